@@ -1,0 +1,20 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# clang-format and clang-tidy over all C++, or over the files given.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+files=("$@")
+if ((!$#)); then
+	mapfile -t files < <(find tools tests \( -name '*.cpp' -o -path 'tools/*.h' \) | sort)
+fi
+((${#files[@]}))
+
+clang-format --dry-run --Werror "${files[@]}"
+
+# Not CMake's own flags: they name a precompiled header that only GCC can read.
+read -ra includes < <(pkg-config --cflags libnl-genl-3.0)
+printf '%s\n' "${files[@]}" | sed -n '/\.cpp$/p' |
+	xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=c++20 -fno-caret-diagnostics \
+		-Wall -Wextra -Wno-missing-field-initializers -DNVMEQOS_VERSION='"0"' \
+		-Itools/nvmeqos/src -Ikmod/common "${includes[@]/#-I/-isystem}"

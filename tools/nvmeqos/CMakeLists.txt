@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+cmake_minimum_required(VERSION 3.20)
+project(nvmeqos VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The tool spends its time in the kernel, so the default favours a quick build.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O1)
+endif()
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
+  fmt
+  libnl-genl-3.0
+)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB core_sources CONFIGURE_DEPENDS src/model/*.cpp src/output/*.cpp src/sys/*.cpp)
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC src ../../kmod/common)
+target_link_libraries(core PUBLIC PkgConfig::LIBS PRIVATE nlohmann_json::nlohmann_json)
+target_precompile_headers(core PRIVATE
+  <algorithm> <array> <map> <memory> <optional> <set> <stdexcept> <string> <vector> <fmt/core.h>)
+
+# Each file in src/cmd registers its own commands.
+file(GLOB command_sources CONFIGURE_DEPENDS src/cmd/*.cpp)
+add_executable(nvmeqos src/main.cpp ${command_sources})
+target_link_libraries(nvmeqos PRIVATE core CLI11::CLI11)
+target_precompile_headers(nvmeqos REUSE_FROM core)
+# Optimising CLI11 doubles the time this file takes, for code that runs once.
+set_source_files_properties(src/main.cpp PROPERTIES
+  COMPILE_OPTIONS -O0
+  COMPILE_DEFINITIONS NVMEQOS_VERSION="${PROJECT_VERSION}"
+  SKIP_PRECOMPILE_HEADERS ON)
+
+find_package(GTest QUIET)
+file(GLOB test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
+if(GTest_FOUND AND test_sources)
+  add_executable(nvmeqos-tests EXCLUDE_FROM_ALL ${test_sources})
+  target_link_libraries(nvmeqos-tests PRIVATE core GTest::gtest_main)
+  target_compile_options(nvmeqos-tests PRIVATE -O0)
+endif()

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+// How a command describes itself. main.cpp turns these into the command line, so only it pays
+// for CLI11's headers. A new command is one new file in this directory:
+//
+//     int run(const Args& args) { ...; return kExitOk; }
+//     Command hello() { return {.name = "hello", .summary = ..., .example = ..., .run = run}; }
+//     const Registration kHello(hello);
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/error.h"
+#include "model/mark.h"
+#include "model/text.h"
+#include "sys/fs.h"
+
+namespace nvmeqos {
+
+// {"FILE", "", help} is a positional argument, required unless `optional` is set.
+// {"--force", "", help} is a flag. {"-w,--wait", "SECONDS", help} takes a value.
+struct Option {
+    std::string names;
+    std::string value;
+    std::string help;
+    bool optional = false;
+    bool repeats = false;
+};
+
+// What was given. An option goes by its last name: "--wait", "FILE".
+struct Args {
+    Fs fs;
+    std::map<std::string, Strings> given;
+
+    bool has(const std::string& name) const { return given.contains(name); }
+    std::string get(const std::string& name, const std::string& fallback = "") const;
+    Strings all(const std::string& name) const;
+    int64_t integer(const std::string& name, int64_t min, int64_t max, int64_t fallback) const;
+    double seconds(const std::string& name, double min, double max, double fallback) const;
+    bool json() const { return has("--json"); }
+    bool dry_run() const { return has("--dry-run"); }
+    // From the options of mark_options(), vetted, with its warnings printed.
+    std::optional<Mark> mark(const std::string& prefix = "") const;
+};
+
+struct Command {
+    std::string name;  // "show", or "port set"
+    std::string summary;
+    std::string example;   // one or more command lines, for --help
+    bool reports = false;  // takes --json
+    bool writes = false;   // takes --dry-run
+    std::vector<Option> options;
+    int (*run)(const Args& args) = nullptr;  // returns the exit status, or throws an Error
+};
+
+// --<prefix>tos and --<prefix>dscp, and --force when there is no prefix. `what` is what is marked.
+std::vector<Option> mark_options(const std::string& what, const std::string& prefix = "");
+std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second);
+
+class Registration {
+public:
+    explicit Registration(Command (*make)()) noexcept;
+    static std::vector<Command> commands();  // by name
+
+private:
+    Command (*make_)();
+    const Registration* next_;
+};
+
+}  // namespace nvmeqos

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+// Builds the command line from the registered commands, runs one, and reports its error.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "cmd/command.h"
+#include "output/print.h"
+
+namespace nvmeqos {
+namespace {
+
+struct Parser {
+    Command command;
+    CLI::App* app = nullptr;
+    std::map<std::string, CLI::Option*> options;
+};
+
+void add_root_option(CLI::App& app, std::string& root) {
+    app.add_option("--root", root, "Look for /sys, /dev and /etc/nvme under DIR")->type_name("DIR");
+}
+
+CLI::Option* add_option(CLI::App& app, const Option& option) {
+    const bool positional = !option.names.starts_with('-');
+    if (!positional && option.value.empty())
+        return app.add_flag(option.names, option.help)->disable_flag_override();
+    CLI::Option* added = app.add_option(option.names, CLI::callback_t(), option.help);
+    added->type_name(option.value)->required(positional && !option.optional);
+    if (option.repeats)
+        added->take_all()->allow_extra_args(positional);
+    return added;
+}
+
+// "port set" hangs under "port", whose help lists the examples of all its commands.
+Parser add_command(CLI::App& top, Command command, std::string& root) {
+    const Strings words = split(command.name, " ");
+    const std::string examples = "\n  " + join(split(command.example, "\n"), "\n  ");
+    CLI::App* parent = &top;
+    if (words.size() == 2) {
+        const auto found =
+            top.get_subcommands([&](CLI::App* a) { return a->check_name(words[0]); });
+        parent = found.empty() ? top.add_subcommand(words[0])->footer("Examples:") : found[0];
+        const std::string& before = parent->get_description();
+        parent->description((before.empty() ? "" : before + "\n") + words[1] + ": " +
+                            command.summary);
+        parent->footer(trim(parent->get_footer()) + examples);
+    }
+    Parser parser{.app = parent->add_subcommand(words.back(), command.summary)};
+    parser.app->footer("Example:" + examples);
+    if (command.reports)
+        command.options.push_back({"--json", "", "Print JSON"});
+    if (command.writes)
+        command.options.push_back({"--dry-run", "", "Say what would be done, and change nothing"});
+    for (const Option& option : command.options)
+        parser.options[split(option.names, ",").back()] = add_option(*parser.app, option);
+    add_root_option(*parser.app, root);
+    parser.command = std::move(command);
+    return parser;
+}
+
+// The innermost command on the command line, and the words that lead to it.
+std::pair<CLI::App*, std::string> chosen(CLI::App& top) {
+    CLI::App* app = &top;
+    std::string words = top.get_name();
+    while (!app->get_subcommands().empty()) {
+        app = app->get_subcommands().front();
+        words.append(" ").append(app->get_name());
+    }
+    return {app, words};
+}
+
+// Names only the first stray word: what follows a mistyped option may be a secret.
+Error unexpected(CLI::App& top) {
+    const auto [app, words] = chosen(top);
+    const Strings rest = top.remaining(true);
+    const std::string first = rest.empty() ? "" : rest.front().substr(0, rest.front().find('='));
+    Strings known;
+    for (const CLI::App* command : app->get_subcommands({}))
+        known.push_back(command->get_name());
+    for (const CLI::Option* option : app->get_options()) {
+        for (const std::string& name : option->get_lnames())
+            known.push_back("--" + name);
+    }
+    const std::string best = closest(first, known);
+    return {kExitUsage, "unexpected argument " + quote(first),
+            best.empty() ? "see: " + words + " --help" : "did you mean " + best + "?"};
+}
+
+int run(int argc, char** argv) {
+    CLI::App top("Quality of service for NVMe over RDMA", "nvmeqos");
+    top.set_version_flag("--version", "nvmeqos " NVMEQOS_VERSION);
+    top.require_subcommand(0, 1);
+    top.footer(
+        "Each command's --help has an example.\n"
+        "Exit status: 0 fine, 1 failed or found a problem, 2 bad usage or input.");
+    std::string root;
+    add_root_option(top, root);
+    std::vector<Parser> parsers;
+    for (Command& command : Registration::commands())
+        parsers.push_back(add_command(top, std::move(command), root));
+
+    try {
+        top.parse(argc, argv);
+    } catch (const CLI::Success& done) {
+        return top.exit(done);
+    } catch (const CLI::ExtrasError&) {
+        throw unexpected(top);
+    } catch (const CLI::ParseError& error) {
+        throw Error(kExitUsage, error.what(), "see: " + chosen(top).second + " --help");
+    }
+
+    for (const Parser& parser : parsers) {
+        if (!parser.app->parsed())
+            continue;
+        Args args{.fs = Fs(root)};
+        for (const auto& [name, option] : parser.options) {
+            if (option->count() > 0)
+                args.given[name] = option->results();
+        }
+        const int status = parser.command.run(args);
+        flush_output();
+        return status;
+    }
+    std::cerr << top.help();
+    return kExitUsage;
+}
+
+}  // namespace
+}  // namespace nvmeqos
+
+int main(int argc, char** argv) {
+    try {
+        return nvmeqos::run(argc, argv);
+    } catch (const nvmeqos::Error& error) {
+        nvmeqos::report(error);
+        return error.status();
+    } catch (const std::exception& error) {
+        nvmeqos::note(error.what());
+        return nvmeqos::kExitFailed;
+    }
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/error.h"
+
+#include <cerrno>
+#include <cstring>
+
+namespace nvmeqos {
+
+Error::Error(int status, const std::string& message, const std::string& remedy, int code)
+    : std::runtime_error(message), status_(status), code_(code), remedy_(remedy) {}
+
+Error bad_input(const std::string& object, const std::string& cause, const std::string& remedy) {
+    return {kExitUsage, object + ": " + cause, remedy};
+}
+
+Error failure(const std::string& object, const std::string& cause, const std::string& remedy) {
+    return {kExitFailed, object + ": " + cause, remedy};
+}
+
+Error os_failure(const std::string& object, int code, const std::string& remedy) {
+    const bool needs_root = remedy.empty() && (code == EACCES || code == EPERM);
+    return {kExitFailed, object + ": " + std::strerror(code),
+            needs_root ? "this needs root: run it again with sudo" : remedy, code};
+}
+
+}  // namespace nvmeqos

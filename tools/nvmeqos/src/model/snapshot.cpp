@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/snapshot.h"
+
+namespace nvmeqos {
+
+uint64_t ClassStat::get(const std::string& key) const {
+    const auto found = counters.find(key);
+    return found == counters.end() ? 0 : found->second;
+}
+
+ClassStat parse_class_stat(const std::string& text) {
+    constexpr std::string_view kBucket = "latency_us_";
+    ClassStat stat;
+    for (const std::string& line : split(text, "\n")) {
+        const Strings words = split(line, " \t");
+        const auto value = words.size() == 2 ? to_unsigned(words[1]) : std::nullopt;
+        if (!value)
+            continue;
+        const std::string bound =
+            words[0].starts_with(kBucket) ? words[0].substr(kBucket.size()) : "";
+        if (bound == "inf" || to_unsigned(bound))
+            stat.latency.push_back({to_unsigned(bound), *value});
+        else
+            stat.counters[words[0]] = *value;
+    }
+    return stat;
+}
+
+}  // namespace nvmeqos

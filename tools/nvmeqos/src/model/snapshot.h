@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+// What the kernel has now, as plain data. sys/snapshot.h reads it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/mark.h"
+#include "model/text.h"
+
+namespace nvmeqos {
+
+struct Modules {
+    bool configfs = false;  // mounted
+    bool nvmet = false;
+    bool host = false;  // nvmeqos-host
+    bool target = false;
+    bool stock_host = false;  // nvme-rdma
+    bool stock_target = false;
+};
+
+// An nvmet port, our settings for the same id, or both.
+struct Port {
+    int id = 0;
+    bool has_nvmet = false;
+    bool has_qos = false;
+    std::string trtype, traddr, trsvcid;
+    Strings subsystems;  // it listens while it has one
+    Mark tos;
+    std::string tos_policy = "override";
+    std::string announce;
+};
+
+struct LatencyBucket {
+    std::optional<uint64_t> upper_us;  // none for the last
+    uint64_t count = 0;                // in this bucket alone
+};
+
+struct ClassStat {
+    std::map<std::string, uint64_t> counters;  // every line but the histogram's
+    std::vector<LatencyBucket> latency;        // ascending
+
+    uint64_t get(const std::string& key) const;  // 0 if there is no such line
+};
+
+struct Class {
+    std::string name;
+    int dscp = -1;
+    int weight = 100;
+    uint64_t max_iops = 0, max_bps = 0, max_read_bps = 0, max_write_bps = 0;
+    Strings hosts;
+    ClassStat stat;
+};
+
+struct Rule {
+    std::string name, subsysnqn, traddr;
+    Mark tos, admin_tos, read_tos, poll_tos;
+};
+
+// A host-side controller of the rdma transport.
+struct Controller {
+    std::string name;  // "nvme0"
+    std::string state, subsysnqn, hostnqn, hostid;
+    std::string traddr, trsvcid, host_traddr;
+    std::optional<Mark> tos;  // none when the stock module serves it
+};
+
+// One message of the netlink dump. What the kernel leaves out is empty here.
+struct Queue {
+    bool target = false;  // which side's module listed it
+    int qid = 0;
+    std::string kind;  // "admin", "io", "read" or "poll"
+    std::optional<uint64_t> depth, instance, portid, cntlid, qpn, peer_qpn;
+    std::string subsysnqn, hostnqn, class_name, device;
+    std::string local_addr, local_port, peer_addr, peer_port;
+    Mark tos_asked;
+    Mark tos_qp;    // not set if the QP reports none
+    Mark tos_peer;  // target only
+    std::optional<uint64_t> send_wrs, recv_wrs, send_sges, recv_sges, cqes, mrs, buffer_bytes;
+};
+
+struct Snapshot {
+    Modules modules;
+    std::vector<Port> ports;
+    std::vector<Class> classes;
+    std::vector<Rule> rules;
+    std::vector<Controller> controllers;
+    std::vector<Queue> queues;
+};
+
+// Reads a class's `stat` file. Lines that are not "key number" are ignored.
+ClassStat parse_class_stat(const std::string& text);
+
+}  // namespace nvmeqos

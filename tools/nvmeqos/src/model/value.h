@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+// Checks on single values, shared by connect strings, options and set-up files.
+// Each returns the value in the form the kernel shows, or refuses it, naming `what`.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace nvmeqos {
+
+inline constexpr size_t kMaxNqn = 222;
+inline constexpr size_t kMaxName = 63;  // of a class or a rule
+inline constexpr const char* kDefaultService = "4420";
+inline constexpr const char* kDiscoveryNqn = "nqn.2014-08.org.nvmexpress.discovery";
+
+// Decimal or 0x hexadecimal. A leading 0 is refused as ambiguous.
+int64_t parse_integer(const std::string& what, const std::string& text, int64_t min, int64_t max);
+// A whole number with an optional k, M, G, T (powers of 1000) or Ki, Mi, Gi, Ti (of 1024).
+uint64_t parse_quantity(const std::string& what, const std::string& text);
+double parse_seconds(const std::string& what, const std::string& text, double min, double max);
+bool parse_bool(const std::string& what, const std::string& text);
+std::string parse_uuid(const std::string& what, const std::string& text);
+// One line of 1..longest bytes, with no secret in it.
+std::string parse_text(const std::string& what, const std::string& text, size_t longest);
+// Text that is also safe as one component of a path.
+std::string parse_name(const std::string& what, const std::string& text, size_t longest);
+// A DH-HMAC-CHAP secret with the right length and checksum. Errors never quote it.
+std::string parse_secret(const std::string& what, const std::string& text);
+
+}  // namespace nvmeqos

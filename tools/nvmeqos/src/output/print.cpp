@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/print.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "model/text.h"
+
+namespace nvmeqos {
+namespace {
+
+void message_line(const char* prefix, const std::string& message) {
+    std::fflush(stdout);  // keeps the order when both go to one place
+    std::fprintf(stderr, "%s%s\n", prefix, printable(redact(message)).c_str());
+}
+
+std::string scaled(double value, double step, const Strings& units) {
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < units.size(); unit++)
+        value /= step;
+    std::string number = fmt::format("{:.{}f}", value, value < 99.95 ? 1 : 0);
+    if (number.ends_with(".0"))
+        number.resize(number.size() - 2);
+    return number + units[unit];
+}
+
+}  // namespace
+
+void print(const std::string& text) {
+    std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
+void print_line(const std::string& line) {
+    print(printable(line) + "\n");
+}
+
+void print_json(const Json& value) {
+    print(value.dump() + "\n");
+}
+
+void flush_output() {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+        throw os_failure("standard output", errno);
+}
+
+void note(const std::string& message) {
+    message_line("nvmeqos: ", message);
+}
+
+void warn(const std::string& message) {
+    message_line("nvmeqos: warning: ", message);
+}
+
+void warn(const Warnings& warnings) {
+    for (const std::string& message : warnings)
+        warn(message);
+}
+
+void report(const Error& error) {
+    note(error.what());
+    for (const std::string& line : split(error.remedy(), "\n"))
+        message_line("  ", line);
+}
+
+Json& add_mark(Json& object, const std::string& prefix, Mark mark) {
+    return object.set(prefix + "tos", mark.tos).set(prefix + "dscp", mark.dscp());
+}
+
+std::string human_count(double count) {
+    return scaled(count, 1000, {"", "k", "M", "G", "T", "P", "E"});
+}
+
+std::string human_bytes(double bytes) {
+    return scaled(bytes, 1024, {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"});
+}
+
+std::string human_time(double seconds) {
+    return scaled(seconds * 1e6, 1000, {" us", " ms", " s"});
+}
+
+}  // namespace nvmeqos

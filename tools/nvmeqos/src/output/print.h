@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0
+// Results go to stdout and messages to stderr.
+#pragma once
+
+#include <string>
+
+#include "model/error.h"
+#include "model/json.h"
+#include "model/mark.h"
+
+namespace nvmeqos {
+
+// As it is, so pass names that others chose through printable().
+void print(const std::string& text);
+void print_line(const std::string& line);  // made printable, with a newline
+void print_json(const Json& value);
+// Throws if stdout could not take what was printed.
+void flush_output();
+
+// These make their text printable and hide secrets in it.
+void note(const std::string& message);
+void warn(const std::string& message);
+void warn(const Warnings& warnings);
+void report(const Error& error);
+
+// Adds <prefix>tos and <prefix>dscp to an object; both are -1 when the mark is not set.
+Json& add_mark(Json& object, const std::string& prefix, Mark mark);
+
+std::string human_count(double count);   // "950", "12.3k"
+std::string human_bytes(double bytes);   // "512 B", "1.5 MiB"
+std::string human_time(double seconds);  // "250 us", "1.5 ms"
+
+}  // namespace nvmeqos

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0
+// A snapshot as tables or as JSON.
+#pragma once
+
+#include "model/json.h"
+#include "model/snapshot.h"
+
+namespace nvmeqos {
+
+std::string render(const Snapshot& snapshot);
+Json to_json(const Snapshot& snapshot);
+Json to_json(const Class& entry);
+
+}  // namespace nvmeqos

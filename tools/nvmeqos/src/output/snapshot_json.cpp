@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/print.h"
+#include "output/snapshot.h"
+
+namespace nvmeqos {
+namespace {
+
+Json or_null(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+// For a mark that may be unknown, which is not the same as not set.
+void add_known_mark(Json& object, const std::string& prefix, const std::optional<Mark>& mark) {
+    if (mark)
+        add_mark(object, prefix, *mark);
+    else
+        object.set(prefix + "tos", {}).set(prefix + "dscp", {});
+}
+
+std::optional<Mark> if_set(Mark mark) {
+    return mark.is_set() ? std::optional(mark) : std::nullopt;
+}
+
+Json to_json(const Port& port) {
+    Json item = Json::object({{"portid", port.id},
+                              {"trtype", or_null(port.trtype)},
+                              {"traddr", or_null(port.traddr)},
+                              {"trsvcid", to_unsigned(port.trsvcid)},
+                              {"subsystems", port.subsystems}});
+    add_mark(item, "", port.tos).set("tos_policy", port.tos_policy).set("announce", port.announce);
+    return item;
+}
+
+Json to_json(const Rule& rule) {
+    Json item =
+        Json::object({{"name", rule.name}, {"subsysnqn", rule.subsysnqn}, {"traddr", rule.traddr}});
+    add_mark(item, "", rule.tos);
+    add_mark(item, "admin_", rule.admin_tos);
+    add_mark(item, "read_", rule.read_tos);
+    add_mark(item, "poll_", rule.poll_tos);
+    return item;
+}
+
+Json to_json(const Controller& controller) {
+    Json item = Json::object({{"name", controller.name},
+                              {"state", controller.state},
+                              {"subsysnqn", controller.subsysnqn},
+                              {"hostnqn", controller.hostnqn},
+                              {"traddr", controller.traddr},
+                              {"trsvcid", to_unsigned(controller.trsvcid)},
+                              {"host_traddr", or_null(controller.host_traddr)}});
+    add_known_mark(item, "", controller.tos);
+    return item;
+}
+
+Json to_json(const Queue& queue) {
+    const std::string controller = queue.instance ? "nvme" + std::to_string(*queue.instance) : "";
+    Json item = Json::object({{"side", queue.target ? "target" : "host"},
+                              {"controller", or_null(controller)},
+                              {"portid", queue.portid},
+                              {"cntlid", queue.cntlid},
+                              {"qid", queue.qid},
+                              {"kind", or_null(queue.kind)},
+                              {"depth", queue.depth},
+                              {"subsysnqn", or_null(queue.subsysnqn)},
+                              {"hostnqn", or_null(queue.hostnqn)},
+                              {"class", or_null(queue.class_name)},
+                              {"device", or_null(queue.device)},
+                              {"local_addr", or_null(queue.local_addr)},
+                              {"local_port", to_unsigned(queue.local_port)},
+                              {"peer_addr", or_null(queue.peer_addr)},
+                              {"peer_port", to_unsigned(queue.peer_port)},
+                              {"qpn", queue.qpn},
+                              {"peer_qpn", queue.peer_qpn}});
+    add_mark(item, "asked_", queue.tos_asked);
+    add_known_mark(item, "qp_", if_set(queue.tos_qp));
+    add_known_mark(item, "peer_", if_set(queue.tos_peer));
+    return item;
+}
+
+template <typename T>
+Json list(const std::vector<T>& items) {
+    Json result = Json::array();
+    for (const T& item : items)
+        result.push(to_json(item));
+    return result;
+}
+
+}  // namespace
+
+Json to_json(const Class& entry) {
+    Json item = Json::object({{"name", entry.name}});
+    add_mark(item, "", Mark::from_dscp(entry.dscp)).set("weight", entry.weight);
+    item.set("max_iops", entry.max_iops).set("max_bps", entry.max_bps);
+    item.set("max_read_bps", entry.max_read_bps).set("max_write_bps", entry.max_write_bps);
+    item.set("hosts", entry.hosts);
+    return item;
+}
+
+Json to_json(const Snapshot& snapshot) {
+    const Modules& modules = snapshot.modules;
+    Json all = Json::object({{"modules", Json::object({{"nvmeqos_target", modules.target},
+                                                       {"nvmeqos_host", modules.host},
+                                                       {"nvmet_rdma", modules.stock_target},
+                                                       {"nvme_rdma", modules.stock_host}})}});
+    all.set("ports", list(snapshot.ports)).set("classes", list(snapshot.classes));
+    all.set("rules", list(snapshot.rules)).set("controllers", list(snapshot.controllers));
+    all.set("queues", list(snapshot.queues));
+    return all;
+}
+
+}  // namespace nvmeqos

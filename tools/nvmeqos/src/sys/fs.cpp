@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sys/fs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+#include "model/error.h"
+#include "sys/fd.h"
+
+namespace nvmeqos {
+namespace {
+
+constexpr long kConfigfsMagic = 0x62656570;
+constexpr size_t kLargestAttribute = 1 << 20;
+
+// The object went away, or the attribute has nothing to show, as for an unused GID.
+bool means_absent(int code) {
+    return code == ENOENT || code == ENOTDIR || code == ENODEV || code == EINVAL ||
+           code == ENODATA || code == EAGAIN;
+}
+
+int remove_entry(const char* file, const struct stat* /*status*/, int /*type*/, FTW* /*walk*/) {
+    return std::remove(file);
+}
+
+}  // namespace
+
+Fs::Fs(std::string root) : root_(std::move(root)) {
+    if (root_.empty())
+        return;
+    std::array<char, PATH_MAX> resolved{};
+    if (realpath(root_.c_str(), resolved.data()) == nullptr)
+        throw bad_input("--root " + root_, std::strerror(errno));
+    root_ = resolved.data();
+    if (root_ == "/")
+        root_.clear();
+    struct statfs filesystem {};
+    plain_ = statfs(path(kConfigfs).c_str(), &filesystem) != 0 ||
+             (filesystem.f_type != kConfigfsMagic && filesystem.f_type != SYSFS_MAGIC);
+    plain_ = plain_ && !root_.empty();
+}
+
+bool Fs::exists(const std::string& file) const {
+    return access(path(file).c_str(), F_OK) == 0;
+}
+
+bool Fs::is_writable_attribute(const std::string& file) const {
+    struct stat status {};
+    return stat(path(file).c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+           (status.st_mode & S_IWUSR) != 0;
+}
+
+Strings Fs::list(const std::string& directory) const {
+    const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path(directory).c_str()), closedir);
+    if (!stream && !means_absent(errno))
+        throw os_failure(path(directory), errno);
+    Strings names;
+    while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
+        if (const std::string name = entry->d_name; name != "." && name != "..")
+            names.push_back(name);
+    }
+    std::sort(names.begin(), names.end(), natural_less);
+    return names;
+}
+
+std::optional<std::string> Fs::read(const std::string& file) const {
+    const Fd fd(open(path(file).c_str(), O_RDONLY | O_CLOEXEC));
+    std::string text;
+    const int code = fd ? read_to_end(fd, text, kLargestAttribute) : errno;
+    if (means_absent(code))
+        return std::nullopt;
+    if (code != 0)
+        throw os_failure(path(file), code);
+    return trim(text);
+}
+
+std::string Fs::read_or(const std::string& file, const std::string& fallback) const {
+    return read(file).value_or(fallback);
+}
+
+int64_t Fs::read_int(const std::string& file, int64_t fallback) const {
+    return to_signed(read_or(file)).value_or(fallback);
+}
+
+void Fs::make_plain_parents(const std::string& file) const {
+    for (size_t end = file.find('/', 1); plain_ && end != std::string::npos;
+         end = file.find('/', end + 1))
+        mkdir(path(file.substr(0, end)).c_str(), 0755);  // the caller meets any failure
+}
+
+void Fs::write(const std::string& file, const std::string& value) const {
+    make_plain_parents(file);
+    const Fd fd(
+        open(path(file).c_str(), O_WRONLY | O_CLOEXEC | (plain_ ? O_CREAT | O_TRUNC : 0), 0644));
+    const std::string line = value + "\n";
+    if (!fd || ::write(fd.get(), line.data(), line.size()) < 0)
+        throw os_failure(path(file), errno);
+}
+
+void Fs::make_directory(const std::string& directory) const {
+    make_plain_parents(directory);
+    if (mkdir(path(directory).c_str(), 0755) != 0)
+        throw os_failure(path(directory), errno);
+}
+
+void Fs::remove_directory(const std::string& directory) const {
+    const std::string full = path(directory);
+    if ((plain_ ? nftw(full.c_str(), remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT)
+                : rmdir(full.c_str())) != 0)
+        throw os_failure(full, errno);
+}
+
+void Fs::link(const std::string& target, const std::string& name) const {
+    make_plain_parents(name);
+    if (symlink(path(target).c_str(), path(name).c_str()) != 0)
+        throw os_failure(path(name), errno);
+}
+
+void Fs::unlink(const std::string& name) const {
+    if (::unlink(path(name).c_str()) != 0)
+        throw os_failure(path(name), errno);
+}
+
+}  // namespace nvmeqos

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+// sysfs, configfs and /dev, under the directory given with --root.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "model/text.h"
+
+namespace nvmeqos {
+
+inline constexpr const char* kConfigfs = "/sys/kernel/config";
+
+// Paths are absolute, as on a real machine. Failures throw an Error that carries the errno.
+class Fs {
+public:
+    explicit Fs(std::string root = "");
+
+    std::string path(const std::string& file) const { return root_ + file; }
+    // True when --root names an ordinary directory, where no kernel makes attribute files.
+    // Writing then makes them, and removing a directory takes them with it.
+    bool is_plain() const { return plain_; }
+
+    bool exists(const std::string& file) const;
+    bool is_writable_attribute(const std::string& file) const;  // by its mode, whoever asks
+    // Names in natural order; none if the directory does not exist.
+    Strings list(const std::string& directory) const;
+    // The trimmed contents; nothing if the file is missing, or has no value just now.
+    std::optional<std::string> read(const std::string& file) const;
+    std::string read_or(const std::string& file, const std::string& fallback = "") const;
+    int64_t read_int(const std::string& file, int64_t fallback) const;
+
+    void write(const std::string& file, const std::string& value) const;  // adds the newline
+    void make_directory(const std::string& directory) const;
+    void remove_directory(const std::string& directory) const;
+    void link(const std::string& target, const std::string& name) const;
+    void unlink(const std::string& name) const;
+
+private:
+    void make_plain_parents(const std::string& file) const;
+
+    std::string root_;
+    bool plain_ = false;
+};
+
+}  // namespace nvmeqos

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Shared by the build scripts and the tests: where things are, and the cache.
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/nvmeqos
+PATH=$PATH:/usr/sbin:/sbin
+export TOP
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+	say "${0##*/}: $*"
+	exit 1
+}
+
+# cached NAME COMMAND...: make sure that $CACHE/NAME is complete.
+# COMMAND runs in the empty directory, in one process at a time. An entry counts
+# only once its marker exists, so an interrupted one is made again.
+cached() {
+	local dir=$CACHE/$1
+	shift
+	[[ -e $dir/.complete ]] && return
+	mkdir -p "$CACHE"
+	(
+		flock -n 9 || { say "waiting for another run to finish $dir" && flock 9; }
+		[[ -e $dir/.complete ]] && exit
+		rm -rf "$dir"
+		mkdir "$dir"
+		cd "$dir" || exit
+		"$@" >&2
+		touch "$dir/.complete"
+	) 9>"$dir.lock"
+}
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	else
+		sudo "$@"
+	fi
+}

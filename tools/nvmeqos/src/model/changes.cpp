@@ -69,7 +69,7 @@ public:
     }
 
 private:
-    // Those that are in the way of others come first.
+    // Each comes before its owner, and before what it links to.
     std::vector<Id> unwanted() const {
         std::vector<Id> ids;
         for (auto it = now_.rbegin(); it != now_.rend(); ++it) {
@@ -79,11 +79,10 @@ private:
         return ids;
     }
 
+    // Frees hosts and DSCPs for their new classes, and ends access before anything is added.
     void clear_conflicts() {
         for (const Id& id : unwanted()) {
-            if (id.kind == Kind::ClassHost ||
-                (id.kind == Kind::AllowedHost &&
-                 value_of(goal_, id.owner_id(), "attr_allow_any_host") == "1"))
+            if (id.kind == Kind::ClassHost || id.kind == Kind::AllowedHost)
                 remove(id);
         }
         std::map<std::string, std::string> dscp_owner;
@@ -116,12 +115,12 @@ private:
         const bool new_type =
             value_of(now_, id, "addr_trtype") != value_of(goal_, id, "addr_trtype");
         for (const std::string& name : write_order(id.kind, values, current)) {
-            // An rdma port has only one tsas, a new transport type brings its own, and 6.1
-            // cannot write it.
-            if (name == "addr_tsas" && (values.at(name) != "tls1.3" && new_type))
-                continue;
-            if (name == "addr_tsas" && new_type)
+            // A transport type brings its own tsas, and 6.1 has no such attribute.
+            if (name == "addr_tsas" && (new_type || !current.contains(name))) {
+                if (values.at(name) != "tls1.3")
+                    continue;
                 current.erase(name);
+            }
             set(id, name, values.at(name));
         }
     }

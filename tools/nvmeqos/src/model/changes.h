@@ -19,6 +19,9 @@ struct Change {
 
 using Changes = std::vector<Change>;
 
+// Refuses two classes with one DSCP or one host. resolve() does this too.
+void check_classes(const Setup& goal);
+
 // What `live` becomes: `wanted` laid over it. With `prune`, only `wanted`, and QoS attributes
 // that it leaves out return to their defaults. Refuses a result that the kernel would refuse.
 Setup resolve(const Setup& live, const Setup& wanted, bool prune);

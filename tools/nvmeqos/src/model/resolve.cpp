@@ -36,29 +36,6 @@ void release_moved(Setup& goal, const Setup& wanted) {
     }
 }
 
-void check_classes(const Setup& goal) {
-    std::map<std::string, std::string> dscp_owner;
-    std::map<std::string, std::string> host_owner;
-    for (const Id& id : members(goal, Kind::Class)) {
-        const int dscp = static_cast<int>(to_signed(value_of(goal, id, "dscp")).value_or(-1));
-        const std::vector<Id> hosts = members(goal, Kind::ClassHost, id.name);
-        if (id.is_builtin() && (dscp >= 0 || !hosts.empty()))
-            throw bad_input(id.label(), "takes no DSCP and no hosts: it holds what is left over",
-                            "make a class with another name");
-        const auto [first, fresh] = dscp_owner.emplace(describe_dscp(dscp), id.name);
-        if (dscp >= 0 && !fresh)
-            throw bad_input(fmt::format("classes {} and {}", first->second, id.name),
-                            "both would have DSCP " + first->first,
-                            "give one of them another DSCP, or -1 for none");
-        for (const Id& host : hosts) {
-            if (const auto [other, added] = host_owner.emplace(host.name, id.name); !added)
-                throw bad_input(fmt::format("classes {} and {}", other->second, id.name),
-                                "both would list host " + host.name,
-                                "a host is in one class at most: take it out of one of them");
-        }
-    }
-}
-
 void check_ports(const Setup& goal) {
     std::map<std::string, std::string> listener;
     for (const Id& id : members(goal, Kind::Port)) {
@@ -100,6 +77,29 @@ void check_object(const Setup& goal, const Id& id) {
 }
 
 }  // namespace
+
+void check_classes(const Setup& goal) {
+    std::map<std::string, std::string> dscp_owner;
+    std::map<std::string, std::string> host_owner;
+    for (const Id& id : members(goal, Kind::Class)) {
+        const int dscp = static_cast<int>(to_signed(value_of(goal, id, "dscp")).value_or(-1));
+        const std::vector<Id> hosts = members(goal, Kind::ClassHost, id.name);
+        if (id.is_builtin() && (dscp >= 0 || !hosts.empty()))
+            throw bad_input(id.label(), "takes no DSCP and no hosts: it holds what is left over",
+                            "make a class with another name");
+        const auto [first, fresh] = dscp_owner.emplace(describe_dscp(dscp), id.name);
+        if (dscp >= 0 && !fresh)
+            throw bad_input(fmt::format("classes {} and {}", first->second, id.name),
+                            "both would have DSCP " + first->first,
+                            "give one of them another DSCP, or -1 for none");
+        for (const Id& host : hosts) {
+            if (const auto [other, added] = host_owner.emplace(host.name, id.name); !added)
+                throw bad_input(fmt::format("classes {} and {}", other->second, id.name),
+                                "both would list host " + host.name,
+                                "a host is in one class at most: take it out of one of them");
+        }
+    }
+}
 
 Setup resolve(const Setup& live, const Setup& wanted, bool prune) {
     Setup goal;

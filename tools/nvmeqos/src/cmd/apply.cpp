@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+// nvmeqos apply and diff: bring the kernel in line with a set-up file, or say how it differs.
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "cmd/command.h"
+#include "model/setup_file.h"
+#include "output/changes.h"
+#include "output/print.h"
+#include "sys/configfs.h"
+#include "sys/preflight.h"
+#include "sys/snapshot.h"
+
+namespace nvmeqos {
+namespace {
+
+constexpr useconds_t kPollMicroseconds = 250000;
+constexpr double kLongestWait = 86400;
+
+Setup read_file(const Args& args) {
+    const std::string file = args.get("FILE");
+    Warnings warnings;
+    Setup wanted =
+        load_setup(file, read_user_file(file, kLargestSetupFile), args.has("--force"), warnings);
+    warn(warnings);
+    check_classes(wanted);
+    require_modules(args.fs, wanted);
+    return wanted;
+}
+
+void note_unnamed(const Setup& goal, const Setup& wanted) {
+    Strings labels;
+    for (const auto& [id, values] : goal) {
+        const bool in_unnamed = schema(id.kind).owner && !wanted.contains(id.owner_id());
+        if (!wanted.contains(id) && !id.is_builtin() && !in_unnamed)
+            labels.push_back(id.label());
+    }
+    if (!labels.empty())
+        note(fmt::format("not in the file, and kept without --prune: {}{}", labels[0],
+                         labels.size() > 1 ? fmt::format(" and {} more", labels.size() - 1) : ""));
+}
+
+// A transport may lower a port's parameters as it starts listening.
+void warn_of_surprises(const Fs& fs, const Setup& wanted, const Setup& goal) {
+    for (const auto& [id, values] : read_setup(fs, {Kind::Port})) {
+        for (const auto& [name, value] : values) {
+            const std::string asked = value_of(wanted, id, name);
+            if (name.starts_with("param_") && !asked.empty() && asked != "-1" && asked != value)
+                warn(
+                    fmt::format("{}: the kernel made {} {}, not {}; put that in the file, or "
+                                "each apply will restart the port",
+                                id.label(), name, value, asked));
+        }
+    }
+    if (read_modules(fs).stock_target && !members(goal, Kind::PortQos).empty())
+        warn("the stock nvmet-rdma is loaded, and the ports it serves ignore their qos");
+}
+
+int run_apply(const Args& args) {
+    using Clock = std::chrono::steady_clock;
+    const std::chrono::duration<double> patience(args.seconds("--wait", 0, kLongestWait, 0));
+    const Setup wanted = read_file(args);
+    const auto start = Clock::now();
+    for (bool waiting = false;; usleep(kPollMicroseconds)) {
+        const Fd lock = lock_configfs(args.fs);
+        const Setup live = read_setup(args.fs);
+        const Setup goal = resolve(live, wanted, args.has("--prune"));
+        require_restartable(live, wanted, goal);
+        const Changes changes = changes_between(live, goal);
+        if (const auto missing = find_missing(args.fs, goal, changes)) {
+            if (Clock::now() - start >= patience)
+                throw Error(*missing);
+            if (!std::exchange(waiting, true))
+                note(fmt::format("waiting up to {} s: {}", patience.count(), missing->what()));
+            continue;
+        }
+        if (!args.dry_run()) {
+            make_changes(args.fs, changes);
+            warn_of_surprises(args.fs, wanted, goal);
+        }
+        print_changes(changes, args.json(), args.dry_run());
+        note_unnamed(goal, wanted);
+        return kExitOk;
+    }
+}
+
+int run_diff(const Args& args) {
+    const Setup wanted = read_file(args);
+    const Setup live = read_setup(args.fs);
+    const Setup goal = resolve(live, wanted, args.has("--prune"));
+    const Changes changes = changes_between(live, goal);
+    print_changes(changes, args.json(), false);
+    note_unnamed(goal, wanted);
+    return changes.empty() ? kExitOk : kExitFailed;
+}
+
+std::vector<Option> file_options() {
+    return {{"FILE", "", "The set-up as JSON, or - for standard input"},
+            {"--prune", "", "Also remove what the file does not name"},
+            {"--force", "", "Allow marks whose ECN bits say \"congested\""}};
+}
+
+Command apply() {
+    return {.name = "apply",
+            .summary = "Set up subsystems, ports, classes and rules from a file",
+            .example = "nvmeqos apply /etc/nvmet/config.json --wait 30",
+            .reports = true,
+            .writes = true,
+            .options = file_options() +
+                       std::vector<Option>{{"--wait", "SECONDS",
+                                            "Wait this long for addresses and devices to appear"}},
+            .run = run_apply};
+}
+
+Command diff() {
+    return {.name = "diff",
+            .summary = "List what apply would change; exit 1 if anything",
+            .example = "nvmeqos diff /etc/nvmet/config.json --prune",
+            .reports = true,
+            .options = file_options(),
+            .run = run_diff};
+}
+
+const Registration kApply(apply);
+const Registration kDiff(diff);
+
+}  // namespace
+}  // namespace nvmeqos

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+// nvmeqos save: the live set-up as a file that apply takes.
+#include "cmd/command.h"
+#include "model/setup_file.h"
+#include "output/print.h"
+#include "sys/configfs.h"
+#include "sys/snapshot.h"
+
+namespace nvmeqos {
+namespace {
+
+// configfs allows names and values that JSON, or apply, does not.
+void warn_if_lossy(const Setup& live, const std::string& text) {
+    try {
+        Warnings ignored;
+        const Setup loaded = load_setup("the saved set-up", text, true, ignored);
+        for (const auto& [id, values] : live) {
+            if (!id.is_builtin() && !loaded.contains(id))
+                warn(id.label() + ": its name cannot be saved exactly; rename it");
+        }
+    } catch (const Error& error) {
+        warn(std::string(error.what()) + "; apply will refuse it until that is put right");
+    }
+}
+
+int run(const Args& args) {
+    const Modules modules = read_modules(args.fs);
+    require_configfs(modules);
+    if (!modules.host)
+        require_nvmet(modules);
+    if (modules.nvmet && !modules.target)
+        warn("nvmeqos-target is not loaded, so no port's qos and no class is saved");
+
+    const Fd lock = lock_configfs(args.fs);
+    const Setup live = read_setup(args.fs);
+    const std::string text = save_setup(live).dump() + "\n";
+    warn_if_lossy(live, text);
+
+    const std::string file = args.get("FILE", "-");
+    if (file == "-")
+        print(text);
+    else if (args.dry_run())
+        note("would write " + file + (holds_secrets(live) ? " with mode 0600" : ""));
+    else
+        replace_user_file(file, text, holds_secrets(live));
+    return kExitOk;
+}
+
+Command save() {
+    return {.name = "save",
+            .summary = "Write the live set-up as a file for apply",
+            .example = "nvmeqos save /etc/nvmet/config.json",
+            .reports = true,
+            .writes = true,
+            .options = {{.names = "FILE",
+                         .help = "Replaced in one step; standard output if left out",
+                         .optional = true}},
+            .run = run};
+}
+
+const Registration kSave(save);
+
+}  // namespace
+}  // namespace nvmeqos

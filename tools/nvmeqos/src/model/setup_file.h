@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0
+// The set-up file: nvmetcli's JSON, with "qos" in a port and top-level "classes" and "rules".
+#pragma once
+
+#include "model/json.h"
+#include "model/schema.h"
+
+namespace nvmeqos {
+
+inline constexpr size_t kLargestSetupFile = 16 << 20;
+
+// Refuses what is wrong in the file by itself, naming `file` and the place in it.
+Setup load_setup(const std::string& file, const std::string& text, bool force, Warnings& warnings);
+
+Json save_setup(const Setup& setup);
+bool holds_secrets(const Setup& setup);
+
+}  // namespace nvmeqos

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sys/preflight.h"
+
+#include <fmt/core.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <net/if_arp.h>
+#include <netinet/in.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstring>
+#include <memory>
+#include <set>
+
+#include "model/address.h"
+#include "sys/fd.h"
+#include "sys/snapshot.h"
+
+namespace nvmeqos {
+namespace {
+
+constexpr const char* kRdmaDevices = "/sys/class/infiniband";
+constexpr const char* kWaitHint = "if it is still to come, as at boot, add --wait SECONDS";
+
+bool holds(const ifaddrs& entry, const Address& address) {
+    if (entry.ifa_addr == nullptr || entry.ifa_addr->sa_family != (address.v6 ? AF_INET6 : AF_INET))
+        return false;
+    if (!address.v6) {
+        const auto* own = reinterpret_cast<const sockaddr_in*>(entry.ifa_addr);
+        return std::memcmp(&own->sin_addr, address.bytes.data(), sizeof(own->sin_addr)) == 0;
+    }
+    const auto* own = reinterpret_cast<const sockaddr_in6*>(entry.ifa_addr);
+    if (std::memcmp(&own->sin6_addr, address.bytes.data(), sizeof(own->sin6_addr)) != 0 ||
+        (!address.scope.empty() && address.scope != entry.ifa_name &&
+         address.scope != std::to_string(own->sin6_scope_id)))
+        return false;
+    // It is listed during duplicate address detection, but nothing can bind to it yet.
+    const Fd probe(socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    return bind(probe.get(), entry.ifa_addr, sizeof(*own)) == 0;
+}
+
+Strings interfaces_with(const Address& address) {
+    ifaddrs* first = nullptr;
+    if (getifaddrs(&first) != 0)
+        throw os_failure("listing the interfaces", errno);
+    const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
+    Strings names;
+    for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+        if (holds(*entry, address))
+            names.push_back(split(entry->ifa_name, ":").front());  // "eth0:1" is a label on eth0
+    }
+    return names;
+}
+
+// An IPoIB interface, or one that a GID of a RoCE or iWARP device names.
+bool has_rdma_device(const Fs& fs, const std::string& interface) {
+    if (fs.read_int("/sys/class/net/" + interface + "/type", 0) == ARPHRD_INFINIBAND)
+        return true;
+    for (const std::string& device : fs.list(kRdmaDevices)) {
+        const std::string ports = fmt::format("{}/{}/ports", kRdmaDevices, device);
+        for (const std::string& port : fs.list(ports)) {
+            const std::string gids = fmt::format("{}/{}/gid_attrs/ndevs/", ports, port);
+            for (const std::string& index : fs.list(gids)) {
+                if (fs.read(gids + index) == interface)
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+std::optional<Error> missing_address(const Fs& fs, const Setup& goal, const Id& port) {
+    const std::string type = value_of(goal, port, "addr_trtype");
+    const auto address = to_address(value_of(goal, port, "addr_traddr"));
+    if (!address || address->is_any() || (type != "rdma" && type != "tcp"))
+        return std::nullopt;
+    const Strings interfaces = address->is_loopback() ? Strings{"lo"} : interfaces_with(*address);
+    if (interfaces.empty())
+        return failure(port.label(), "its address " + address->text() + " is on no interface",
+                       std::string("see `ip address`; ") + kWaitHint);
+    // The RDMA CM serves a loopback address with any device.
+    if (type == "tcp" || (address->is_loopback() && !fs.list(kRdmaDevices).empty()))
+        return std::nullopt;
+    for (const std::string& interface : interfaces) {
+        if (has_rdma_device(fs, interface))
+            return std::nullopt;
+    }
+    int unit = 0;
+    while (fs.exists(fmt::format("{}/rxe{}", kRdmaDevices, unit)))
+        unit++;
+    return failure(port.label(),
+                   fmt::format("its address {} is on {}, which has no RDMA device", address->text(),
+                               interfaces[0]),
+                   fmt::format("bring the interface up and load its NIC's RDMA driver, or for soft "
+                               "RoCE run:\nsudo rdma link add rxe{} type rxe netdev {}",
+                               unit, shell_word(interfaces[0])));
+}
+
+std::optional<Error> missing_device(const Fs& fs, const Setup& goal, const Id& id) {
+    const std::string path = value_of(goal, id, "device_path");
+    struct stat status {};
+    if (stat((path.starts_with("/dev/") ? fs.path(path) : path).c_str(), &status) != 0)
+        return errno == ENOENT ? failure(id.label(), "its device " + path + " does not exist",
+                                         std::string("see `lsblk`; ") + kWaitHint)
+                               : os_failure(id.label() + ": " + path, errno);
+    if (id.kind == Kind::Namespace && !S_ISBLK(status.st_mode) && !S_ISREG(status.st_mode))
+        throw bad_input(id.label(), path + " is neither a block device nor a file");
+    return std::nullopt;
+}
+
+}  // namespace
+
+void require_modules(const Fs& fs, const Setup& wanted) {
+    const Modules modules = read_modules(fs);
+    require_configfs(modules);
+    for (const auto& [id, values] : wanted)
+        (id.kind == Kind::Rule ? require_host
+         : is_qos(id.kind)     ? require_target
+                               : require_nvmet)(modules);
+}
+
+std::optional<Error> find_missing(const Fs& fs, const Setup& goal, const Changes& changes) {
+    std::set<std::string> ports_seen;
+    for (const Change& change : changes) {
+        std::optional<Error> missing;
+        if (change.op == Change::Add && change.id.kind == Kind::Export &&
+            ports_seen.insert(change.id.owner).second)
+            missing = missing_address(fs, goal, change.id.owner_id());
+        if (change.attribute == "enable" && change.value == "1" && change.id.kind != Kind::Referral)
+            missing = missing_device(fs, goal, change.id);
+        if (missing)
+            return missing;
+    }
+    return std::nullopt;
+}
+
+}  // namespace nvmeqos

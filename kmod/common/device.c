@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Claims on RDMA devices. A CM id pins its device too, but the id has to be
+ * destroyed before the QP, the CQ and the PD, so it cannot protect those.
+ */
+#include <linux/slab.h>
+
+#include "device.h"
+
+/* Protects the list. A device's client data is NULL once it starts to leave. */
+static DEFINE_SPINLOCK(holds_lock);
+static LIST_HEAD(holds);
+static DECLARE_WAIT_QUEUE_HEAD(holds_released);
+static struct ib_client client;
+
+static int nq_device_add(struct ib_device *device)
+{
+	ib_set_client_data(device, &client, device);
+	return 0;
+}
+
+static bool nq_device_is_held(struct ib_device *device)
+{
+	struct nq_device_hold *hold;
+	bool held = false;
+
+	spin_lock(&holds_lock);
+	list_for_each_entry(hold, &holds, entry)
+		held |= hold->device == device;
+	spin_unlock(&holds_lock);
+	return held;
+}
+
+static void nq_device_remove(struct ib_device *device, void *client_data)
+{
+	struct nq_device_hold *hold;
+
+	ib_set_client_data(device, &client, NULL);
+
+	spin_lock(&holds_lock);
+	list_for_each_entry(hold, &holds, entry)
+		if (hold->device == device)
+			hold->evict(hold);
+	spin_unlock(&holds_lock);
+
+	wait_event(holds_released, !nq_device_is_held(device));
+}
+
+static struct ib_client client = {
+	.name	= KBUILD_MODNAME,
+	.add	= nq_device_add,
+	.remove	= nq_device_remove,
+};
+
+/* The caller keeps @device in place meanwhile, with a CM id for one. */
+int nq_device_hold(struct nq_device_hold *hold, struct ib_device *device,
+		   void (*evict)(struct nq_device_hold *hold))
+{
+	int err = -ENODEV;
+
+	spin_lock(&holds_lock);
+	if (ib_get_client_data(device, &client)) {
+		hold->device = device;
+		hold->evict = evict;
+		list_add(&hold->entry, &holds);
+		err = 0;
+	}
+	spin_unlock(&holds_lock);
+	return err;
+}
+
+void nq_device_release(struct nq_device_hold *hold)
+{
+	if (!hold->device)
+		return;
+
+	spin_lock(&holds_lock);
+	list_del(&hold->entry);
+	hold->device = NULL;
+	wake_up_all(&holds_released);
+	spin_unlock(&holds_lock);
+}
+
+void nq_device_caps(struct rdma_cm_id *id, struct nq_device_caps *caps)
+{
+	const struct ib_device_attr *attrs = &id->device->attrs;
+
+	*caps = (struct nq_device_caps) {
+		.max_qp_wr = attrs->max_qp_wr,
+		.max_send_sge = attrs->max_send_sge,
+		.max_read_sge = attrs->max_sge_rd,
+		.max_mr_pages = attrs->max_fast_reg_page_list_len,
+		.page_size = PAGE_SIZE,
+		.reads_need_mrs = rdma_protocol_iwarp(id->device, id->port_num),
+		.reads_prefer_mrs = attrs->max_sgl_rd,
+	};
+}
+
+int nq_dma_area_alloc(struct ib_device *device, struct nq_dma_area *area,
+		      size_t bytes, enum dma_data_direction dir)
+{
+	void *cpu = kzalloc_node(bytes, GFP_KERNEL, ibdev_to_node(device));
+	u64 dma;
+
+	if (!cpu)
+		return -ENOMEM;
+
+	dma = ib_dma_map_single(device, cpu, bytes, dir);
+	if (ib_dma_mapping_error(device, dma)) {
+		kfree(cpu);
+		return -ENOMEM;
+	}
+	*area = (struct nq_dma_area) { cpu, dma, bytes, dir };
+	return 0;
+}
+
+void nq_dma_area_free(struct ib_device *device, struct nq_dma_area *area)
+{
+	if (!area->cpu)
+		return;
+
+	ib_dma_unmap_single(device, area->dma, area->bytes, area->dir);
+	kfree(area->cpu);
+	area->cpu = NULL;
+}
+
+int nq_devices_init(void)
+{
+	return ib_register_client(&client);
+}
+
+/* Evicts every claim, and waits until all are released. */
+void nq_devices_exit(void)
+{
+	ib_unregister_client(&client);
+}

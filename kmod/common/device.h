@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeps an RDMA device from going away under the objects made on it. */
+#ifndef NVMEQOS_DEVICE_H
+#define NVMEQOS_DEVICE_H
+
+#include <rdma/rdma_cm.h>
+
+#include "sizing.h"
+
+/**
+ * struct nq_device_hold - one user's claim on a device
+ * @entry: on the list of all claims
+ * @device: the device, or NULL while there is no claim
+ * @evict: asks the user to let go soon, because the device or the module is
+ *	   leaving. It must neither sleep nor release the claim itself.
+ */
+struct nq_device_hold {
+	struct list_head entry;
+	struct ib_device *device;
+	void (*evict)(struct nq_device_hold *hold);
+};
+
+int nq_device_hold(struct nq_device_hold *hold, struct ib_device *device,
+		   void (*evict)(struct nq_device_hold *hold));
+void nq_device_release(struct nq_device_hold *hold);
+void nq_device_caps(struct rdma_cm_id *id, struct nq_device_caps *caps);
+
+static inline bool nq_device_has_pi(struct ib_device *device)
+{
+	return IS_ENABLED(CONFIG_BLK_DEV_INTEGRITY) &&
+	       (device->attrs.kernel_cap_flags & IBK_INTEGRITY_HANDOVER);
+}
+
+/* A small array that stays mapped for DMA as long as its queue lives. */
+struct nq_dma_area {
+	void *cpu;
+	u64 dma;
+	size_t bytes;
+	enum dma_data_direction dir;
+};
+
+int nq_dma_area_alloc(struct ib_device *device, struct nq_dma_area *area,
+		      size_t bytes, enum dma_data_direction dir);
+void nq_dma_area_free(struct ib_device *device, struct nq_dma_area *area);
+
+int nq_devices_init(void);
+void nq_devices_exit(void);
+
+#endif /* NVMEQOS_DEVICE_H */

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* T10 protection information, as an RDMA device checks, adds or strips it. */
+#ifndef NVMEQOS_PI_H
+#define NVMEQOS_PI_H
+
+#include <linux/nvme.h>
+#include <rdma/ib_verbs.h>
+
+/* What PRACT leaves without protection information. */
+enum nq_pi_bare_side {
+	NQ_PI_BARE_MEMORY,	/* the host: its buffer has none */
+	NQ_PI_BARE_WIRE,	/* the target: the host sends none */
+};
+
+bool nq_pi_describe(struct nvme_command *cmd, unsigned int block_shift,
+		    u8 pi_type, enum nq_pi_bare_side bare,
+		    struct ib_sig_attrs *attrs);
+u16 nq_pi_status(struct ib_mr *mr);
+
+#endif /* NVMEQOS_PI_H */

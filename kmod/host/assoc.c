@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An association: all of a controller's links, brought up and down together. */
+#include "host.h"
+
+#define NQH_SGLS_KEYED		BIT(2)
+
+/* Opens the link of @qid and sends its Connect command. */
+static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
+			enum nvmeqos_queue_kind kind)
+{
+	struct nqh_link *link = nqh_link_open(ctrl, qid, kind);
+	struct nvme_ctrl *nvme = &ctrl->nvme;
+	int err;
+
+	if (IS_ERR(link))
+		return PTR_ERR(link);
+
+	/* From here on, nqh_assoc_down() frees it. */
+	mutex_lock(&ctrl->links_lock);
+	err = nqh_io_listen(link);
+	rcu_assign_pointer(ctrl->queues[qid].link, link);
+	mutex_unlock(&ctrl->links_lock);
+	if (err)
+		return err;
+
+	/* An abort that ran before the link was there has missed it. */
+	if (test_bit(NQH_BROKEN, &ctrl->flags))
+		return -ECONNRESET;
+
+	if (!nvme->admin_tagset) {
+		nvme->numa_node = ibdev_to_node(link->device);
+		err = nvme_alloc_admin_tag_set(nvme, &ctrl->admin_tags,
+					       &nqh_admin_mq_ops,
+					       sizeof(struct nqh_request));
+		if (err)
+			return err;
+	}
+
+	err = qid ? nvmf_connect_io_queue(nvme, qid) : nvmf_connect_admin_queue(nvme);
+	if (err) {
+		dev_info(nvme->device, "queue %u: Connect failed: %d\n", qid, err);
+		return err;
+	}
+	link->info.cntlid = nvme->cntlid;
+	return nq_info_publish(&link->info);
+}
+
+/* Lets all commands onto the links that have been connected so far. */
+static int nqh_assoc_make_ready(struct nqh_ctrl *ctrl)
+{
+	mutex_lock(&ctrl->links_lock);
+	for (unsigned int qid = 0; qid < ctrl->max_queues; qid++) {
+		struct nqh_link *link = nqh_ctrl_link(ctrl, qid);
+
+		if (link && link->state == NQH_LINK_OPEN)
+			WRITE_ONCE(link->state, NQH_LINK_READY);
+	}
+	mutex_unlock(&ctrl->links_lock);
+	return test_bit(NQH_BROKEN, &ctrl->flags) ? -ECONNRESET : 0;
+}
+
+static int nqh_admin_up(struct nqh_ctrl *ctrl)
+{
+	struct nvme_ctrl *nvme = &ctrl->nvme;
+	struct ib_device *device;
+	unsigned int segments;
+	int err;
+
+	err = nqh_queue_up(ctrl, 0, NVMEQOS_QUEUE_ADMIN) ?:
+	      nqh_assoc_make_ready(ctrl) ?:
+	      nvme_enable_ctrl(nvme);
+	if (err)
+		return err;
+
+	/* A buffer that starts inside a page spans one page more. */
+	device = nqh_ctrl_link(ctrl, 0)->device;
+	segments = nqh_link_max_pages(device) - 1;
+	nvme->max_segments = segments;
+	nvme->max_integrity_segments = nq_device_has_pi(device) ? segments : 0;
+	nvme->max_hw_sectors = segments * (NVME_CTRL_PAGE_SIZE / SECTOR_SIZE);
+
+	return nvme_init_ctrl_finish(nvme, false);
+}
+
+/* Holds what the controller said of itself against what we can work with. */
+static int nqh_check_controller(struct nqh_ctrl *ctrl)
+{
+	struct nvme_ctrl *nvme = &ctrl->nvme;
+	unsigned int depth = nvme->sqsize + 1;
+	const char *fault = NULL;
+
+	depth = min_t(unsigned int, depth, NVME_RDMA_MAX_QUEUE_SIZE);
+	depth = min_not_zero(depth, (unsigned int)nvme->maxcmd);
+	if (nvme->max_integrity_segments)
+		depth = min_t(unsigned int, depth, NVME_RDMA_MAX_METADATA_QUEUE_SIZE);
+
+	if (!(nvme->sgls & NQH_SGLS_KEYED))
+		fault = "does not take keyed SGLs";
+	else if (nvme->icdoff)
+		fault = "wants in-capsule data at an offset";
+	else if (nvme->queue_count > 1 && depth < 3)
+		fault = "has no room for commands in its I/O queues";
+	if (fault) {
+		dev_err(nvme->device, "the controller %s\n", fault);
+		return -EOPNOTSUPP;
+	}
+
+	if (depth < nvme->opts->queue_size && nvme->queue_count > 1)
+		dev_info(nvme->device, "queue_size %zu reduced to %u\n",
+			 nvme->opts->queue_size, depth);
+	nvme->sqsize = depth - 1;
+	return 0;
+}
+
+static enum nvmeqos_queue_kind nqh_kind_of(const u32 *shape, unsigned int qid)
+{
+	if (qid <= shape[HCTX_TYPE_DEFAULT])
+		return NVMEQOS_QUEUE_IO;
+	if (qid <= shape[HCTX_TYPE_DEFAULT] + shape[HCTX_TYPE_READ])
+		return NVMEQOS_QUEUE_READ;
+	return NVMEQOS_QUEUE_POLL;
+}
+
+/* Connects the I/O queues that are granted, known to blk-mq, and not yet up. */
+static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
+{
+	unsigned int last = min(ctrl->nvme.queue_count - 1, ctrl->io_tags.nr_hw_queues);
+	int err = 0;
+
+	for (unsigned int qid = 1; qid <= last && !err; qid++) {
+		enum nvmeqos_queue_kind kind = nqh_kind_of(ctrl->shape, qid);
+		struct nqh_link *link = nqh_ctrl_link(ctrl, qid);
+
+		if (!link)
+			err = nqh_queue_up(ctrl, qid, kind);
+		else if (link->info.kind != kind)
+			err = -EAGAIN;	/* reshaped: the next attempt gets it right */
+	}
+	return err ?: nqh_assoc_make_ready(ctrl);
+}
+
+/*
+ * The target grants other queues than last time. blk-mq can be told only when
+ * no request waits, so the ones that do go out first, in the old shape.
+ */
+static int nqh_reshape(struct nqh_ctrl *ctrl, const u32 *shape)
+{
+	struct nvme_ctrl *nvme = &ctrl->nvme;
+	bool idle;
+
+	nvme_start_freeze(nvme);
+	nvme_unquiesce_io_queues(nvme);
+	idle = nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0;
+	if (idle) {
+		memcpy(ctrl->shape, shape, sizeof(ctrl->shape));
+		blk_mq_update_nr_hw_queues(&ctrl->io_tags, nvme->queue_count - 1);
+	}
+	nvme_unfreeze(nvme);
+
+	if (!idle) {
+		dev_err(nvme->device, "cannot change to %u I/O queues: requests are stuck\n",
+			nvme->queue_count - 1);
+		return -EBUSY;
+	}
+	return nqh_io_queues_up(ctrl);
+}
+
+static int nqh_io_up(struct nqh_ctrl *ctrl)
+{
+	struct nvme_ctrl *nvme = &ctrl->nvme;
+	int granted = nvmf_nr_io_queues(nvme->opts);
+	u32 shape[HCTX_MAX_TYPES] = {};
+	int err;
+
+	err = nvme_set_queue_count(nvme, &granted);
+	if (err)
+		return err;
+	if (!granted) {
+		dev_err(nvme->device, "the controller grants no I/O queue\n");
+		return -ENOSPC;
+	}
+	nvmf_set_io_queues(nvme->opts, granted, shape);
+	nvme->queue_count = 1 + shape[HCTX_TYPE_DEFAULT] + shape[HCTX_TYPE_READ] +
+			    shape[HCTX_TYPE_POLL];
+
+	if (!nvme->tagset) {
+		memcpy(ctrl->shape, shape, sizeof(shape));
+		err = nvme_alloc_io_tag_set(nvme, &ctrl->io_tags, &nqh_io_mq_ops,
+					    nvme->opts->nr_poll_queues ?
+					    HCTX_MAX_TYPES : HCTX_TYPE_POLL,
+					    sizeof(struct nqh_request));
+		if (err)
+			return err;
+	}
+
+	err = nqh_io_queues_up(ctrl);
+	if (!err && memcmp(shape, ctrl->shape, sizeof(shape)))
+		err = nqh_reshape(ctrl, shape);
+	return err;
+}
+
+/* After a failure the caller runs nqh_assoc_down(). */
+int nqh_assoc_up(struct nqh_ctrl *ctrl)
+{
+	struct nqh_marks marks;
+	int err;
+
+	nqh_rules_lookup(ctrl->nvme.opts->subsysnqn, &ctrl->target_addr, &marks);
+	nqh_marks_resolve(&marks, ctrl->own_tos);
+	ctrl->marks = marks;
+
+	err = nqh_admin_up(ctrl) ?: nqh_check_controller(ctrl);
+	if (!err && ctrl->nvme.queue_count > 1)
+		err = nqh_io_up(ctrl);
+	return err;
+}
+
+/*
+ * Stops the links from @first_qid up, and hands their requests back to the
+ * core. By then the QPs are dead, so no target can reach the buffers.
+ */
+void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid)
+{
+	bool any = false;
+	unsigned int qid;
+
+	lockdep_assert_held(&ctrl->links_lock);
+
+	for (qid = first_qid; qid < ctrl->max_queues; qid++) {
+		struct nqh_link *link = nqh_ctrl_link(ctrl, qid);
+
+		if (link && link->state != NQH_LINK_STOPPED) {
+			WRITE_ONCE(link->state, NQH_LINK_STOPPED);
+			any = true;
+		}
+	}
+	if (!any)
+		return;
+
+	/* Wait out the submitters, pollers and handlers that saw them running. */
+	synchronize_rcu_expedited();
+
+	for (qid = first_qid; qid < ctrl->max_queues; qid++) {
+		struct nqh_link *link = nqh_ctrl_link(ctrl, qid);
+
+		if (link && !link->drained) {
+			nqh_link_drain(link);
+			nqh_io_cancel(link);
+		}
+	}
+}
+
+void nqh_assoc_down(struct nqh_ctrl *ctrl)
+{
+	struct nvme_ctrl *nvme = &ctrl->nvme;
+	LIST_HEAD(removed);
+	struct nqh_link *link, *next;
+
+	mutex_lock(&ctrl->links_lock);
+	nqh_assoc_stop(ctrl, 0);
+	/* Waits for completions, and finds those that fault injection dropped. */
+	nvme_cancel_tagset(nvme);
+	nvme_cancel_admin_tagset(nvme);
+
+	for (unsigned int qid = 0; qid < ctrl->max_queues; qid++) {
+		link = nqh_ctrl_link(ctrl, qid);
+		RCU_INIT_POINTER(ctrl->queues[qid].link, NULL);
+		if (link)
+			list_add(&link->removed, &removed);
+	}
+	mutex_unlock(&ctrl->links_lock);
+
+	if (!list_empty(&removed))
+		synchronize_rcu_expedited();
+	list_for_each_entry_safe(link, next, &removed, removed)
+		nqh_link_free(link);
+
+	/* No link is left that could ask for an abort, or renew the keep-alive. */
+	nvme_stop_keep_alive(nvme);
+	cancel_work_sync(&ctrl->abort_work);
+	clear_bit(NQH_BROKEN, &ctrl->flags);
+}

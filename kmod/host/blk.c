@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What blk-mq and the NVMe core call to submit, poll and time out commands. */
+#include "host.h"
+
+/* The queue's link if it takes commands. It does until the RCU section ends. */
+static struct nqh_link *nqh_running_link(struct nqh_queue *queue)
+{
+	struct nqh_link *link = rcu_dereference(queue->link);
+
+	return link && READ_ONCE(link->state) != NQH_LINK_STOPPED ? link : NULL;
+}
+
+static blk_status_t nqh_refuse(struct nqh_ctrl *ctrl, struct request *rq)
+{
+	/* It failed while the core was pausing it, and could not be reset then. */
+	if (nvme_ctrl_state(&ctrl->nvme) == NVME_CTRL_LIVE)
+		nvme_reset_ctrl(&ctrl->nvme);
+
+	/* These belong to one connection. Waiting for the next would block it. */
+	if (blk_rq_is_passthrough(rq) && nvme_is_fabrics(nvme_req(rq)->cmd))
+		return nvme_host_path_error(rq);
+	return nvme_fail_nonready_command(&ctrl->nvme, rq);
+}
+
+static blk_status_t nqh_submit(struct nqh_link *link, struct request *rq)
+{
+	struct nvme_ctrl *nvme = &link->ctrl->nvme;
+	blk_status_t status;
+	int err;
+
+	if (!nvme_check_ready(nvme, rq, READ_ONCE(link->state) == NQH_LINK_READY))
+		return nvme_fail_nonready_command(nvme, rq);
+
+	status = nvme_setup_cmd(rq->q->queuedata, rq);
+	if (unlikely(status))
+		return status;
+
+	err = nqh_io_stage(link, rq->tag, nvme_req(rq)->cmd, rq);
+	if (likely(!err))
+		return BLK_STS_OK;
+
+	if (err == -ENOMEM || err == -EAGAIN) {
+		nvme_cleanup_cmd(rq);
+		return BLK_STS_RESOURCE;
+	}
+
+	/* This device cannot map the buffer; that of another path might. */
+	dev_err_ratelimited(nvme->device, "queue %u: cannot map %u bytes: %d\n",
+			    link->info.qid, blk_rq_payload_bytes(rq), err);
+	return nvme_host_path_error(rq);
+}
+
+static blk_status_t nqh_queue_rq(struct blk_mq_hw_ctx *hctx,
+				 const struct blk_mq_queue_data *bd)
+{
+	struct nqh_queue *queue = hctx->driver_data;
+	struct nqh_link *link;
+	blk_status_t status;
+
+	rcu_read_lock();
+	link = nqh_running_link(queue);
+	if (likely(link)) {
+		status = nqh_submit(link, bd->rq);
+		if (bd->last)
+			nqh_io_post(link);
+	} else {
+		status = nqh_refuse(queue->ctrl, bd->rq);
+	}
+	rcu_read_unlock();
+	return status;
+}
+
+static void nqh_commit_rqs(struct blk_mq_hw_ctx *hctx)
+{
+	struct nqh_link *link;
+
+	rcu_read_lock();
+	link = nqh_running_link(hctx->driver_data);
+	if (link)
+		nqh_io_post(link);
+	rcu_read_unlock();
+}
+
+static int nqh_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *iob)
+{
+	struct nqh_link *link;
+	int found = 0;
+
+	rcu_read_lock();
+	link = nqh_running_link(hctx->driver_data);
+	if (link && link->info.kind == NVMEQOS_QUEUE_POLL &&
+	    spin_trylock(&link->poll_lock)) {
+		found = ib_process_cq_direct(link->cq, link->size.cqes);
+		spin_unlock(&link->poll_lock);
+	}
+	rcu_read_unlock();
+	return found;
+}
+
+/* The AER has no request and no timeout, and a slot that no tag reaches. */
+void nqh_submit_async_event(struct nvme_ctrl *nvme)
+{
+	const struct nvme_command aer = {
+		.common.opcode = nvme_admin_async_event,
+		.common.command_id = NVME_AQ_BLK_MQ_DEPTH,
+	};
+	struct nqh_link *link;
+
+	rcu_read_lock();
+	link = nqh_running_link(&to_nqh_ctrl(nvme)->queues[0]);
+	if (link && !test_and_set_bit_lock(0, &link->aer_busy)) {
+		nqh_io_stage(link, NVME_AQ_BLK_MQ_DEPTH, &aer, NULL);
+		nqh_io_post(link);
+	}
+	rcu_read_unlock();
+}
+
+/*
+ * A command cannot be taken back while the target has a key to its buffer, so
+ * a timeout always costs the association.
+ */
+static enum blk_eh_timer_return nqh_timeout(struct request *rq)
+{
+	struct nqh_queue *queue = rq->mq_hctx->driver_data;
+	struct nqh_ctrl *ctrl = queue->ctrl;
+
+	dev_warn_ratelimited(ctrl->nvme.device, "queue %td: command %#x, opcode %#x, timed out\n",
+			     queue - ctrl->queues, nvme_cid(rq),
+			     nvme_req(rq)->cmd->common.opcode);
+
+	/*
+	 * Under the lock, a request in flight means that its association has
+	 * not been taken down, so it is not a later one that we give up.
+	 */
+	mutex_lock(&ctrl->links_lock);
+	if (blk_mq_rq_state(rq) == MQ_RQ_IN_FLIGHT) {
+		nqh_ctrl_fail(ctrl);
+		nqh_assoc_stop(ctrl, 0);
+		nvme_cancel_request(rq, &ctrl->nvme);
+	}
+	mutex_unlock(&ctrl->links_lock);
+	return BLK_EH_DONE;
+}
+
+static int nqh_init_request(struct blk_mq_tag_set *set, struct request *rq,
+			    unsigned int hctx_index, unsigned int node)
+{
+	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
+
+	*req = (struct nqh_request) {
+		.nvme.ctrl = set->driver_data,
+		.nvme.cmd = &req->cmd,
+	};
+	return 0;
+}
+
+static int nqh_init_admin_hctx(struct blk_mq_hw_ctx *hctx, void *nvme,
+			       unsigned int index)
+{
+	hctx->driver_data = &to_nqh_ctrl(nvme)->queues[0];
+	return 0;
+}
+
+static int nqh_init_io_hctx(struct blk_mq_hw_ctx *hctx, void *nvme,
+			    unsigned int index)
+{
+	hctx->driver_data = &to_nqh_ctrl(nvme)->queues[1 + index];
+	return 0;
+}
+
+static void nqh_map_queues(struct blk_mq_tag_set *set)
+{
+	struct nvme_ctrl *nvme = set->driver_data;
+
+	nvmf_map_queues(set, nvme, to_nqh_ctrl(nvme)->shape);
+}
+
+const struct blk_mq_ops nqh_admin_mq_ops = {
+	.init_hctx	= nqh_init_admin_hctx,
+	.init_request	= nqh_init_request,
+	.queue_rq	= nqh_queue_rq,
+	.commit_rqs	= nqh_commit_rqs,
+	.timeout	= nqh_timeout,
+	.complete	= nvme_complete_rq,
+};
+
+const struct blk_mq_ops nqh_io_mq_ops = {
+	.map_queues	= nqh_map_queues,
+	.init_hctx	= nqh_init_io_hctx,
+	.init_request	= nqh_init_request,
+	.queue_rq	= nqh_queue_rq,
+	.commit_rqs	= nqh_commit_rqs,
+	.poll		= nqh_poll,
+	.timeout	= nqh_timeout,
+	.complete	= nvme_complete_rq,
+};

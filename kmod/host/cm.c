@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Connecting a link through the RDMA CM. The connecting thread takes each step
+ * itself; the event handler only tells it how the step ended.
+ */
+#include "host.h"
+#include "trace.h"
+
+#define NQH_RESOLVE_MS		3000
+#define NQH_RETRIES_MAX		7	/* for receiver-not-ready, without limit */
+#define NQH_CM_PENDING		1
+
+/* ECONNREFUSED tells a target that said no from one that is not there. */
+static int nqh_cm_rejected(struct nqh_link *link, struct rdma_cm_event *event)
+{
+	struct device *dev = link->ctrl->nvme.device;
+	const struct nvme_rdma_cm_rej *rej;
+	u8 len = 0;
+
+	rej = rdma_consumer_reject_data(link->id, event, &len);
+	if (!rej || len < sizeof(*rej)) {
+		dev_err_ratelimited(dev, "queue %u: connection rejected: %s\n",
+				    link->info.qid,
+				    rdma_reject_msg(link->id, event->status));
+		return -ECONNRESET;
+	}
+
+	dev_err_ratelimited(dev, "queue %u with tos %d: refused by the target: %s (%u)\n",
+			    link->info.qid, link->info.tos_asked,
+			    nvme_rdma_cm_msg(le16_to_cpu(rej->sts)),
+			    le16_to_cpu(rej->sts));
+	return -ECONNREFUSED;
+}
+
+static int nqh_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	struct nqh_link *link = id->context;
+	int result = -ECONNRESET;
+
+	trace_nqh_cm_event(&link->info, event->event, event->status);
+
+	switch (event->event) {
+	case RDMA_CM_EVENT_ADDR_RESOLVED:
+	case RDMA_CM_EVENT_ROUTE_RESOLVED:
+	case RDMA_CM_EVENT_ESTABLISHED:
+		result = 0;
+		break;
+	case RDMA_CM_EVENT_REJECTED:
+		result = nqh_cm_rejected(link, event);
+		break;
+	case RDMA_CM_EVENT_DEVICE_REMOVAL:
+		set_bit(NQH_DEVICE_GONE, &link->ctrl->flags);
+		break;
+	default:
+		break;
+	}
+
+	/* A failure either ends the step under way, or a working connection. */
+	if (cmpxchg(&link->cm_result, NQH_CM_PENDING, result) == NQH_CM_PENDING)
+		wake_up_all(&link->ctrl->nvme.state_wq);
+	else if (result)
+		nqh_link_fail(link, "%s", rdma_event_msg(event->event));
+	return 0;
+}
+
+static bool nqh_cm_called_off(struct nqh_ctrl *ctrl)
+{
+	return test_bit(NQH_BROKEN, &ctrl->flags) ||
+	       nvme_ctrl_state(&ctrl->nvme) != NVME_CTRL_CONNECTING;
+}
+
+/*
+ * @err is what starting the step returned. The CM can retry for a minute, which
+ * neither a deletion nor a signal has to sit through.
+ */
+static int nqh_cm_finish_step(struct nqh_link *link, int err, const char *step)
+{
+	struct nqh_ctrl *ctrl = link->ctrl;
+
+	if (!err)
+		err = wait_event_interruptible(ctrl->nvme.state_wq,
+					       READ_ONCE(link->cm_result) != NQH_CM_PENDING ||
+					       nqh_cm_called_off(ctrl));
+	if (!err) {
+		/* Pairs with the cmpxchg(): the id's new contents are there. */
+		err = smp_load_acquire(&link->cm_result);
+		if (err == NQH_CM_PENDING)
+			err = -ECONNRESET;
+	}
+	if (err)
+		dev_info_ratelimited(ctrl->nvme.device, "queue %u: cannot %s %pISpcs: %d\n",
+				     link->info.qid, step, &ctrl->target_addr, err);
+	return err;
+}
+
+/* Finds the device and the path. The mark goes into the path. */
+int nqh_cm_resolve(struct nqh_link *link)
+{
+	struct nqh_ctrl *ctrl = link->ctrl;
+	struct sockaddr *from = (struct sockaddr *)&ctrl->host_addr;
+	struct sockaddr *to = (struct sockaddr *)&ctrl->target_addr;
+	struct rdma_cm_id *id;
+	int err;
+
+	id = rdma_create_id(&init_net, nqh_cm_event, link, RDMA_PS_TCP, IB_QPT_RC);
+	if (IS_ERR(id))
+		return PTR_ERR(id);
+	link->id = id;
+
+	nq_tos_warn_ecn(link->info.tos_asked);
+	if (link->info.tos_asked != NQ_TOS_UNSET)
+		rdma_set_service_type(id, link->info.tos_asked);
+
+	WRITE_ONCE(link->cm_result, NQH_CM_PENDING);
+	err = rdma_resolve_addr(id, from->sa_family ? from : NULL, to, NQH_RESOLVE_MS);
+	err = nqh_cm_finish_step(link, err, "resolve");
+	if (err)
+		return err;
+
+	WRITE_ONCE(link->cm_result, NQH_CM_PENDING);
+	err = rdma_resolve_route(id, NQH_RESOLVE_MS);
+	return nqh_cm_finish_step(link, err, "find a route to");
+}
+
+int nqh_cm_connect(struct nqh_link *link)
+{
+	struct nvme_rdma_cm_req request = {
+		.recfmt = cpu_to_le16(NVME_RDMA_CM_FMT_1_0),
+		.qid = cpu_to_le16(link->info.qid),
+		.hrqsize = cpu_to_le16(link->info.depth),
+		.hsqsize = cpu_to_le16(link->info.depth - 1),	/* zero-based */
+	};
+	struct rdma_conn_param param = {
+		.private_data = &request,
+		.private_data_len = sizeof(request),
+		/* The target reads from us; we never read from it. */
+		.responder_resources = min(link->device->attrs.max_qp_rd_atom, (int)U8_MAX),
+		.retry_count = NQH_RETRIES_MAX,
+		.rnr_retry_count = NQH_RETRIES_MAX,
+		.flow_control = 1,
+	};
+
+	if (link->info.qid)
+		nq_cm_req_set_cntlid(&request, link->ctrl->nvme.cntlid);
+
+	WRITE_ONCE(link->cm_result, NQH_CM_PENDING);
+	return nqh_cm_finish_step(link, rdma_connect(link->id, &param), "connect to");
+}

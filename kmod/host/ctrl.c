@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A controller's life: the first connect, resets, failures, retries, deletion.
+ *
+ * A failure is a reset of a broken controller. It differs from one that was
+ * asked for in that nothing more is said to the target, waiting I/O is free to
+ * fail over, and the first attempt comes after reconnect_delay.
+ */
+#include "host.h"
+#include "trace.h"
+
+/*
+ * Gives the association up, from any context. The reset happens only if the
+ * controller is live. Otherwise someone is connecting or deleting it, and the
+ * abort fails the command which they may be waiting for.
+ */
+void nqh_ctrl_fail(struct nqh_ctrl *ctrl)
+{
+	bool first = !test_and_set_bit(NQH_BROKEN, &ctrl->flags);
+
+	nvme_reset_ctrl(&ctrl->nvme);
+	if (first) {
+		queue_work(nvme_reset_wq, &ctrl->abort_work);
+		wake_up_all(&ctrl->nvme.state_wq);
+	}
+}
+
+static void nqh_abort_work(struct work_struct *work)
+{
+	struct nqh_ctrl *ctrl = container_of(work, struct nqh_ctrl, abort_work);
+
+	mutex_lock(&ctrl->links_lock);
+	nqh_assoc_stop(ctrl, 0);
+	mutex_unlock(&ctrl->links_lock);
+}
+
+/* Returns 0, a negative errno or an NVMe status. */
+static int nqh_ctrl_connect(struct nqh_ctrl *ctrl)
+{
+	int err = nqh_assoc_up(ctrl);
+
+	if (!err && !nvme_change_ctrl_state(&ctrl->nvme, NVME_CTRL_LIVE))
+		err = -ENODEV;
+	trace_nqh_ctrl_connect(ctrl->nvme.instance, err);
+	if (err)
+		nqh_assoc_down(ctrl);
+	return err;
+}
+
+static void nqh_ctrl_resume(struct nqh_ctrl *ctrl)
+{
+	ctrl->nvme.nr_reconnects = 0;
+	nvme_start_ctrl(&ctrl->nvme);
+
+	/* A link that failed just before we went live could not reset us. */
+	if (test_bit(NQH_BROKEN, &ctrl->flags))
+		nvme_reset_ctrl(&ctrl->nvme);
+}
+
+static void nqh_ctrl_retry_later(struct nqh_ctrl *ctrl, int err)
+{
+	struct nvme_ctrl *nvme = &ctrl->nvme;
+
+	/* The wait may be long: let multipath and fast_io_fail_tmo have the I/O. */
+	nvme_unquiesce_io_queues(nvme);
+
+	if (nvme_ctrl_state(nvme) != NVME_CTRL_CONNECTING)
+		return;
+	if (test_bit(NQH_DEVICE_GONE, &ctrl->flags) ||
+	    !nvmf_should_reconnect(nvme, err)) {
+		nvme_delete_ctrl(nvme);
+		return;
+	}
+	dev_info(nvme->device, "reconnecting in %u s\n", nvme->opts->reconnect_delay);
+	queue_delayed_work(nvme_wq, &ctrl->retry_work,
+			   (unsigned long)nvme->opts->reconnect_delay * HZ);
+}
+
+static void nqh_ctrl_attempted(struct nqh_ctrl *ctrl, int err)
+{
+	if (!err) {
+		nqh_ctrl_resume(ctrl);
+		return;
+	}
+	ctrl->nvme.nr_reconnects++;
+	dev_info(ctrl->nvme.device, "reconnect attempt %d failed: %d\n",
+		 ctrl->nvme.nr_reconnects, err);
+	nqh_ctrl_retry_later(ctrl, err);
+}
+
+static void nqh_retry_work(struct work_struct *work)
+{
+	struct nqh_ctrl *ctrl =
+		container_of(to_delayed_work(work), struct nqh_ctrl, retry_work);
+	int err = nqh_ctrl_connect(ctrl);
+
+	if (!err)
+		dev_info(ctrl->nvme.device, "reconnected\n");
+	nqh_ctrl_attempted(ctrl, err);
+}
+
+/* Ends the association, telling the target if it can still hear. */
+static void nqh_ctrl_hang_up(struct nqh_ctrl *ctrl, bool shutdown)
+{
+	mutex_lock(&ctrl->links_lock);
+	nqh_assoc_stop(ctrl, 1);
+	mutex_unlock(&ctrl->links_lock);
+
+	if (nqh_ctrl_link(ctrl, 0) && !test_bit(NQH_BROKEN, &ctrl->flags))
+		nq_disable_ctrl(&ctrl->nvme, shutdown);
+	nqh_assoc_down(ctrl);
+}
+
+/* Connects with the new mark or, failing that, with the old. */
+static int nqh_ctrl_connect_retagged(struct nqh_ctrl *ctrl, struct nqh_retag *retag)
+{
+	int old = ctrl->own_tos;
+
+	ctrl->own_tos = retag->tos;
+	retag->result = nqh_ctrl_connect(ctrl);
+	if (!retag->result)
+		return 0;
+
+	dev_warn(ctrl->nvme.device, "cannot connect with tos %d; going back to %d\n",
+		 retag->tos, old);
+	ctrl->own_tos = old;
+	return nqh_ctrl_connect(ctrl);
+}
+
+static void nqh_reset_work(struct work_struct *work)
+{
+	struct nqh_ctrl *ctrl = container_of(work, struct nqh_ctrl, nvme.reset_work);
+	struct nqh_retag *retag = xchg(&ctrl->retag, NULL);
+	struct nvme_ctrl *nvme = &ctrl->nvme;
+	bool broken, attempt = false;
+	int err = 0;
+
+	wait_for_completion(&ctrl->created);
+
+	/* If not, a deletion has overtaken us and will do the rest. */
+	if (nvme_ctrl_state(nvme) != NVME_CTRL_RESETTING) {
+		if (retag)
+			complete(&retag->done);
+		return;
+	}
+
+	nvme_stop_ctrl(nvme);
+	broken = test_bit(NQH_BROKEN, &ctrl->flags);
+	if (!broken)
+		nvme_quiesce_io_queues(nvme);
+	nqh_ctrl_hang_up(ctrl, false);
+
+	if (nvme_change_ctrl_state(nvme, NVME_CTRL_CONNECTING) && !broken) {
+		attempt = true;
+		err = retag ? nqh_ctrl_connect_retagged(ctrl, retag) :
+			      nqh_ctrl_connect(ctrl);
+	}
+
+	/* Resuming can wait for a submitter that the retag keeps frozen. */
+	if (retag)
+		complete(&retag->done);
+
+	if (attempt)
+		nqh_ctrl_attempted(ctrl, err);
+	else
+		nqh_ctrl_retry_later(ctrl, 0);
+}
+
+/* The core calls this first in a deletion, and on our behalf in a reset. */
+void nqh_ctrl_stop_work(struct nvme_ctrl *nvme)
+{
+	struct nqh_ctrl *ctrl = to_nqh_ctrl(nvme);
+
+	cancel_delayed_work_sync(&ctrl->retry_work);
+
+	/* Namespaces must not be removed while a retag has them frozen. */
+	if (current_work() != &nvme->reset_work) {
+		mutex_lock(&ctrl->retag_lock);
+		mutex_unlock(&ctrl->retag_lock);
+	}
+}
+
+static void nqh_ctrl_remove_tags(struct nqh_ctrl *ctrl)
+{
+	if (ctrl->nvme.tagset)
+		nvme_remove_io_tag_set(&ctrl->nvme);
+	if (ctrl->nvme.admin_tagset)
+		nvme_remove_admin_tag_set(&ctrl->nvme);
+}
+
+void nqh_ctrl_delete(struct nvme_ctrl *nvme)
+{
+	struct nqh_ctrl *ctrl = to_nqh_ctrl(nvme);
+
+	nqh_ctrl_hang_up(ctrl, true);
+	/* One that won the state change, and was queued after the core's flush. */
+	cancel_work_sync(&nvme->reset_work);
+	nqh_ctrl_remove_tags(ctrl);
+}
+
+void nqh_ctrl_init(struct nqh_ctrl *ctrl)
+{
+	for (unsigned int qid = 0; qid < ctrl->max_queues; qid++)
+		ctrl->queues[qid].ctrl = ctrl;
+
+	nqh_marks_clear(&ctrl->marks);
+	mutex_init(&ctrl->links_lock);
+	mutex_init(&ctrl->retag_lock);
+	init_completion(&ctrl->created);
+	INIT_WORK(&ctrl->nvme.reset_work, nqh_reset_work);
+	INIT_WORK(&ctrl->abort_work, nqh_abort_work);
+	INIT_DELAYED_WORK(&ctrl->retry_work, nqh_retry_work);
+}
+
+/* The first connect. A failure is final, and leaves nothing running. */
+int nqh_ctrl_start(struct nqh_ctrl *ctrl)
+{
+	struct nvme_ctrl *nvme = &ctrl->nvme;
+	int err = -EBUSY;
+
+	/* Once it is live, others can delete it while we are still here. */
+	nvme_get_ctrl(nvme);
+	if (nvme_change_ctrl_state(nvme, NVME_CTRL_CONNECTING))
+		err = nqh_ctrl_connect(ctrl);
+
+	if (err) {
+		nqh_ctrl_remove_tags(ctrl);
+	} else {
+		set_bit(NQH_OWNS_OPTIONS, &ctrl->flags);
+		dev_info(nvme->device, "connected to \"%s\" at %pISpcs, tos %d\n",
+			 nvmf_ctrl_subsysnqn(nvme), &ctrl->target_addr,
+			 ctrl->marks.tos[NVMEQOS_QUEUE_IO]);
+		nqh_ctrl_resume(ctrl);
+	}
+	complete_all(&ctrl->created);
+	/* A reset that came in before we were connecting has nothing to do. */
+	if (err)
+		cancel_work_sync(&nvme->reset_work);
+	nvme_put_ctrl(nvme);
+	return err;
+}

@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The host transport's objects.
+ *
+ * A controller lives from connect to disconnect. Each of its queues has a link
+ * for as long as one RDMA connection lasts, and the link owns all that was made
+ * on the device, so a reconnect may land on another device. A link has a slot
+ * for each blk-mq tag.
+ */
+#ifndef NVMEQOS_HOST_H
+#define NVMEQOS_HOST_H
+
+#define NQ_HOST
+
+#include <linux/blk-mq.h>
+#include <rdma/rdma_cm.h>
+
+#include "../common/compat.h"
+#include "../common/device.h"
+#include "../common/netlink.h"
+#include "marks.h"
+#include "slot.h"
+
+/* blk-mq's private data of a request. */
+struct nqh_request {
+	struct nvme_request nvme;	/* the core wants it first */
+	struct nvme_command cmd;
+	struct sg_table data;
+	struct sg_table meta;
+	struct scatterlist data_sg[NVME_INLINE_SG_CNT];
+	struct scatterlist meta_sg[NVME_INLINE_METADATA_SG_CNT];
+};
+
+/*
+ * One command on its way. The submitter owns the slot until it sets
+ * @progress.awaited, the link's completion handlers from then on, and whoever
+ * stops the link once those have ended.
+ */
+struct nqh_slot {
+	struct nqh_progress progress;
+	struct request *rq;		/* NULL when idle, and for the AER */
+	struct nvme_completion response;
+	struct nqh_slot *older;		/* the one before, in the same batch */
+	struct ib_mr *mr;
+	struct ib_mr *pi_mr;
+	struct ib_cqe sent;
+	struct ib_cqe invalidated;
+	struct ib_reg_wr reg;		/* .mr is NULL if nothing is registered */
+	struct ib_send_wr send;
+	struct ib_sge sge[1 + NQ_HOST_INLINE_SGES];
+};
+
+struct nqh_receive {
+	struct ib_cqe done;
+	struct ib_recv_wr wr;
+	struct ib_sge sge;
+};
+
+/*
+ * NQH_LINK_OPEN carries only the commands that connect and authenticate the
+ * queue, and NQH_LINK_READY all. NQH_LINK_STOPPED takes nothing new, and is
+ * final. The state changes under the controller's links_lock.
+ */
+enum nqh_link_state {
+	NQH_LINK_OPEN,
+	NQH_LINK_READY,
+	NQH_LINK_STOPPED,
+};
+
+struct nqh_link {
+	struct nqh_ctrl *ctrl;
+	enum nqh_link_state state;
+	struct ib_device *device;
+	struct ib_pd *pd;		/* its own: no other peer can use its keys */
+	struct ib_cq *cq;
+	struct ib_qp *qp;
+	struct nqh_slot *slots;
+	unsigned int nr_slots;
+	unsigned int inline_bytes;
+	bool pi;
+	unsigned long aer_busy;		/* bit 0: the AER's slot is taken */
+
+	/* Set if the target now grants fewer commands than there are tags. */
+	bool rationed;
+	atomic_t ration;
+
+	spinlock_t send_lock;		/* @batch, and its work requests */
+	struct nqh_slot *batch;		/* newest command not yet posted */
+	spinlock_t poll_lock;		/* one poller of a poll queue at a time */
+
+	struct nq_dma_area commands;
+	struct nq_dma_area responses;
+	struct nqh_receive *receives;
+
+	struct rdma_cm_id *id;
+	int cm_result;			/* of the current step of connecting */
+	bool drained;
+	struct list_head removed;
+	struct nq_device_hold hold;
+	struct nq_queue_size size;
+	struct nq_queue_info info;
+};
+
+/* What a hardware context points to. Submitters reach the link under RCU. */
+struct nqh_queue {
+	struct nqh_ctrl *ctrl;
+	struct nqh_link __rcu *link;
+};
+
+enum nqh_ctrl_flag {
+	NQH_BROKEN,		/* a link has failed since the last teardown */
+	NQH_DEVICE_GONE,	/* do not reconnect */
+	NQH_OWNS_OPTIONS,
+};
+
+/*
+ * The core's controller state decides who may add and remove links: the one
+ * who is connecting (the creator, reset_work or retry_work), or the deleter
+ * after those have ended. Anyone may stop them.
+ *
+ * Lock order: retag_lock, the core's scan_lock, links_lock.
+ */
+struct nqh_ctrl {
+	struct nvme_ctrl nvme;
+	unsigned long flags;
+	struct list_head entry;
+	struct sockaddr_storage target_addr;
+	struct sockaddr_storage host_addr;
+
+	struct mutex links_lock;	/* adding, stopping and removing links */
+	struct nqh_queue *queues;
+	unsigned int max_queues;
+	u32 shape[HCTX_MAX_TYPES];	/* I/O queues of each type */
+	struct blk_mq_tag_set admin_tags;
+	struct blk_mq_tag_set io_tags;
+
+	struct completion created;
+	struct work_struct abort_work;
+	struct delayed_work retry_work;
+
+	int own_tos;			/* from tos= or sysfs */
+	struct nqh_marks marks;		/* with the rules applied, at connect */
+	struct mutex retag_lock;	/* held while I/O is frozen for a retag */
+	struct nqh_retag *retag;	/* for the next reset to carry out */
+};
+
+struct nqh_retag {
+	int tos;
+	int result;
+	struct completion done;
+};
+
+static inline struct nqh_ctrl *to_nqh_ctrl(struct nvme_ctrl *nvme)
+{
+	return container_of(nvme, struct nqh_ctrl, nvme);
+}
+
+/* For the one who adds and removes links, or the holder of links_lock. */
+static inline struct nqh_link *nqh_ctrl_link(struct nqh_ctrl *ctrl,
+					     unsigned int qid)
+{
+	return rcu_dereference_protected(ctrl->queues[qid].link, true);
+}
+
+/* main.c */
+extern bool nqh_register_always;
+
+/* ctrl.c */
+void nqh_ctrl_init(struct nqh_ctrl *ctrl);
+int nqh_ctrl_start(struct nqh_ctrl *ctrl);
+void nqh_ctrl_fail(struct nqh_ctrl *ctrl);
+void nqh_ctrl_stop_work(struct nvme_ctrl *nvme);
+void nqh_ctrl_delete(struct nvme_ctrl *nvme);
+
+/* assoc.c */
+int nqh_assoc_up(struct nqh_ctrl *ctrl);
+void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid);
+void nqh_assoc_down(struct nqh_ctrl *ctrl);
+
+/* link.c */
+struct nqh_link *nqh_link_open(struct nqh_ctrl *ctrl, u16 qid,
+			       enum nvmeqos_queue_kind kind);
+unsigned int nqh_link_max_pages(struct ib_device *device);
+__printf(2, 3) void nqh_link_fail(struct nqh_link *link, const char *fmt, ...);
+void nqh_link_drain(struct nqh_link *link);
+void nqh_link_free(struct nqh_link *link);
+
+/* cm.c */
+int nqh_cm_resolve(struct nqh_link *link);
+int nqh_cm_connect(struct nqh_link *link);
+
+/* blk.c */
+extern const struct blk_mq_ops nqh_admin_mq_ops;
+extern const struct blk_mq_ops nqh_io_mq_ops;
+void nqh_submit_async_event(struct nvme_ctrl *nvme);
+
+/* io.c */
+int nqh_io_prepare(struct nqh_link *link);
+int nqh_io_listen(struct nqh_link *link);
+int nqh_io_stage(struct nqh_link *link, unsigned int tag,
+		 const struct nvme_command *cmd, struct request *rq);
+void nqh_io_post(struct nqh_link *link);
+void nqh_io_cancel(struct nqh_link *link);
+
+/* map.c */
+int nqh_map(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
+	    struct nvme_command *cmd);
+void nqh_unmap(struct nqh_link *link, struct request *rq);
+
+/* retag.c */
+extern const struct attribute_group *nqh_ctrl_attr_groups[];
+
+/* rules.c */
+void nqh_rules_lookup(const char *subsysnqn, const struct sockaddr_storage *addr,
+		      struct nqh_marks *marks);
+int nqh_rules_init(void);
+void nqh_rules_exit(void);
+
+#endif /* NVMEQOS_HOST_H */

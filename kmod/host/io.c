@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Commands out and responses in.
+ *
+ * Commands that blk-mq submits together share one doorbell and one send
+ * completion, the last one's: a QP completes in order, so that stands for all.
+ * A link has one CQ, so its handlers never run at the same time.
+ */
+#include "host.h"
+#include "../common/pi.h"
+#include "trace.h"
+
+static bool nqh_wc_failed(struct ib_wc *wc, const char *what)
+{
+	if (likely(wc->status == IB_WC_SUCCESS))
+		return false;
+
+	nqh_link_fail(wc->qp->qp_context, "%s failed: %s", what,
+		      ib_wc_status_msg(wc->status));
+	return true;
+}
+
+static struct request *nqh_slot_vacate(struct nqh_link *link, struct nqh_slot *slot)
+{
+	struct request *rq = slot->rq;
+
+	slot->rq = NULL;
+	nqh_unmap(link, rq);
+	if (unlikely(link->rationed))
+		atomic_inc(&link->ration);
+	return rq;
+}
+
+static void nqh_slot_complete(struct nqh_link *link, struct nqh_slot *slot)
+{
+	struct nvme_completion response = slot->response;
+	struct request *rq;
+
+	trace_nqh_complete(&link->info, response.command_id,
+			   le16_to_cpu(response.status) >> 1);
+
+	if (unlikely(!slot->rq)) {
+		clear_bit_unlock(0, &link->aer_busy);
+		nvme_complete_async_event(&link->ctrl->nvme, response.status,
+					  &response.result);
+		return;
+	}
+
+	if (slot->reg.mr && slot->reg.mr == slot->pi_mr) {
+		u16 status = nq_pi_status(slot->pi_mr);
+
+		if (status)
+			response.status = cpu_to_le16(status << 1);
+	}
+
+	rq = nqh_slot_vacate(link, slot);
+	if (!nvme_try_complete_req(rq, response.status, response.result))
+		nvme_complete_rq(rq);
+}
+
+static void nqh_invalidated(struct ib_cq *cq, struct ib_wc *wc)
+{
+	if (!nqh_wc_failed(wc, "invalidating a key"))
+		nqh_slot_complete(wc->qp->qp_context,
+				  container_of(wc->wr_cqe, struct nqh_slot, invalidated));
+}
+
+static void nqh_slot_advance(struct nqh_link *link, struct nqh_slot *slot,
+			     enum nqh_step step)
+{
+	int err = 0;
+
+	if (step == NQH_COMPLETE) {
+		nqh_slot_complete(link, slot);
+	} else if (step == NQH_INVALIDATE) {
+		struct ib_send_wr wr = {
+			.opcode = IB_WR_LOCAL_INV,
+			.ex.invalidate_rkey = slot->progress.rkey,
+			.send_flags = IB_SEND_SIGNALED,
+			.wr_cqe = &slot->invalidated,
+		};
+
+		if (READ_ONCE(link->state) != NQH_LINK_STOPPED)
+			err = ib_post_send(link->qp, &wr, NULL);
+	}
+	if (unlikely(err))
+		nqh_link_fail(link, "cannot post an invalidation: %d", err);
+}
+
+static void nqh_sent(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct nqh_slot *slot = container_of(wc->wr_cqe, struct nqh_slot, sent);
+	struct nqh_link *link = wc->qp->qp_context;
+
+	if (nqh_wc_failed(wc, "sending"))
+		return;
+
+	while (slot) {
+		/* Once the slot completes, it can be in another batch. */
+		struct nqh_slot *older = slot->older;
+
+		nqh_slot_advance(link, slot, nqh_progress_sent(&slot->progress));
+		slot = older;
+	}
+}
+
+/* Posts the NQ_HOST_RECV_BATCH receives, already chained, from @first on. */
+static int nqh_post_receives(struct nqh_link *link, unsigned int first)
+{
+	struct nqh_receive *receive = &link->receives[first];
+
+	ib_dma_sync_single_for_device(link->device, receive->sge.addr,
+				      NQ_HOST_RECV_BATCH * NQ_CQE_BYTES, DMA_FROM_DEVICE);
+	return ib_post_recv(link->qp, &receive->wr, NULL);
+}
+
+static void nqh_handle_response(struct nqh_link *link,
+				const struct nvme_completion *response,
+				const u32 *invalidated)
+{
+	unsigned int tag = nvme_tag_from_cid(response->command_id);
+	enum nqh_step step = NQH_BAD_COMMAND_ID;
+
+	if (likely(tag < link->nr_slots))
+		step = nqh_progress_response(&link->slots[tag].progress,
+					     response->command_id, invalidated);
+
+	if (unlikely(step == NQH_BAD_COMMAND_ID)) {
+		nqh_link_fail(link, "response to command %#x, which is not outstanding",
+			      response->command_id);
+	} else if (unlikely(step == NQH_BAD_KEY)) {
+		nqh_link_fail(link, "response to command %#x invalidated key %#x, which is not its own",
+			      response->command_id, *invalidated);
+	} else {
+		link->slots[tag].response = *response;
+		nqh_slot_advance(link, &link->slots[tag], step);
+	}
+}
+
+static void nqh_received(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct nqh_receive *receive = container_of(wc->wr_cqe, struct nqh_receive, done);
+	struct nqh_link *link = wc->qp->qp_context;
+	unsigned int index = receive - link->receives;
+	struct nvme_completion response;
+
+	if (nqh_wc_failed(wc, "receiving"))
+		return;
+	if (unlikely(wc->byte_len < sizeof(response))) {
+		nqh_link_fail(link, "response of only %u bytes", wc->byte_len);
+		return;
+	}
+
+	ib_dma_sync_single_for_cpu(link->device, receive->sge.addr, sizeof(response),
+				   DMA_FROM_DEVICE);
+	response = ((struct nvme_completion *)link->responses.cpu)[index];
+
+	/* Receives complete in order, so the last of a batch frees all of it. */
+	if (!receive->wr.next && READ_ONCE(link->state) != NQH_LINK_STOPPED) {
+		int err = nqh_post_receives(link, index + 1 - NQ_HOST_RECV_BATCH);
+
+		if (unlikely(err))
+			nqh_link_fail(link, "cannot post receives: %d", err);
+	}
+
+	nqh_handle_response(link, &response, wc->wc_flags & IB_WC_WITH_INVALIDATE ?
+			    &wc->ex.invalidate_rkey : NULL);
+}
+
+/*
+ * Readies @cmd, with the data of @rq if there is one, for the next
+ * nqh_io_post(). The caller has seen the link running, under RCU.
+ */
+int nqh_io_stage(struct nqh_link *link, unsigned int tag,
+		 const struct nvme_command *cmd, struct request *rq)
+{
+	struct nvme_command *capsule = (struct nvme_command *)link->commands.cpu + tag;
+	struct nqh_slot *slot = &link->slots[tag];
+	int err;
+
+	if (unlikely(link->rationed) && atomic_dec_if_positive(&link->ration) < 0)
+		return -EAGAIN;
+
+	ib_dma_sync_single_for_cpu(link->device, slot->sge[0].addr, sizeof(*capsule),
+				   DMA_TO_DEVICE);
+	*capsule = *cmd;
+	err = nqh_map(link, slot, rq, capsule);
+	ib_dma_sync_single_for_device(link->device, slot->sge[0].addr, sizeof(*capsule),
+				      DMA_TO_DEVICE);
+	if (unlikely(err)) {
+		if (link->rationed)
+			atomic_inc(&link->ration);
+		return err;
+	}
+
+	if (rq)
+		nvme_start_request(rq);
+	trace_nqh_submit(&link->info, capsule);
+
+	slot->rq = rq;
+	slot->progress.command_id = cmd->common.command_id;
+	slot->progress.key_valid = slot->reg.mr;
+	slot->progress.rkey = slot->reg.key;
+	/* Pairs with nqh_progress_response(): a target may answer at any time. */
+	smp_store_release(&slot->progress.awaited, NQH_AWAIT_SEND | NQH_AWAIT_RESPONSE);
+
+	spin_lock(&link->send_lock);
+	slot->older = link->batch;
+	link->batch = slot;
+	spin_unlock(&link->send_lock);
+	return 0;
+}
+
+void nqh_io_post(struct nqh_link *link)
+{
+	struct ib_send_wr *chain = NULL;
+	int err = 0;
+
+	spin_lock(&link->send_lock);
+	for (struct nqh_slot *slot = link->batch; slot; slot = slot->older) {
+		slot->send.send_flags = chain ? 0 : IB_SEND_SIGNALED;
+		slot->send.next = chain;
+		chain = slot->reg.mr ? &slot->reg.wr : &slot->send;
+	}
+	link->batch = NULL;
+	if (chain)
+		err = ib_post_send(link->qp, chain, NULL);
+	spin_unlock(&link->send_lock);
+
+	if (unlikely(err))
+		nqh_link_fail(link, "cannot post commands: %d", err);
+}
+
+/* Hands the requests of a drained link back to the core, to retry or fail. */
+void nqh_io_cancel(struct nqh_link *link)
+{
+	for (unsigned int tag = 0; tag < link->nr_slots; tag++)
+		if (link->slots[tag].rq)
+			nvme_cancel_request(nqh_slot_vacate(link, &link->slots[tag]),
+					    &link->ctrl->nvme);
+}
+
+/* Fills in what stays the same from one command to the next. */
+int nqh_io_prepare(struct nqh_link *link)
+{
+	unsigned int receives = link->size.receives;
+	u32 lkey = link->pd->local_dma_lkey;
+	unsigned int i;
+	int err;
+
+	link->receives = kvcalloc(receives, sizeof(*link->receives), GFP_KERNEL);
+	if (!link->receives)
+		return -ENOMEM;
+	err = nq_dma_area_alloc(link->device, &link->commands,
+				link->nr_slots * NQ_SQE_BYTES, DMA_TO_DEVICE) ?:
+	      nq_dma_area_alloc(link->device, &link->responses,
+				receives * NQ_CQE_BYTES, DMA_FROM_DEVICE);
+	if (err)
+		return err;
+
+	for (i = 0; i < link->nr_slots; i++) {
+		struct nqh_slot *slot = &link->slots[i];
+
+		slot->sent.done = nqh_sent;
+		slot->invalidated.done = nqh_invalidated;
+		slot->sge[0] = (struct ib_sge) {
+			link->commands.dma + i * NQ_SQE_BYTES, NQ_SQE_BYTES, lkey
+		};
+		slot->send.opcode = IB_WR_SEND;
+		slot->send.sg_list = slot->sge;
+		slot->send.wr_cqe = &slot->sent;
+		/* Never signalled, so it reaches nqh_sent() only as an error. */
+		slot->reg.wr.wr_cqe = &slot->sent;
+		slot->reg.wr.next = &slot->send;
+	}
+
+	for (i = 0; i < receives; i++) {
+		struct nqh_receive *receive = &link->receives[i];
+
+		receive->done.done = nqh_received;
+		receive->sge = (struct ib_sge) {
+			link->responses.dma + i * NQ_CQE_BYTES, NQ_CQE_BYTES, lkey
+		};
+		receive->wr.wr_cqe = &receive->done;
+		receive->wr.sg_list = &receive->sge;
+		receive->wr.num_sge = 1;
+		if ((i + 1) % NQ_HOST_RECV_BATCH)
+			receive->wr.next = &receive[1].wr;
+	}
+	return 0;
+}
+
+/* Posts the first receives. From now on the link has to be drained. */
+int nqh_io_listen(struct nqh_link *link)
+{
+	int err = 0;
+
+	for (unsigned int i = 0; i < link->size.receives && !err; i += NQ_HOST_RECV_BATCH)
+		err = nqh_post_receives(link, i);
+	return err;
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * How a request's data gets to the target: inside the capsule, or behind a key
+ * that covers that buffer alone, in the one direction that the command needs.
+ */
+#include "host.h"
+#include "../common/pi.h"
+
+#define NQH_SGL_KEYED		(NVME_KEY_SGL_FMT_DATA_DESC << 4)
+#define NQH_SGL_IN_CAPSULE	(NVME_SGL_FMT_DATA_DESC << 4 | NVME_SGL_FMT_OFFSET)
+
+static void nqh_describe_keyed(struct nvme_command *cmd, u8 subtype, u64 addr,
+			       u32 length, u32 key)
+{
+	struct nvme_keyed_sgl_desc *sgl = &cmd->common.dptr.ksgl;
+
+	sgl->type = NQH_SGL_KEYED | subtype;
+	sgl->addr = cpu_to_le64(addr);
+	put_unaligned_le32(key, sgl->key);
+	put_unaligned_le24(length, sgl->length);
+}
+
+static void nqh_table_release(struct nqh_link *link, struct request *rq,
+			      struct sg_table *table, unsigned int inline_entries)
+{
+	if (!table->sgl)
+		return;
+
+	if (table->nents)
+		ib_dma_unmap_sg(link->device, table->sgl, table->nents, rq_dma_dir(rq));
+	sg_free_table_chained(table, inline_entries);
+	table->sgl = NULL;
+}
+
+void nqh_unmap(struct nqh_link *link, struct request *rq)
+{
+	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
+
+	nqh_table_release(link, rq, &req->data, NVME_INLINE_SG_CNT);
+	nqh_table_release(link, rq, &req->meta, NVME_INLINE_METADATA_SG_CNT);
+}
+
+/*
+ * Maps the data of @rq or its metadata, and returns the number of DMA segments.
+ * The table's nents is what has to be unmapped; its sgl is NULL when idle.
+ */
+static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
+{
+	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
+	struct sg_table *table = meta ? &req->meta : &req->data;
+	int entries, mapped;
+
+	table->sgl = meta ? req->meta_sg : req->data_sg;
+	entries = meta ? nq_rq_integrity_segments(rq) : blk_rq_nr_phys_segments(rq);
+	if (sg_alloc_table_chained(table, entries, table->sgl,
+				   meta ? NVME_INLINE_METADATA_SG_CNT : NVME_INLINE_SG_CNT)) {
+		table->sgl = NULL;
+		return -ENOMEM;
+	}
+
+	entries = meta ? nq_rq_map_integrity(rq, table->sgl) :
+			 blk_rq_map_sg(rq->q, rq, table->sgl);
+	mapped = ib_dma_map_sg(link->device, table->sgl, entries, rq_dma_dir(rq));
+	table->nents = mapped > 0 ? entries : 0;
+	return mapped > 0 ? mapped : -EIO;
+}
+
+static void nqh_send_in_capsule(struct nqh_slot *slot, struct request *rq,
+				int segments, struct nvme_command *cmd)
+{
+	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
+	struct scatterlist *sg;
+	int i;
+
+	for_each_sg(req->data.sgl, sg, segments, i)
+		slot->sge[slot->send.num_sge++] = (struct ib_sge) {
+			sg_dma_address(sg), sg_dma_len(sg), slot->sge[0].lkey
+		};
+
+	cmd->common.dptr.sgl = (struct nvme_sgl_desc) {
+		.type = NQH_SGL_IN_CAPSULE,
+		.length = cpu_to_le32(blk_rq_payload_bytes(rq)),
+	};
+}
+
+/* Has @mr registered, under a new key, ahead of the slot's send. */
+static void nqh_register(struct nqh_slot *slot, struct request *rq,
+			 struct ib_mr *mr, enum ib_wr_opcode opcode)
+{
+	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
+	slot->reg.wr.opcode = opcode;
+	slot->reg.mr = mr;
+	slot->reg.key = mr->rkey;
+	slot->reg.access = rq_data_dir(rq) == WRITE ? IB_ACCESS_REMOTE_READ :
+			   IB_ACCESS_REMOTE_WRITE | IB_ACCESS_LOCAL_WRITE;
+}
+
+static int nqh_send_keyed(struct nqh_slot *slot, struct request *rq,
+			  int segments, struct nvme_command *cmd)
+{
+	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
+	struct ib_mr *mr = slot->mr;
+
+	/* The core keeps segments free of gaps at this page size. */
+	if (ib_map_mr_sg(mr, req->data.sgl, segments, NULL, NVME_CTRL_PAGE_SIZE) != segments)
+		return -EINVAL;
+
+	nqh_register(slot, rq, mr, IB_WR_REG_MR);
+	nqh_describe_keyed(cmd, NVME_SGL_FMT_INVALIDATE, mr->iova, mr->length, mr->rkey);
+	return 0;
+}
+
+/* The device interleaves data and protection information on the wire. */
+static int nqh_send_protected(struct nqh_link *link, struct nqh_slot *slot,
+			      struct request *rq, int segments,
+			      struct nvme_command *cmd)
+{
+	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
+	struct nvme_ns *ns = rq->q->queuedata;
+	unsigned int block_shift = nq_ns_format(ns)->lba_shift;
+	u32 bytes = blk_rq_payload_bytes(rq);
+	struct ib_mr *mr = slot->pi_mr;
+	int meta_segments = 0;
+
+	if (blk_integrity_rq(rq))
+		meta_segments = nqh_table_map(link, rq, true);
+	if (meta_segments < 0)
+		return meta_segments;
+
+	if (ib_map_mr_sg_pi(mr, req->data.sgl, segments, NULL, req->meta.sgl,
+			    meta_segments, NULL, NVME_CTRL_PAGE_SIZE))
+		return -EINVAL;
+
+	nq_pi_describe(cmd, block_shift, nq_ns_format(ns)->pi_type,
+		       NQ_PI_BARE_MEMORY, mr->sig_attrs);
+	nqh_register(slot, rq, mr, IB_WR_REG_MR_INTEGRITY);
+
+	/* A signature MR takes no remote invalidation. */
+	bytes += (bytes >> block_shift) * nq_ns_format(ns)->ms;
+	nqh_describe_keyed(cmd, NVME_SGL_FMT_ADDRESS, mr->iova, bytes, mr->rkey);
+	return 0;
+}
+
+static bool nqh_is_protected(struct nqh_link *link, struct request *rq, u8 opcode)
+{
+	struct nvme_ns *ns = rq->q->queuedata;
+
+	return link->pi && ns && nvme_ns_has_pi(nq_ns_format(ns)) &&
+	       (opcode == nvme_cmd_read || opcode == nvme_cmd_write);
+}
+
+/* Writes @cmd's data pointer, and what @slot has to post for it to hold. */
+int nqh_map(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
+	    struct nvme_command *cmd)
+{
+	struct nqh_request *req;
+	int segments, err = 0;
+
+	cmd->common.flags |= NVME_CMD_SGL_METABUF;
+	slot->send.num_sge = 1;
+	slot->reg.mr = NULL;
+
+	if (!rq || !blk_rq_nr_phys_segments(rq)) {
+		nqh_describe_keyed(cmd, NVME_SGL_FMT_ADDRESS, 0, 0, 0);
+		return 0;
+	}
+
+	req = blk_mq_rq_to_pdu(rq);
+	segments = nqh_table_map(link, rq, false);
+	if (unlikely(segments < 0))
+		err = segments;
+	else if (nqh_is_protected(link, rq, cmd->common.opcode))
+		err = nqh_send_protected(link, slot, rq, segments, cmd);
+	else if (rq_data_dir(rq) == WRITE && segments < link->size.send_sges &&
+		 blk_rq_payload_bytes(rq) <= link->inline_bytes)
+		nqh_send_in_capsule(slot, rq, segments, cmd);
+	else if (!nqh_register_always && segments == 1)
+		nqh_describe_keyed(cmd, NVME_SGL_FMT_ADDRESS, sg_dma_address(req->data.sgl),
+				   sg_dma_len(req->data.sgl), link->pd->unsafe_global_rkey);
+	else
+		err = nqh_send_keyed(slot, rq, segments, cmd);
+
+	if (unlikely(err))
+		nqh_unmap(link, rq);
+	return err;
+}

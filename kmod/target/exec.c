@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A queue's worker: it takes commands from their capsules to nvmet's backends. */
+#include <linux/blkdev.h>
+
+#include "target.h"
+#include "trace.h"
+
+void nqt_exec_wake(struct nqt_queue *queue)
+{
+	lockdep_assert_held(&queue->lock);
+
+	/* Keep-alives must get through however many workers a disk has stuck. */
+	queue_work(queue->info.qid ? nqt_disk_wq : nqt_quick_wq, &queue->exec_work);
+}
+
+/* Hands @cmd to the worker, from any context. */
+void nqt_cmd_ready(struct nqt_cmd *cmd, enum nqt_step step)
+{
+	struct nqt_queue *queue = cmd->queue;
+	unsigned long flags;
+
+	cmd->step = step;
+	spin_lock_irqsave(&queue->lock, flags);
+	list_add_tail(&cmd->entry, &queue->ready);
+	nqt_exec_wake(queue);
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+/* Ends commands that the device is done with: answered ones, or dropped ones. */
+void nqt_cmds_free(struct nqt_queue *queue, struct list_head *cmds)
+{
+	struct nqt_cmd *cmd;
+	unsigned long flags;
+
+	if (list_empty(cmds))
+		return;
+
+	list_for_each_entry(cmd, cmds, entry) {
+		nqt_rw_release(cmd);
+		if (unlikely(cmd->pins_nvmet))
+			nvmet_req_uninit(&cmd->req);
+		cmd->pins_nvmet = false;
+	}
+
+	spin_lock_irqsave(&queue->lock, flags);
+	list_for_each_entry(cmd, cmds, entry) {
+		if (unlikely(cmd->capsule))
+			nqt_capsule_give_back(queue, cmd->capsule);
+		cmd->capsule = NULL;
+		queue->nr_idle++;
+	}
+	list_splice(cmds, &queue->idle);
+
+	if (unlikely(queue->closing))
+		wake_up(&queue->all_idle);
+	else if (!list_empty(&queue->inbox))
+		nqt_exec_wake(queue);
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+static void nqt_execute(struct nqt_cmd *cmd)
+{
+	trace_nqt_execute(&cmd->queue->info, &cmd->sqe, cmd->data.length);
+	cmd->req.execute(&cmd->req);
+}
+
+static void nqt_start(struct nqt_cmd *cmd)
+{
+	u16 status = nqt_rw_prepare(cmd);
+
+	if (unlikely(status))
+		nvmet_req_complete(&cmd->req, status);
+	else if (cmd->data.place == NQT_DATA_AT_HOST && nvme_is_write(&cmd->sqe))
+		nqt_send(cmd, NQT_FETCH);
+	else
+		nqt_execute(cmd);
+}
+
+static void nqt_admit(struct nqt_cmd *cmd)
+{
+	struct nqt_queue *queue = cmd->queue;
+	u16 status;
+
+	nqt_capsule_read(cmd->capsule, &cmd->sqe);
+	status = nqt_parse_data(&cmd->sqe, cmd->capsule->data_bytes, &cmd->data);
+	trace_nqt_receive(&queue->info, &cmd->sqe, cmd->data.length);
+
+	/* nvmet has sent the response itself if this fails. */
+	if (!nvmet_req_init(&cmd->req, &queue->nvme_cq, &queue->nvme_sq, &nqt_fabrics_ops))
+		return;
+	cmd->pins_nvmet = true;
+
+	if (unlikely(status)) {
+		cmd->req.error_loc = offsetof(struct nvme_common_command, dptr);
+		nvmet_req_complete(&cmd->req, status);
+		return;
+	}
+
+	/* The command is known and valid, and has no buffers: it could wait here. */
+	nqt_start(cmd);
+}
+
+static void nqt_take_step(struct nqt_cmd *cmd)
+{
+	switch (cmd->step) {
+	case NQT_ADMIT:
+		nqt_admit(cmd);
+		break;
+	case NQT_EXECUTE:
+		nqt_execute(cmd);
+		break;
+	default:
+		nvmet_req_complete(&cmd->req, cmd->status);
+		break;
+	}
+}
+
+/*
+ * A host may send its next command before we have seen the last response
+ * complete, so a capsule can find no free command. It stays in the inbox.
+ */
+static void nqt_collect(struct nqt_queue *queue, struct list_head *batch)
+{
+	spin_lock_irq(&queue->lock);
+	list_splice_init(&queue->ready, batch);
+	while (!list_empty(&queue->inbox) && queue->nr_idle) {
+		struct nqt_cmd *cmd = list_first_entry(&queue->idle, struct nqt_cmd, entry);
+
+		cmd->capsule = list_first_entry(&queue->inbox, struct nqt_capsule, entry);
+		cmd->step = NQT_ADMIT;
+		list_del(&cmd->capsule->entry);
+		list_move_tail(&cmd->entry, batch);
+		queue->nr_idle--;
+	}
+	spin_unlock_irq(&queue->lock);
+}
+
+void nqt_exec_work(struct work_struct *work)
+{
+	struct nqt_queue *queue = container_of(work, struct nqt_queue, exec_work);
+	struct blk_plug plug;
+	LIST_HEAD(batch);
+
+	nqt_collect(queue, &batch);
+
+	blk_start_plug(&plug);
+	while (!list_empty(&batch) && !READ_ONCE(queue->closing)) {
+		struct nqt_cmd *cmd = list_first_entry(&batch, struct nqt_cmd, entry);
+
+		list_del(&cmd->entry);
+		nqt_take_step(cmd);
+	}
+	blk_finish_plug(&plug);
+
+	nqt_cmds_free(queue, &batch);
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module, and the RDMA transport that it offers to nvmet. */
+#include <linux/module.h>
+
+#include "target.h"
+#include "../common/config.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+/* Transfer limits, as a power of two of 4 KiB pages. */
+#define NQT_MDTS		ilog2(NQ_MAX_PAGES)
+#define NQT_MDTS_PROTECTED	5	/* what one signature MR is sure to map */
+
+struct workqueue_struct *nqt_disk_wq;
+struct workqueue_struct *nqt_quick_wq;
+static struct configfs_subsystem config_root;
+
+static u8 nqt_mdts(const struct nvmet_ctrl *ctrl)
+{
+	return ctrl->pi_support ? NQT_MDTS_PROTECTED : NQT_MDTS;
+}
+
+static u16 nqt_max_queue_size(const struct nvmet_ctrl *ctrl)
+{
+	return ctrl->pi_support ? NVME_RDMA_MAX_METADATA_QUEUE_SIZE : NVME_RDMA_MAX_QUEUE_SIZE;
+}
+
+static ssize_t __maybe_unused nqt_host_address(struct nvmet_ctrl *ctrl, char *text,
+					       size_t size)
+{
+	struct nvmet_sq *admin = READ_ONCE(ctrl->sqs[0]);
+
+	if (!admin)
+		return -ENOTCONN;
+	return snprintf(text, size, "%pISc", &to_nqt_queue(admin)->peer);
+}
+
+const struct nvmet_fabrics_ops nqt_fabrics_ops = {
+	.owner			= THIS_MODULE,
+	.type			= NVMF_TRTYPE_RDMA,
+	.flags			= NVMF_KEYED_SGLS | NVMF_METADATA_SUPPORTED,
+	.msdbd			= 1,	/* one SGL descriptor in a capsule */
+	.get_max_queue_size	= nqt_max_queue_size,
+	.get_mdts		= nqt_mdts,
+	.add_port		= nqt_port_add,
+	.remove_port		= nqt_port_remove,
+	.disc_traddr		= nqt_port_discovery_address,
+	.install_queue		= nqt_queue_install,
+	.delete_ctrl		= nqt_close_ctrl_queues,
+	.queue_response		= nqt_send_response,
+	NQ_HOST_TRADDR_OP(nqt_host_address)
+};
+
+/*
+ * Both are per CPU and of high priority, like the one that polls the CQs. Work
+ * queued by a handler then runs when that round of polling is over, in the same
+ * thread, which is what gathers commands and responses into batches.
+ */
+static int nqt_workqueues_init(void)
+{
+	unsigned int flags = WQ_HIGHPRI | WQ_MEM_RECLAIM;
+
+	nqt_disk_wq = alloc_workqueue("nvmeqos-disk", flags, WQ_MAX_ACTIVE);
+	if (!nqt_disk_wq)
+		return -ENOMEM;
+
+	nqt_quick_wq = alloc_workqueue("nvmeqos-quick", flags, WQ_MAX_ACTIVE);
+	if (nqt_quick_wq)
+		return 0;
+	destroy_workqueue(nqt_disk_wq);
+	return -ENOMEM;
+}
+
+static void nqt_workqueues_exit(void)
+{
+	destroy_workqueue(nqt_disk_wq);
+	destroy_workqueue(nqt_quick_wq);
+}
+
+static int __init nqt_init(void)
+{
+	int err = nqt_workqueues_init();
+
+	if (err)
+		return err;
+	err = nq_devices_init();
+	if (err)
+		goto no_devices;
+	err = nq_netlink_init(NVMEQOS_GENL_TARGET);
+	if (err)
+		goto no_netlink;
+
+	nq_config_root_init(&config_root);
+	nqt_ports_config_init(&config_root.su_group);
+	err = configfs_register_subsystem(&config_root);
+	if (err)
+		goto no_config;
+
+	err = nvmet_register_transport(&nqt_fabrics_ops);
+	if (!err)
+		return 0;
+	pr_err(KBUILD_MODNAME ": nvmet already has an RDMA transport; unload nvmet-rdma first\n");
+
+	configfs_unregister_subsystem(&config_root);
+no_config:
+	nq_netlink_exit();
+no_netlink:
+	nq_devices_exit();
+no_devices:
+	nqt_workqueues_exit();
+	return err;
+}
+module_init(nqt_init);
+
+static void __exit nqt_exit(void)
+{
+	nvmet_unregister_transport(&nqt_fabrics_ops);
+	/* A live port pins the module, so every queue is closing by now. */
+	flush_workqueue(nvmet_wq);
+
+	configfs_unregister_subsystem(&config_root);
+	nq_netlink_exit();
+	nq_devices_exit();
+	nqt_workqueues_exit();
+}
+module_exit(nqt_exit);
+
+MODULE_DESCRIPTION("NVMe over RDMA target transport with quality of service");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A queue's life, from the connect request to the end of closing. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+
+#include "target.h"
+#include "trace.h"
+
+/* Soft RoCE never says that a QP has taken its last receive from an SRQ. */
+#define NQT_LAST_RECEIVE_WAIT	HZ
+
+static unsigned int connect_timeout = 30;
+module_param(connect_timeout, uint, 0644);
+MODULE_PARM_DESC(connect_timeout,
+		 "Seconds that a new connection has to send its Connect command (default: 30)");
+
+static void nqt_queue_close_locked(struct nqt_queue *queue, bool fatal)
+{
+	lockdep_assert_held(&queue->lock);
+	if (queue->closing)
+		return;
+
+	WRITE_ONCE(queue->closing, true);
+	queue->fatal = fatal;
+	queue_work(nvmet_wq, &queue->close_work);
+}
+
+/* Any context, any number of times. */
+void nqt_queue_close(struct nqt_queue *queue, bool fatal)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&queue->lock, flags);
+	nqt_queue_close_locked(queue, fatal);
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+void nqt_queue_fail(struct nqt_queue *queue, const char *fmt, ...)
+{
+	struct va_format why = { .fmt = fmt };
+	va_list args;
+
+	if (READ_ONCE(queue->closing))
+		return;
+
+	va_start(args, fmt);
+	why.va = &args;
+	pr_warn_ratelimited("port %d: closing queue %u of %pISc: %pV\n", queue->info.portid,
+			    queue->info.qid, &queue->peer, &why);
+	va_end(args);
+	nqt_queue_close(queue, true);
+}
+
+/* Takes the result of posting work, which is done under the queue's lock. */
+void nqt_check_post(struct nqt_queue *queue, int err)
+{
+	if (likely(!err))
+		return;
+
+	pr_err_ratelimited("port %d: %s refused a work request: %d\n", queue->info.portid,
+			   queue->qp->device->name, err);
+	nqt_queue_close_locked(queue, true);
+}
+
+bool nqt_wc_failed(struct ib_wc *wc, const char *what)
+{
+	if (likely(wc->status == IB_WC_SUCCESS))
+		return false;
+
+	nqt_queue_fail(wc->qp->qp_context, "%s failed: %s", what, ib_wc_status_msg(wc->status));
+	return true;
+}
+
+static void nqt_connect_timeout(struct work_struct *work)
+{
+	struct nqt_queue *queue =
+		container_of(to_delayed_work(work), struct nqt_queue, connect_timeout);
+
+	if (!READ_ONCE(queue->nvme_sq.ctrl))
+		nqt_queue_fail(queue, "no Connect command came");
+}
+
+/* nvmet has accepted a Connect command, so now we know whose queue it is. */
+u16 nqt_queue_install(struct nvmet_sq *sq)
+{
+	struct nqt_queue *queue = to_nqt_queue(sq);
+
+	/* The mark policy, and much else, went by what the CM request said. */
+	if (sq->qid != queue->info.qid)
+		return NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR;
+
+	/* nvmet can still turn a Connect down after this, and take another. */
+	nq_info_withdraw(&queue->info);
+	strscpy(queue->subsysnqn, sq->ctrl->subsysnqn, sizeof(queue->subsysnqn));
+	strscpy(queue->hostnqn, sq->ctrl->hostnqn, sizeof(queue->hostnqn));
+	queue->info.cntlid = sq->ctrl->cntlid;
+	if (nq_info_publish(&queue->info))
+		return NVME_SC_INTERNAL;
+
+	nqt_registry_connected(queue);
+	return NVME_SC_SUCCESS;
+}
+
+/* After this the device is done with the queue, and no handler of it runs. */
+static void nqt_queue_disconnect(struct nqt_queue *queue)
+{
+	struct ib_qp_attr failed = { .qp_state = IB_QPS_ERR };
+
+	/* A QP that never left the reset state has had nothing posted. */
+	if (!queue->qp_started)
+		return;
+
+	ib_modify_qp(queue->qp, &failed, IB_QP_STATE);
+	rdma_disconnect(queue->id);
+
+	/* Both directions share a CQ, so the send marker is behind all receives. */
+	if (queue->srq)
+		wait_for_completion_timeout(&queue->last_receive, NQT_LAST_RECEIVE_WAIT);
+	else
+		ib_drain_rq(queue->qp);
+	ib_drain_sq(queue->qp);
+}
+
+/* Brings every command home, from wherever it is. */
+static void nqt_queue_recall(struct nqt_queue *queue)
+{
+	struct nqt_capsule *capsule, *next;
+
+	spin_lock_irq(&queue->lock);
+	list_for_each_entry_safe(capsule, next, &queue->inbox, entry)
+		nqt_capsule_give_back(queue, capsule);
+	INIT_LIST_HEAD(&queue->inbox);
+	list_splice_tail_init(&queue->posted, &queue->ready);
+	list_splice_tail_init(&queue->unposted, &queue->ready);
+	nqt_exec_wake(queue);
+	spin_unlock_irq(&queue->lock);
+
+	/* From its next run on, the worker only drops what it is given. */
+	flush_work(&queue->exec_work);
+
+	if (queue->fatal && queue->nvme_sq.ctrl)
+		nvmet_ctrl_fatal_error(queue->nvme_sq.ctrl);
+	nvmet_sq_destroy(&queue->nvme_sq);
+
+	spin_lock_irq(&queue->lock);
+	wait_event_lock_irq(queue->all_idle, queue->nr_idle == queue->nr_cmds, queue->lock);
+	spin_unlock_irq(&queue->lock);
+
+	cancel_work_sync(&queue->exec_work);
+	cancel_work_sync(&queue->post_work);
+}
+
+static void nqt_close_work(struct work_struct *work)
+{
+	struct nqt_queue *queue = container_of(work, struct nqt_queue, close_work);
+
+	/* The handler of the connect request may still be building the queue. */
+	rdma_lock_handler(queue->id);
+	rdma_unlock_handler(queue->id);
+
+	trace_nqt_close(&queue->info, queue->fatal);
+	cancel_delayed_work_sync(&queue->connect_timeout);
+	nqt_queue_disconnect(queue);
+	nqt_queue_recall(queue);
+	nq_info_withdraw(&queue->info);
+
+	/* iWARP's CM has a reference to the QP for as long as the id lives. */
+	rdma_destroy_id(queue->id);
+	nqt_queue_unequip(queue);
+	nqt_registry_remove(queue);
+	kfree(queue);
+}
+
+/* The queue owns @id from here on. Only nqt_queue_close() gets rid of it. */
+struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
+				const struct nqt_queue_request *request)
+{
+	struct nqt_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL);
+
+	if (!queue || nvmet_sq_init(&queue->nvme_sq)) {
+		kfree(queue);
+		return NULL;
+	}
+
+	queue->id = id;
+	queue->port = port;
+	queue->peer = id->route.addr.dst_addr;
+	queue->info = (struct nq_queue_info) {
+		.id = id,
+		.instance = -1,
+		.portid = nqt_portid(port),
+		.qid = request->qid,
+		.kind = request->qid ? NVMEQOS_QUEUE_IO : NVMEQOS_QUEUE_ADMIN,
+		.depth = request->depth,
+		.subsysnqn = queue->subsysnqn,
+		.hostnqn = queue->hostnqn,
+		.size = &queue->size,
+	};
+
+	spin_lock_init(&queue->lock);
+	INIT_LIST_HEAD(&queue->inbox);
+	INIT_LIST_HEAD(&queue->idle);
+	INIT_LIST_HEAD(&queue->ready);
+	INIT_LIST_HEAD(&queue->unposted);
+	INIT_LIST_HEAD(&queue->posted);
+	INIT_WORK(&queue->exec_work, nqt_exec_work);
+	INIT_WORK(&queue->post_work, nqt_send_work);
+	INIT_WORK(&queue->close_work, nqt_close_work);
+	INIT_DELAYED_WORK(&queue->connect_timeout, nqt_connect_timeout);
+	init_waitqueue_head(&queue->all_idle);
+	init_completion(&queue->last_receive);
+
+	nqt_registry_add(queue);
+	queue_delayed_work(nqt_quick_wq, &queue->connect_timeout,
+			   clamp(READ_ONCE(connect_timeout), 1U, 3600U) * HZ);
+	return queue;
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A command's data buffer, and the RDMA transfer that fills or empties it. */
+#include "target.h"
+#include "../common/pi.h"
+
+static void nqt_use_page(struct nqt_cmd *cmd, struct page *page, unsigned int offset)
+{
+	sg_init_table(&cmd->sg, 1);
+	sg_set_page(&cmd->sg, page, cmd->data.length, offset);
+	cmd->req.sg = &cmd->sg;
+	cmd->req.sg_cnt = 1;
+}
+
+/*
+ * Small reads and writes reuse the command's page. It starts out zeroed and
+ * never leaves the queue, so it holds no other host's data.
+ */
+static int nqt_get_buffer(struct nqt_cmd *cmd)
+{
+	struct nvmet_req *req = &cmd->req;
+	u8 opcode = cmd->sqe.common.opcode;
+
+	if (!cmd->queue->info.qid || !req->ns || req->ns->use_p2pmem || req->metadata_len ||
+	    (opcode != nvme_cmd_read && opcode != nvme_cmd_write) ||
+	    cmd->data.length > PAGE_SIZE)
+		return nvmet_req_alloc_sgls(req);
+
+	if (unlikely(!cmd->page))
+		cmd->page = alloc_page(GFP_KERNEL | __GFP_ZERO);
+	if (unlikely(!cmd->page))
+		return -ENOMEM;
+	nqt_use_page(cmd, cmd->page, 0);
+	return 0;
+}
+
+static u16 nqt_check_protected(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
+{
+	struct nvmet_req *req = &cmd->req;
+
+	if (!cmd->queue->pi || cmd->data.place != NQT_DATA_AT_HOST)
+		return NVME_SC_INVALID_FIELD | NVME_STATUS_DNR;
+
+	/* nvmet counts protection information in, on the wire or not. */
+	if (nq_pi_describe(&cmd->sqe, req->ns->blksize_shift, req->ns->pi_type,
+			   NQ_PI_BARE_WIRE, sig))
+		req->transfer_len += req->metadata_len;
+
+	/* nvmet would check this only after sizing the buffers by it. */
+	if (req->transfer_len != nvmet_req_transfer_len(req))
+		return NVME_SC_SGL_INVALID_DATA | NVME_STATUS_DNR;
+	return NVME_SC_SUCCESS;
+}
+
+static u16 nqt_prepare_transfer(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
+{
+	struct nqt_queue *queue = cmd->queue;
+	struct nvmet_req *req = &cmd->req;
+	u32 port = queue->id->port_num;
+	int wrs;
+
+	if (nqt_get_buffer(cmd))
+		return NVME_SC_INTERNAL;
+
+	cmd->rw_dir = nvmet_data_dir(req);
+	if (req->metadata_len)
+		wrs = rdma_rw_ctx_signature_init(&cmd->rw, queue->qp, port, req->sg,
+						 req->sg_cnt, req->metadata_sg,
+						 req->metadata_sg_cnt, sig, cmd->data.addr,
+						 cmd->data.key, cmd->rw_dir);
+	else
+		wrs = rdma_rw_ctx_init(&cmd->rw, queue->qp, port, req->sg, req->sg_cnt, 0,
+				       cmd->data.addr, cmd->data.key, cmd->rw_dir);
+	if (unlikely(wrs < 0))
+		return NVME_SC_INTERNAL;
+	cmd->rw_wrs = wrs;
+
+	/* With its response, it would wait for room for ever. */
+	if (unlikely(wrs >= queue->send_size))
+		return NVME_SC_INVALID_FIELD | NVME_STATUS_DNR;
+	return NVME_SC_SUCCESS;
+}
+
+/* Gives nvmet a buffer, and readies the transfer. Returns an NVMe status. */
+u16 nqt_rw_prepare(struct nqt_cmd *cmd)
+{
+	struct ib_sig_attrs sig;
+
+	cmd->req.transfer_len = cmd->data.length;
+	if (cmd->req.metadata_len) {
+		u16 status = nqt_check_protected(cmd, &sig);
+
+		if (status)
+			return status;
+	}
+
+	if (cmd->data.place == NQT_DATA_AT_HOST)
+		return nqt_prepare_transfer(cmd, &sig);
+	if (cmd->data.place == NQT_DATA_IN_CAPSULE)
+		nqt_use_page(cmd, nth_page(cmd->capsule->data, cmd->data.addr >> PAGE_SHIFT),
+			     offset_in_page(cmd->data.addr));
+	return NVME_SC_SUCCESS;
+}
+
+static void nqt_unmap(struct nqt_cmd *cmd)
+{
+	struct nqt_queue *queue = cmd->queue;
+	struct nvmet_req *req = &cmd->req;
+	u32 port = queue->id->port_num;
+
+	if (req->metadata_len)
+		rdma_rw_ctx_destroy_signature(&cmd->rw, queue->qp, port, req->sg, req->sg_cnt,
+					      req->metadata_sg, req->metadata_sg_cnt,
+					      cmd->rw_dir);
+	else
+		rdma_rw_ctx_destroy(&cmd->rw, queue->qp, port, req->sg, req->sg_cnt,
+				    cmd->rw_dir);
+	cmd->rw_wrs = 0;
+}
+
+/* Takes the buffer back from the device. Returns the protection check's status. */
+u16 nqt_rw_finish(struct nqt_cmd *cmd)
+{
+	u16 status = cmd->req.metadata_len ? nq_pi_status(cmd->rw.reg->mr) : NVME_SC_SUCCESS;
+
+	nqt_unmap(cmd);
+	return status;
+}
+
+void nqt_rw_release(struct nqt_cmd *cmd)
+{
+	if (cmd->rw_wrs)
+		nqt_unmap(cmd);
+	if (cmd->req.sg && cmd->req.sg != &cmd->sg)
+		nvmet_req_free_sgls(&cmd->req);
+	cmd->req.sg = NULL;
+}

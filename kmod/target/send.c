@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The send queue: data transfers and responses.
+ *
+ * Commands wait on the unposted list until there is room, and go out as one
+ * chain. A QP completes in order, so one signalled work request retires its own
+ * command and all that were posted before it. Failed completions retire
+ * nothing: the queue closes, and that collects what is left.
+ */
+#include "target.h"
+#include "trace.h"
+
+/* Beyond this, the pages are worth more than the completion that frees them. */
+#define NQT_UNSIGNALLED_BYTES	SZ_32K
+
+static bool nqt_needs_own_completion(struct nqt_cmd *cmd)
+{
+	return cmd->step != NQT_RESPOND || cmd->data.length > NQT_UNSIGNALLED_BYTES;
+}
+
+static void nqt_post(struct nqt_queue *queue)
+{
+	struct ib_send_wr *chain = NULL, *last = NULL;
+	struct nqt_cmd *cmd, *next;
+
+	lockdep_assert_held(&queue->lock);
+	if (unlikely(queue->closing))
+		return;
+
+	list_for_each_entry_safe(cmd, next, &queue->unposted, entry) {
+		if (cmd->wrs > queue->send_room)
+			break;
+		queue->send_room -= cmd->wrs;
+		list_move_tail(&cmd->entry, &queue->posted);
+
+		*(last ? &last->next : &chain) = cmd->first_wr;
+		last = cmd->last_wr;
+	}
+	if (!last)
+		return;
+
+	last->next = NULL;
+	last->send_flags |= IB_SEND_SIGNALED;
+	nqt_check_post(queue, ib_post_send(queue->qp, chain, NULL));
+}
+
+void nqt_send_work(struct work_struct *work)
+{
+	struct nqt_queue *queue = container_of(work, struct nqt_queue, post_work);
+
+	spin_lock_irq(&queue->lock);
+	nqt_post(queue);
+	spin_unlock_irq(&queue->lock);
+}
+
+static void nqt_chain_response(struct nqt_cmd *cmd, bool with_data)
+{
+	struct nqt_queue *queue = cmd->queue;
+	struct ib_send_wr *wr = &cmd->response_wr;
+
+	trace_nqt_respond(&queue->info, cmd->req.cqe);
+	ib_dma_sync_single_for_device(queue->qp->device, cmd->response_sge.addr, NQ_CQE_BYTES,
+				      DMA_TO_DEVICE);
+
+	wr->opcode = cmd->data.invalidate ? IB_WR_SEND_WITH_INV : IB_WR_SEND;
+	wr->ex.invalidate_rkey = cmd->data.key;
+	wr->send_flags = nqt_needs_own_completion(cmd) ? IB_SEND_SIGNALED : 0;
+
+	cmd->first_wr = wr;
+	cmd->last_wr = wr;
+	cmd->wrs = 1;
+	if (with_data) {
+		cmd->first_wr = rdma_rw_ctx_wrs(&cmd->rw, queue->qp, queue->id->port_num, NULL, wr);
+		cmd->wrs += cmd->rw_wrs;
+	}
+}
+
+static void nqt_chain_transfer(struct nqt_cmd *cmd)
+{
+	struct nqt_queue *queue = cmd->queue;
+	struct ib_send_wr *wr;
+
+	wr = rdma_rw_ctx_wrs(&cmd->rw, queue->qp, queue->id->port_num, &cmd->done, NULL);
+	cmd->first_wr = wr;
+	cmd->wrs = cmd->rw_wrs;
+	while (wr->wr_cqe != &cmd->done)
+		wr = wr->next;
+	cmd->last_wr = wr;
+}
+
+static bool nqt_has_data_for_host(struct nqt_cmd *cmd)
+{
+	return cmd->rw_wrs && cmd->rw_dir == DMA_TO_DEVICE && !cmd->req.cqe->status;
+}
+
+/*
+ * Puts @cmd on the wire, from any context. With others of the queue still to be
+ * answered, the doorbell is left to a work item, which runs once the present
+ * burst of completions is over. A lone command goes at once.
+ */
+void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
+{
+	struct nqt_queue *queue = cmd->queue;
+	unsigned long flags;
+
+	cmd->step = step;
+	if (step == NQT_RESPOND)
+		nqt_chain_response(cmd, nqt_has_data_for_host(cmd));
+	else
+		nqt_chain_transfer(cmd);
+
+	spin_lock_irqsave(&queue->lock, flags);
+	if (step == NQT_RESPOND) {
+		nqt_capsule_give_back(queue, cmd->capsule);
+		cmd->capsule = NULL;
+	}
+
+	if (unlikely(queue->closing)) {
+		list_add_tail(&cmd->entry, &queue->ready);
+		nqt_exec_wake(queue);
+	} else {
+		list_add_tail(&cmd->entry, &queue->unposted);
+		if (queue->unanswered > (step != NQT_RESPOND))
+			queue_work(nqt_quick_wq, &queue->post_work);
+		else
+			nqt_post(queue);
+	}
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+/* nvmet has completed the command, and is about to let go of it. */
+void nqt_send_response(struct nvmet_req *req)
+{
+	struct nqt_cmd *cmd = to_nqt_cmd(req);
+
+	cmd->pins_nvmet = false;
+	nqt_send(cmd, req->metadata_len && nqt_has_data_for_host(cmd) ?
+		      NQT_PUT_PROTECTED : NQT_RESPOND);
+}
+
+static void nqt_transferred(struct nqt_cmd *cmd)
+{
+	u16 status = nqt_rw_finish(cmd);
+
+	if (cmd->step == NQT_FETCH) {
+		cmd->status = status;
+		nqt_cmd_ready(cmd, status ? NQT_FAIL : NQT_EXECUTE);
+	} else {
+		cmd->req.cqe->status = cpu_to_le16(status << 1);
+		nqt_send(cmd, NQT_RESPOND);
+	}
+}
+
+static void nqt_sent(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct nqt_cmd *signalled = container_of(wc->wr_cqe, struct nqt_cmd, done);
+	struct nqt_queue *queue = wc->qp->qp_context;
+	struct nqt_cmd *cmd, *next;
+	unsigned long flags;
+	LIST_HEAD(retired);
+
+	if (nqt_wc_failed(wc, "a transfer or response"))
+		return;
+
+	spin_lock_irqsave(&queue->lock, flags);
+	list_cut_position(&retired, &queue->posted, &signalled->entry);
+	list_for_each_entry(cmd, &retired, entry)
+		queue->send_room += cmd->wrs;
+	if (!list_empty(&queue->unposted))
+		queue_work(nqt_quick_wq, &queue->post_work);
+	spin_unlock_irqrestore(&queue->lock, flags);
+
+	list_for_each_entry_safe(cmd, next, &retired, entry) {
+		if (cmd->step != NQT_RESPOND) {
+			list_del(&cmd->entry);
+			nqt_transferred(cmd);
+		}
+	}
+	nqt_cmds_free(queue, &retired);
+}
+
+void nqt_send_init(struct nqt_cmd *cmd, unsigned int index)
+{
+	struct nqt_queue *queue = cmd->queue;
+
+	cmd->req.cqe = (struct nvme_completion *)queue->responses.cpu + index;
+	cmd->done.done = nqt_sent;
+	cmd->response_sge = (struct ib_sge) {
+		queue->responses.dma + index * NQ_CQE_BYTES, NQ_CQE_BYTES,
+		queue->pd->local_dma_lkey
+	};
+	cmd->response_wr.wr_cqe = &cmd->done;
+	cmd->response_wr.sg_list = &cmd->response_sge;
+	cmd->response_wr.num_sge = 1;
+}

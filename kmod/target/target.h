@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The target transport's objects.
+ *
+ * A capsule that has been received waits in its queue's inbox until the queue's
+ * worker pairs it with a free command. The worker is the only one to call into
+ * nvmet, which can sleep for as long as a disk likes. Completion handlers only
+ * move commands between lists, so one queue never stalls a CQ that others share.
+ */
+#ifndef NVMEQOS_TARGET_H
+#define NVMEQOS_TARGET_H
+
+#define NQ_TARGET
+
+#include <rdma/rdma_cm.h>
+#include <rdma/rw.h>
+
+#include "../common/compat.h"
+#include "../common/device.h"
+#include "../common/netlink.h"
+#include "policy.h"
+#include "proto.h"
+
+/*
+ * A receive buffer. It is the device's while posted, and its command's until
+ * the response is ready. It is posted again before the response is.
+ */
+struct nqt_capsule {
+	struct nqt_capsules *set;
+	struct list_head entry;
+	struct ib_cqe received;
+	struct ib_recv_wr wr;
+	struct ib_sge sge[2];
+	struct nq_dma_area sqe;
+	struct page *data;
+	u32 data_bytes;			/* how many arrived */
+};
+
+/* The receive buffers of one queue, or of one SRQ. */
+struct nqt_capsules {
+	struct ib_pd *pd;
+	struct ib_srq *srq;
+	struct nqt_capsule *all;
+	unsigned int count;
+	unsigned int inline_bytes;
+};
+
+/* What happens to a command next. */
+enum nqt_step {
+	/* In the worker, from the queue's ready list. */
+	NQT_ADMIT,		/* read the capsule and show it to nvmet */
+	NQT_EXECUTE,
+	NQT_FAIL,		/* complete with @status */
+	/* On the wire, from the queue's unposted list. */
+	NQT_FETCH,		/* read the data from the host */
+	NQT_PUT_PROTECTED,	/* write data whose check decides the status */
+	NQT_RESPOND,		/* write the data, if any, and the response */
+};
+
+/* A command is on one list at a time, or with nvmet, and that is who owns it. */
+struct nqt_cmd {
+	struct nvmet_req req;
+	struct nvme_command sqe;
+	struct nqt_queue *queue;
+	struct list_head entry;
+	enum nqt_step step;
+	u16 status;
+	bool pins_nvmet;		/* from nvmet_req_init() to its completion */
+
+	struct nqt_capsule *capsule;
+	struct nqt_data data;
+	struct scatterlist sg;		/* for @capsule's data, or @page */
+	struct page *page;		/* kept from one small transfer to the next */
+	struct rdma_rw_ctx rw;
+	enum dma_data_direction rw_dir;
+	unsigned int rw_wrs;		/* 0 while @rw is not set up */
+
+	/* The work requests of the current step. */
+	struct ib_send_wr *first_wr;
+	struct ib_send_wr *last_wr;
+	unsigned int wrs;
+	struct ib_cqe done;
+	struct ib_send_wr response_wr;
+	struct ib_sge response_sge;
+};
+
+struct nqt_queue {
+	/*
+	 * Protects the fields down to @fatal, and is held while posting. Whoever
+	 * hands the queue a command wakes its work under this lock: a moment
+	 * later the command may be finished, and the queue gone.
+	 */
+	spinlock_t lock;
+	struct list_head inbox;		/* capsules without a command yet */
+	struct list_head idle;		/* free commands, last used first */
+	struct list_head ready;		/* commands for the worker */
+	struct list_head unposted;	/* waiting for a doorbell or for room */
+	struct list_head posted;	/* in the order of the send queue */
+	struct ib_recv_wr *spent;	/* capsules to post again, chained */
+	unsigned int nr_spent;
+	unsigned int nr_idle;
+	unsigned int unanswered;	/* capsules received and not given back */
+	unsigned int send_room;		/* free entries in the send queue */
+	/*
+	 * A queue is open from its connect request, and closing, for good, from
+	 * the first nqt_queue_close(). Then nothing is posted or executed.
+	 */
+	bool closing;
+	bool fatal;			/* take the whole controller down too */
+
+	struct ib_qp *qp;
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	struct rdma_cm_id *id;
+	struct sockaddr_storage peer;
+	struct nvmet_port *port;
+	struct nvmet_sq nvme_sq;
+	struct nvmet_cq nvme_cq;
+	struct nqt_cmd *cmds;
+	struct nq_dma_area responses;
+	struct nqt_capsules capsules;	/* empty with an SRQ */
+	struct nqt_srq *srq;
+	unsigned int nr_cmds;
+	unsigned int send_size;
+	bool qp_started;
+	bool pi;
+
+	struct work_struct exec_work;
+	struct work_struct post_work;
+	struct work_struct close_work;
+	struct delayed_work connect_timeout;
+	wait_queue_head_t all_idle;
+	struct completion last_receive;
+
+	struct list_head entry;		/* on all queues */
+	struct list_head pending_entry;	/* on those without a Connect command */
+	struct nq_device_hold hold;
+	struct nq_queue_size size;
+	struct nq_queue_info info;
+	char subsysnqn[NVMF_NQN_SIZE + 1];
+	char hostnqn[NVMF_NQN_SIZE + 1];
+};
+
+static inline struct nqt_cmd *to_nqt_cmd(struct nvmet_req *req)
+{
+	return container_of(req, struct nqt_cmd, req);
+}
+
+static inline struct nqt_queue *to_nqt_queue(struct nvmet_sq *sq)
+{
+	return container_of(sq, struct nqt_queue, nvme_sq);
+}
+
+static inline u16 nqt_portid(const struct nvmet_port *port)
+{
+	return le16_to_cpu(port->disc_addr.portid);
+}
+
+/* main.c */
+extern const struct nvmet_fabrics_ops nqt_fabrics_ops;
+extern struct workqueue_struct *nqt_disk_wq;	/* work that may wait for a disk */
+extern struct workqueue_struct *nqt_quick_wq;	/* work that must not */
+
+/* port.c */
+int nqt_port_add(struct nvmet_port *nvmet);
+void nqt_port_remove(struct nvmet_port *nvmet);
+void nqt_port_discovery_address(struct nvmet_req *req, struct nvmet_port *nvmet,
+				char *traddr);
+void nqt_port_fit_device(struct nvmet_port *nvmet, struct ib_device *device);
+bool nqt_port_can_require(u16 portid);
+void nqt_port_settings_changed(u16 portid);
+
+/* port_config.c */
+struct nqt_port_marks nqt_port_marks(u16 portid);
+void nqt_ports_config_init(struct config_group *parent);
+
+/* cm.c */
+int nqt_cm_connect_request(struct nvmet_port *port, struct rdma_cm_id *id,
+			   struct rdma_cm_event *event);
+int nqt_cm_move_qp(struct nqt_queue *queue, enum ib_qp_state state, u8 reads);
+
+/* queue.c */
+struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
+				const struct nqt_queue_request *request);
+void nqt_queue_close(struct nqt_queue *queue, bool fatal);
+__printf(2, 3) void nqt_queue_fail(struct nqt_queue *queue, const char *fmt, ...);
+void nqt_check_post(struct nqt_queue *queue, int err);
+bool nqt_wc_failed(struct ib_wc *wc, const char *what);
+u16 nqt_queue_install(struct nvmet_sq *sq);
+
+/* equip.c */
+int nqt_queue_equip(struct nqt_queue *queue);
+void nqt_queue_unequip(struct nqt_queue *queue);
+
+/* registry.c */
+bool nqt_registry_has_room(const struct sockaddr_storage *peer);
+void nqt_registry_add(struct nqt_queue *queue);
+void nqt_registry_connected(struct nqt_queue *queue);
+void nqt_registry_remove(struct nqt_queue *queue);
+void nqt_close_port_queues(struct nvmet_port *port);
+void nqt_close_ctrl_queues(struct nvmet_ctrl *ctrl);
+
+/* capsule.c */
+int nqt_capsules_alloc(struct nqt_capsules *set, unsigned int count);
+void nqt_capsules_free(struct nqt_capsules *set);
+int nqt_capsules_post_all(struct nqt_capsules *set, struct ib_qp *qp);
+void nqt_capsule_read(struct nqt_capsule *capsule, struct nvme_command *sqe);
+void nqt_capsule_give_back(struct nqt_queue *queue, struct nqt_capsule *capsule);
+
+/* srq.c */
+struct nqt_srq *nqt_srq_get(struct ib_device *device, int vector,
+			    unsigned int inline_bytes);
+struct nqt_capsules *nqt_srq_capsules(struct nqt_srq *srq);
+void nqt_srq_put(struct nqt_srq *srq);
+
+/* exec.c */
+void nqt_exec_work(struct work_struct *work);
+void nqt_exec_wake(struct nqt_queue *queue);
+void nqt_cmd_ready(struct nqt_cmd *cmd, enum nqt_step step);
+void nqt_cmds_free(struct nqt_queue *queue, struct list_head *cmds);
+
+/* rw.c */
+u16 nqt_rw_prepare(struct nqt_cmd *cmd);
+u16 nqt_rw_finish(struct nqt_cmd *cmd);
+void nqt_rw_release(struct nqt_cmd *cmd);
+
+/* send.c */
+void nqt_send_init(struct nqt_cmd *cmd, unsigned int index);
+void nqt_send(struct nqt_cmd *cmd, enum nqt_step step);
+void nqt_send_response(struct nvmet_req *req);
+void nqt_send_work(struct work_struct *work);
+
+#endif /* NVMEQOS_TARGET_H */

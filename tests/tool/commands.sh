@@ -41,7 +41,7 @@ usage() {
 }
 
 missing() {
-	rm -r "$CONFIG"/*
+	rm -r "${CONFIG:?}"/*
 	refused 1 'nvmeqos-target: the module is not loaded.*modprobe nvmeqos-target' port set 1 --tos 96
 	refused 1 'modprobe nvmeqos-target' apply "$DATA/target.json"
 	refused 1 'modprobe nvmeqos-target' stats

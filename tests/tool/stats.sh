@@ -58,6 +58,7 @@ growing() {
 	make_class "$1" "$2" "$4"
 	mv "$stat" "$stat.next"
 	mkfifo "$stat"
+	# shellcheck disable=SC2094
 	{ mv "$stat.next" "$stat" && counters "$3"; } >"$stat" &
 }
 

@@ -6,7 +6,7 @@
 # serial port. Output and exit status come back as files beside the script, never
 # through the console. No status within the time limit ends the test.
 
-TIMEOUT=${TIMEOUT:-180}
+if [[ ${KERNEL-} == debug ]]; then TIMEOUT=${TIMEOUT:-600}; else TIMEOUT=${TIMEOUT:-180}; fi
 GUEST_VARIABLES=()
 
 # share_variables NAME...: later jobs see these variables as they are at that time.

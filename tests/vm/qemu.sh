@@ -7,7 +7,7 @@ declare -A GUEST_PEER=([host]=target [target]=host)
 
 # Settings, for a test to change before it boots a guest.
 VM_CPUS=${VM_CPUS:-2}
-VM_MEMORY=${VM_MEMORY:-1536}
+VM_MEMORY=${VM_MEMORY:-768}
 VM_ICOUNT=${VM_ICOUNT-}
 VM_DISK=${VM_DISK-}
 VM_APPEND=${VM_APPEND-}
@@ -18,7 +18,7 @@ VM_PATHS=()
 KERNEL_ARGS='console=ttyS0 loglevel=5 panic=-1 oops=panic unknown_nmi_panic nokaslr
 	mitigations=off init_on_alloc=0 lsm=capability audit=0 cryptomgr.notests
 	randomize_kstack_offset=off page_alloc.shuffle=0 no_timer_check tsc=reliable
-	initcall_blacklist=jent_mod_init noreplace-smp
+	initcall_blacklist=jent_mod_init,trace_eval_init noreplace-smp
 	watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1'
 
 # Set RELEASE, ROOT, KDIR, IMAGE and MODULES for $KERNEL.
@@ -31,10 +31,13 @@ find_kernel() {
 
 # Only enough to mount the outer machine's root: busybox, its libraries, and 9p.
 make_initramfs() {
-	local dir=$RUN/initramfs busybox files
+	local dir=$RUN/initramfs busybox applet files
 	busybox=$(command -v busybox)
 	mkdir -p "$dir/bin"
 	cp "$busybox" "$dir/bin/busybox"
+	for applet in insmod ln mkdir mount switch_root; do
+		ln -s busybox "$dir/bin/$applet"
+	done
 	cp "$VM_DIR/guest/init" "$dir/init"
 	modprobe -C /dev/null -d "$ROOT" -S "$RELEASE" --show-depends -a \
 		virtio_pci virtio_console virtio_net virtio_blk 9pnet_virtio 9p overlay configfs |
@@ -145,7 +148,7 @@ boot() {
 		qmp "$guest" qmp_capabilities
 	done
 	for guest; do
-		await "$guest" 300 "booting" test -e "$SHARE/$guest.ready"
+		await "$guest" 900 "booting" test -e "$SHARE/$guest.ready"
 	done
 }
 

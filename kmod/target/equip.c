@@ -54,7 +54,7 @@ static int nqt_queue_make_cmds(struct nqt_queue *queue)
 		cmd->req.port = queue->port;
 		if (ib_dma_pci_p2p_dma_supported(device))
 			cmd->req.p2p_client = &device->dev;
-		nqt_send_init(cmd, i);
+		nqt_send_init(cmd);
 		list_add_tail(&cmd->entry, &queue->idle);
 	}
 	queue->nr_cmds = count;

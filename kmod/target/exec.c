@@ -2,7 +2,7 @@
 /* A queue's worker: it takes commands from their capsules to nvmet's backends. */
 #include <linux/blkdev.h>
 
-#include "target.h"
+#include "sched.h"
 #include "trace.h"
 
 void nqt_exec_wake(struct nqt_queue *queue)
@@ -36,6 +36,7 @@ void nqt_cmds_free(struct nqt_queue *queue, struct list_head *cmds)
 		return;
 
 	list_for_each_entry(cmd, cmds, entry) {
+		nqt_sched_release(cmd, !READ_ONCE(queue->closing));
 		nqt_rw_release(cmd);
 		if (unlikely(cmd->pins_nvmet))
 			nvmet_req_uninit(&cmd->req);
@@ -64,14 +65,27 @@ static void nqt_execute(struct nqt_cmd *cmd)
 	cmd->req.execute(&cmd->req);
 }
 
+/*
+ * While a command waited, its host may have given up on this path and written
+ * newer data through another. Fetching the data would show that. A command that
+ * has all it needs to change the disk has to ask.
+ */
+static bool nqt_needs_proof(struct nqt_cmd *cmd)
+{
+	return cmd->qos.waited && cmd->sqe.common.opcode != nvme_cmd_read &&
+	       cmd->sqe.common.opcode != nvme_cmd_flush;
+}
+
 static void nqt_start(struct nqt_cmd *cmd)
 {
 	u16 status = nqt_rw_prepare(cmd);
 
 	if (unlikely(status))
 		nvmet_req_complete(&cmd->req, status);
-	else if (cmd->data.place == NQT_DATA_AT_HOST && nvme_is_write(&cmd->sqe))
+	else if (nqt_cmd_fetches(cmd))
 		nqt_send(cmd, NQT_FETCH);
+	else if (nqt_needs_proof(cmd))
+		nqt_send(cmd, NQT_PROVE);
 	else
 		nqt_execute(cmd);
 }
@@ -96,8 +110,8 @@ static void nqt_admit(struct nqt_cmd *cmd)
 		return;
 	}
 
-	/* The command is known and valid, and has no buffers: it could wait here. */
-	nqt_start(cmd);
+	if (nqt_sched_admit(cmd))
+		nqt_start(cmd);
 }
 
 static void nqt_take_step(struct nqt_cmd *cmd)
@@ -105,6 +119,10 @@ static void nqt_take_step(struct nqt_cmd *cmd)
 	switch (cmd->step) {
 	case NQT_ADMIT:
 		nqt_admit(cmd);
+		break;
+	case NQT_RESUME:
+		if (nqt_sched_resume(cmd))
+			nqt_start(cmd);
 		break;
 	case NQT_EXECUTE:
 		nqt_execute(cmd);

@@ -2,8 +2,8 @@
 /* The module, and the RDMA transport that it offers to nvmet. */
 #include <linux/module.h>
 
-#include "target.h"
-#include "../common/config.h"
+#include "class.h"
+#include "sched.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -90,9 +90,13 @@ static int __init nqt_init(void)
 	err = nq_netlink_init(NVMEQOS_GENL_TARGET);
 	if (err)
 		goto no_netlink;
+	err = nqt_classes_init();
+	if (err)
+		goto no_classes;
 
 	nq_config_root_init(&config_root);
 	nqt_ports_config_init(&config_root.su_group);
+	nqt_classes_config_init(&config_root.su_group);
 	err = configfs_register_subsystem(&config_root);
 	if (err)
 		goto no_config;
@@ -104,6 +108,8 @@ static int __init nqt_init(void)
 
 	configfs_unregister_subsystem(&config_root);
 no_config:
+	nqt_classes_exit();
+no_classes:
 	nq_netlink_exit();
 no_netlink:
 	nq_devices_exit();
@@ -120,6 +126,8 @@ static void __exit nqt_exit(void)
 	flush_workqueue(nvmet_wq);
 
 	configfs_unregister_subsystem(&config_root);
+	nqt_shares_exit();
+	nqt_classes_exit();
 	nq_netlink_exit();
 	nq_devices_exit();
 	nqt_workqueues_exit();

@@ -4,7 +4,7 @@
 
 #include <linux/module.h>
 
-#include "target.h"
+#include "class.h"
 #include "trace.h"
 
 /* Soft RoCE never says that a QP has taken its last receive from an SRQ. */
@@ -92,9 +92,12 @@ u16 nqt_queue_install(struct nvmet_sq *sq)
 
 	/* nvmet can still turn a Connect down after this, and take another. */
 	nq_info_withdraw(&queue->info);
+	nqt_class_leave(queue);
 	strscpy(queue->subsysnqn, sq->ctrl->subsysnqn, sizeof(queue->subsysnqn));
 	strscpy(queue->hostnqn, sq->ctrl->hostnqn, sizeof(queue->hostnqn));
 	queue->info.cntlid = sq->ctrl->cntlid;
+	if (sq->qid)
+		nqt_class_join(queue);
 	if (nq_info_publish(&queue->info))
 		return NVME_SC_INTERNAL;
 
@@ -136,7 +139,10 @@ static void nqt_queue_recall(struct nqt_queue *queue)
 	nqt_exec_wake(queue);
 	spin_unlock_irq(&queue->lock);
 
-	/* From its next run on, the worker only drops what it is given. */
+	/*
+	 * From its next run on, the worker only drops what it is given. The
+	 * scheduler's sweep gives it the commands that are held.
+	 */
 	flush_work(&queue->exec_work);
 
 	if (queue->fatal && queue->nvme_sq.ctrl)
@@ -164,6 +170,7 @@ static void nqt_close_work(struct work_struct *work)
 	nqt_queue_disconnect(queue);
 	nqt_queue_recall(queue);
 	nq_info_withdraw(&queue->info);
+	nqt_class_leave(queue);
 
 	/* iWARP's CM has a reference to the QP for as long as the id lives. */
 	rdma_destroy_id(queue->id);
@@ -204,6 +211,7 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 	INIT_LIST_HEAD(&queue->ready);
 	INIT_LIST_HEAD(&queue->unposted);
 	INIT_LIST_HEAD(&queue->posted);
+	INIT_LIST_HEAD(&queue->class_entry);
 	INIT_WORK(&queue->exec_work, nqt_exec_work);
 	INIT_WORK(&queue->post_work, nqt_send_work);
 	INIT_WORK(&queue->close_work, nqt_close_work);

@@ -7,7 +7,7 @@
  * command and all that were posted before it. Failed completions retire
  * nothing: the queue closes, and that collects what is left.
  */
-#include "target.h"
+#include "sched.h"
 #include "trace.h"
 
 /* Beyond this, the pages are worth more than the completion that frees them. */
@@ -53,26 +53,48 @@ void nqt_send_work(struct work_struct *work)
 	spin_unlock_irq(&queue->lock);
 }
 
-static void nqt_chain_response(struct nqt_cmd *cmd, bool with_data)
+/* Starts the command's own work request, over @bytes of its response. */
+static struct ib_send_wr *nqt_chain_own(struct nqt_cmd *cmd, enum ib_wr_opcode opcode, u32 bytes)
 {
-	struct nqt_queue *queue = cmd->queue;
-	struct ib_send_wr *wr = &cmd->response_wr;
+	struct ib_send_wr *wr = &cmd->own.wr;
 
-	trace_nqt_respond(&queue->info, cmd->req.cqe);
-	ib_dma_sync_single_for_device(queue->qp->device, cmd->response_sge.addr, NQ_CQE_BYTES,
-				      DMA_TO_DEVICE);
-
-	wr->opcode = cmd->data.invalidate ? IB_WR_SEND_WITH_INV : IB_WR_SEND;
-	wr->ex.invalidate_rkey = cmd->data.key;
+	wr->opcode = opcode;
 	wr->send_flags = nqt_needs_own_completion(cmd) ? IB_SEND_SIGNALED : 0;
-
+	wr->num_sge = 1;
+	cmd->own_sge.length = bytes;
 	cmd->first_wr = wr;
 	cmd->last_wr = wr;
 	cmd->wrs = 1;
+	return wr;
+}
+
+static void nqt_chain_response(struct nqt_cmd *cmd, bool with_data)
+{
+	enum ib_wr_opcode opcode = cmd->data.invalidate ? IB_WR_SEND_WITH_INV : IB_WR_SEND;
+	struct ib_send_wr *wr = nqt_chain_own(cmd, opcode, NQ_CQE_BYTES);
+	struct nqt_queue *queue = cmd->queue;
+
+	trace_nqt_respond(&queue->info, cmd->req.cqe);
+	ib_dma_sync_single_for_device(queue->qp->device, cmd->own_sge.addr, NQ_CQE_BYTES,
+				      DMA_TO_DEVICE);
+	wr->ex.invalidate_rkey = cmd->data.key;
+
 	if (with_data) {
 		cmd->first_wr = rdma_rw_ctx_wrs(&cmd->rw, queue->qp, queue->id->port_num, NULL, wr);
 		cmd->wrs += cmd->rw_wrs;
 	}
+}
+
+/*
+ * A read of no bytes needs no key, and only a QP that is still up answers it.
+ * iWARP wants one empty segment for it. Elsewhere that can mean 2 GiB.
+ */
+static void nqt_chain_proof(struct nqt_cmd *cmd)
+{
+	struct rdma_cm_id *id = cmd->queue->id;
+
+	nqt_chain_own(cmd, IB_WR_RDMA_READ, 0)->num_sge =
+		rdma_protocol_iwarp(id->device, id->port_num);
 }
 
 static void nqt_chain_transfer(struct nqt_cmd *cmd)
@@ -104,10 +126,14 @@ void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 	unsigned long flags;
 
 	cmd->step = step;
-	if (step == NQT_RESPOND)
+	if (step == NQT_RESPOND) {
+		nqt_sched_answered(cmd);
 		nqt_chain_response(cmd, nqt_has_data_for_host(cmd));
-	else
+	} else if (step == NQT_PROVE) {
+		nqt_chain_proof(cmd);
+	} else {
 		nqt_chain_transfer(cmd);
+	}
 
 	spin_lock_irqsave(&queue->lock, flags);
 	if (step == NQT_RESPOND) {
@@ -128,25 +154,32 @@ void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
+void nqt_send_result(struct nqt_cmd *cmd)
+{
+	nqt_send(cmd, cmd->req.metadata_len && nqt_has_data_for_host(cmd) ?
+		      NQT_PUT_PROTECTED : NQT_RESPOND);
+}
+
 /* nvmet has completed the command, and is about to let go of it. */
 void nqt_send_response(struct nvmet_req *req)
 {
 	struct nqt_cmd *cmd = to_nqt_cmd(req);
 
 	cmd->pins_nvmet = false;
-	nqt_send(cmd, req->metadata_len && nqt_has_data_for_host(cmd) ?
-		      NQT_PUT_PROTECTED : NQT_RESPOND);
+	if (!nqt_has_data_for_host(cmd) || nqt_sched_may_send_data(cmd))
+		nqt_send_result(cmd);
 }
 
 static void nqt_transferred(struct nqt_cmd *cmd)
 {
-	u16 status = nqt_rw_finish(cmd);
-
-	if (cmd->step == NQT_FETCH) {
-		cmd->status = status;
-		nqt_cmd_ready(cmd, status ? NQT_FAIL : NQT_EXECUTE);
+	if (cmd->step == NQT_PROVE) {
+		nqt_cmd_ready(cmd, NQT_EXECUTE);
+	} else if (cmd->step == NQT_FETCH) {
+		nqt_sched_fetched(cmd);
+		cmd->status = nqt_rw_finish(cmd);
+		nqt_cmd_ready(cmd, cmd->status ? NQT_FAIL : NQT_EXECUTE);
 	} else {
-		cmd->req.cqe->status = cpu_to_le16(status << 1);
+		cmd->req.cqe->status = cpu_to_le16(nqt_rw_finish(cmd) << 1);
 		nqt_send(cmd, NQT_RESPOND);
 	}
 }
@@ -179,17 +212,17 @@ static void nqt_sent(struct ib_cq *cq, struct ib_wc *wc)
 	nqt_cmds_free(queue, &retired);
 }
 
-void nqt_send_init(struct nqt_cmd *cmd, unsigned int index)
+void nqt_send_init(struct nqt_cmd *cmd)
 {
 	struct nqt_queue *queue = cmd->queue;
+	unsigned int index = cmd - queue->cmds;
 
 	cmd->req.cqe = (struct nvme_completion *)queue->responses.cpu + index;
 	cmd->done.done = nqt_sent;
-	cmd->response_sge = (struct ib_sge) {
+	cmd->own_sge = (struct ib_sge) {
 		queue->responses.dma + index * NQ_CQE_BYTES, NQ_CQE_BYTES,
 		queue->pd->local_dma_lkey
 	};
-	cmd->response_wr.wr_cqe = &cmd->done;
-	cmd->response_wr.sg_list = &cmd->response_sge;
-	cmd->response_wr.num_sge = 1;
+	cmd->own.wr.wr_cqe = &cmd->done;
+	cmd->own.wr.sg_list = &cmd->own_sge;
 }

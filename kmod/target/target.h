@@ -18,6 +18,7 @@
 #include "../common/compat.h"
 #include "../common/device.h"
 #include "../common/netlink.h"
+#include "gate.h"
 #include "policy.h"
 #include "proto.h"
 
@@ -49,15 +50,46 @@ struct nqt_capsules {
 enum nqt_step {
 	/* In the worker, from the queue's ready list. */
 	NQT_ADMIT,		/* read the capsule and show it to nvmet */
+	NQT_RESUME,		/* go on through the scheduler */
 	NQT_EXECUTE,
 	NQT_FAIL,		/* complete with @status */
 	/* On the wire, from the queue's unposted list. */
 	NQT_FETCH,		/* read the data from the host */
+	NQT_PROVE,		/* see that the host is still there */
 	NQT_PUT_PROTECTED,	/* write data whose check decides the status */
 	NQT_RESPOND,		/* write the data, if any, and the response */
 };
 
-/* A command is on one list at a time, or with nvmet, and that is who owns it. */
+/* What a command has to pass next. A gate moves it on by one. */
+enum nqt_stage {
+	NQT_AT_CEILING,
+	NQT_AT_DISK,
+	NQT_AT_LINK,
+};
+
+struct nqt_turn {
+	struct nqt_ticket ticket;
+	struct nqt_cmd *cmd;
+	struct nqt_share *share;	/* NULL unless it is waiting or in flight */
+};
+
+/* The scheduler's part of a command. Times are in nanoseconds. */
+struct nqt_qos {
+	struct nqt_class *class;	/* NULL if not scheduled, and once answered */
+	enum nqt_stage stage;
+	bool waited;
+	u64 arrived;
+	u64 held_since;
+	u64 deadline;			/* 0 until it has come to a gate */
+	const void *disk;
+	struct nqt_turn disk_turn;
+	struct nqt_turn link_turn;
+};
+
+/*
+ * A command is on one list at a time, at a gate, or with nvmet, and that is who
+ * owns it.
+ */
 struct nqt_cmd {
 	struct nvmet_req req;
 	struct nvme_command sqe;
@@ -67,6 +99,7 @@ struct nqt_cmd {
 	u16 status;
 	bool pins_nvmet;		/* from nvmet_req_init() to its completion */
 
+	struct nqt_qos qos;
 	struct nqt_capsule *capsule;
 	struct nqt_data data;
 	struct scatterlist sg;		/* for @capsule's data, or @page */
@@ -80,8 +113,8 @@ struct nqt_cmd {
 	struct ib_send_wr *last_wr;
 	unsigned int wrs;
 	struct ib_cqe done;
-	struct ib_send_wr response_wr;
-	struct ib_sge response_sge;
+	struct ib_rdma_wr own;		/* the response, or the proof */
+	struct ib_sge own_sge;
 };
 
 struct nqt_queue {
@@ -120,6 +153,7 @@ struct nqt_queue {
 	struct nq_dma_area responses;
 	struct nqt_capsules capsules;	/* empty with an SRQ */
 	struct nqt_srq *srq;
+	struct nqt_class __rcu *class;	/* of an I/O queue, from its Connect */
 	unsigned int nr_cmds;
 	unsigned int send_size;
 	bool qp_started;
@@ -134,6 +168,7 @@ struct nqt_queue {
 
 	struct list_head entry;		/* on all queues */
 	struct list_head pending_entry;	/* on those without a Connect command */
+	struct list_head class_entry;	/* on those that have a class */
 	struct nq_device_hold hold;
 	struct nq_queue_size size;
 	struct nq_queue_info info;
@@ -149,6 +184,11 @@ static inline struct nqt_cmd *to_nqt_cmd(struct nvmet_req *req)
 static inline struct nqt_queue *to_nqt_queue(struct nvmet_sq *sq)
 {
 	return container_of(sq, struct nqt_queue, nvme_sq);
+}
+
+static inline bool nqt_cmd_fetches(struct nqt_cmd *cmd)
+{
+	return cmd->data.place == NQT_DATA_AT_HOST && nvme_is_write(&cmd->sqe);
 }
 
 static inline u16 nqt_portid(const struct nvmet_port *port)
@@ -225,8 +265,9 @@ u16 nqt_rw_finish(struct nqt_cmd *cmd);
 void nqt_rw_release(struct nqt_cmd *cmd);
 
 /* send.c */
-void nqt_send_init(struct nqt_cmd *cmd, unsigned int index);
+void nqt_send_init(struct nqt_cmd *cmd);
 void nqt_send(struct nqt_cmd *cmd, enum nqt_step step);
+void nqt_send_result(struct nqt_cmd *cmd);
 void nqt_send_response(struct nvmet_req *req);
 void nqt_send_work(struct work_struct *work);
 

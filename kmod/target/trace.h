@@ -76,6 +76,11 @@ DEFINE_EVENT(nqt_cmd_class, nqt_receive,
 	     TP_ARGS(queue, sqe, bytes)
 );
 
+DEFINE_EVENT(nqt_cmd_class, nqt_hold,
+	     TP_PROTO(const struct nq_queue_info *queue, const struct nvme_command *sqe, u32 bytes),
+	     TP_ARGS(queue, sqe, bytes)
+);
+
 DEFINE_EVENT(nqt_cmd_class, nqt_execute,
 	     TP_PROTO(const struct nq_queue_info *queue, const struct nvme_command *sqe, u32 bytes),
 	     TP_ARGS(queue, sqe, bytes)

@@ -22,7 +22,7 @@ lint:
 
 demo:
 	@scripts/install-packages demo
-	@scripts/demo
+	@demo/run
 
 shell:
 	@scripts/install-packages demo

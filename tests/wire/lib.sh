@@ -31,8 +31,8 @@ session() {
 # read from it are not those of acknowledgements alone. 14 and 7 are the opcodes for
 # the middle of an RDMA READ response and of an RDMA WRITE.
 expect_transfer() {
-	grep -qE "^$1 [0-9]+ [0-9]+ 14 " <(packets host) || fail "no written data in the capture on IPv$1"
-	grep -qE "^$1 [0-9]+ [0-9]+ 7 " <(packets target) || fail "no read data in the capture on IPv$1"
+	packets host | grep -cE "^$1 [0-9]+ [0-9]+ 14 " >/dev/null || fail "no written data in the capture on IPv$1"
+	packets target | grep -cE "^$1 [0-9]+ [0-9]+ 7 " >/dev/null || fail "no read data in the capture on IPv$1"
 }
 
 # row IP-VERSION HOST-TOS 'PORT-SETTING...' FROM-HOST FROM-TARGET

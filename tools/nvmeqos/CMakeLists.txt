@@ -17,7 +17,11 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
   fmt
+  libibverbs
+  libmlx5
   libnl-genl-3.0
+  libnl-route-3.0
+  libpcap
 )
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+// nvmeqos doctor: why a mark will not take effect.
+#include "model/doctor.h"
+
+#include <fmt/core.h>
+
+#include "cmd/command.h"
+#include "output/print.h"
+#include "sys/network.h"
+#include "sys/rdma.h"
+#include "sys/snapshot.h"
+
+namespace nvmeqos {
+namespace {
+
+Machine read_machine(const Args& args) {
+    Machine machine;
+    machine.host_timeout = args.integer("--host-timeout", 1, 86400, 30);
+    machine.state = read_snapshot(args.fs);
+    machine.devices = read_rdma_devices(args.fs);
+    machine.links = read_links();
+    for (RdmaDevice& device : machine.devices) {
+        try {
+            read_default_tos(args.fs, device);
+        } catch (const Error& error) {
+            warn(fmt::format("default_roce_tos is not checked: {}; {}", error.what(),
+                             error.remedy()));
+        }
+    }
+    const auto route_to = [&](const std::string& traddr) {
+        const auto peer = to_address(traddr);
+        if (const auto source = peer ? source_address(*peer) : std::nullopt)
+            machine.sources[traddr] = *source;
+    };
+    for (const Controller& controller : machine.state.controllers)
+        route_to(controller.traddr);
+    for (const Rule& rule : machine.state.rules)
+        route_to(rule.traddr);
+    return machine;
+}
+
+Strings ignored_checks(const Args& args) {
+    Strings names = split(lower(join(args.all("--ignore"), ",")), ",");
+    for (const std::string& name : names) {
+        if (!contains(check_names(), name))
+            throw bad_input("--ignore", quote(name) + " is not a check",
+                            suggest(name, check_names()));
+    }
+    return names;
+}
+
+Json to_json(const Diagnosis& diagnosis) {
+    Json marks = Json::array(), problems = Json::array();
+    for (const Trace& trace : diagnosis.traces) {
+        Json entry = Json::object({{"object", trace.object}});
+        marks.push(add_mark(entry, "", trace.mark).set("path", trace.steps));
+    }
+    for (const Finding& finding : diagnosis.findings)
+        problems.push(
+            Json::object({{"check", finding.check},
+                          {"object", finding.object},
+                          {"cause", finding.cause},
+                          {"remedy", finding.remedy},
+                          {"command", finding.command.empty() ? Json() : Json(finding.command)}}));
+    return Json::object({{"marks", marks}, {"problems", problems}});
+}
+
+void print_text(const Diagnosis& diagnosis) {
+    for (const Trace& trace : diagnosis.traces) {
+        print_line(fmt::format("{}: {}", trace.object, describe(trace.mark)));
+        print_line("  -> " + join(trace.steps, " -> "));
+    }
+    for (const Finding& finding : diagnosis.findings) {
+        print("\n");
+        print_line(fmt::format("[{}] {}: {}", finding.check, finding.object, finding.cause));
+        print_line("  fix: " + finding.remedy + (finding.command.empty() ? "" : ":"));
+        if (!finding.command.empty())
+            print_line("    " + finding.command);
+    }
+    const size_t count = diagnosis.findings.size();
+    print(count == 0 ? "\nNo problem found on this machine. `nvmeqos verify` checks the wire.\n"
+                     : fmt::format("\n{} problem{} found.\n", count, count == 1 ? "" : "s"));
+}
+
+int run(const Args& args) {
+    const Strings ignored = ignored_checks(args);
+    Diagnosis diagnosis = diagnose(read_machine(args));
+    std::erase_if(diagnosis.findings,
+                  [&](const Finding& finding) { return contains(ignored, finding.check); });
+    if (args.json())
+        print_json(to_json(diagnosis));
+    else
+        print_text(diagnosis);
+    return diagnosis.findings.empty() ? kExitOk : kExitFailed;
+}
+
+Command doctor() {
+    return {
+        .name = "doctor",
+        .summary = "Follow each mark to the wire, and say what stops it and how to fix that",
+        .example = "nvmeqos doctor\nnvmeqos doctor --ignore no-pfc",
+        .reports = true,
+        .options = {{"--ignore", "CHECK", "Leave out a check, by the name in its brackets", false,
+                     true},
+                    {"--host-timeout", "SECONDS", "The hosts' nvme_core.io_timeout (default 30)"}},
+        .run = run};
+}
+
+const Registration kDoctor(doctor);
+
+}  // namespace
+}  // namespace nvmeqos

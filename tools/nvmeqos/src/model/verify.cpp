@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/verify.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/policy.h"
+
+namespace nvmeqos {
+namespace {
+
+using Key = decltype(Traffic::flows)::key_type;
+using Pair = std::pair<Traffic::Bytes, Traffic::Bytes>;
+
+constexpr int kEcnCongested = 3;
+
+void expect(Flow& flow, const std::string& owner, Mark mark) {
+    if (!mark.is_set())
+        return;
+    flow.expected.insert(mark.dscp());
+    if (!contains(split(flow.owner, ","), owner))
+        flow.owner += (flow.owner.empty() ? "" : ", ") + owner;
+}
+
+Flow* find_flow(Traffic& traffic, const std::string& source, const std::string& destination,
+                std::optional<uint64_t> qp) {
+    const auto from = to_address(source), to = to_address(destination);
+    const auto found = from && to && qp
+                           ? traffic.flows.find(Key(from->v6, from->bytes, to->bytes, *qp))
+                           : traffic.flows.end();
+    return found == traffic.flows.end() ? nullptr : &found->second;
+}
+
+// A target is held to what its port says now, and a host to what it asked for. A target also
+// knows what each host meant to send, which shows a network that rewrites marks.
+void expect_of_queue(Traffic& traffic, const Snapshot& state, const Queue& queue) {
+    const std::string owner =
+        queue.target ? fmt::format("port {} queue {}", queue.portid.value_or(0), queue.qid)
+                     : fmt::format("nvme{} queue {}", queue.instance.value_or(0), queue.qid);
+    Mark mark = queue.tos_asked.is_set() ? queue.tos_asked : queue.tos_qp;
+    for (const Port& port : state.ports) {
+        if (queue.target && queue.portid == static_cast<uint64_t>(port.id))
+            mark = effective_mark(port, queue.tos_peer);
+    }
+    if (Flow* sent = find_flow(traffic, queue.local_addr, queue.peer_addr, queue.peer_qpn))
+        expect(*sent, owner, mark);
+    if (Flow* received = find_flow(traffic, queue.peer_addr, queue.local_addr, queue.qpn))
+        expect(*received, "host of " + owner, queue.tos_peer);
+}
+
+bool is_address(const std::string& text, const Address& address) {
+    const auto parsed = to_address(text);
+    return parsed && parsed->same_ip(address);
+}
+
+// For a QP that is gone. `asked` has the DSCPs that the flow's destination sent to its source.
+void expect_by_address(Flow& flow, const Snapshot& state, const std::set<int>& asked) {
+    for (const Port& port : state.ports) {
+        if (port.trtype != "rdma" || !is_address(port.traddr, flow.source))
+            continue;
+        const std::string owner = fmt::format("port {}", port.id);
+        if (port.tos_policy != "fallback")
+            expect(flow, owner, port.tos);
+        for (const int dscp : asked)
+            expect(flow, owner, effective_mark(port, Mark::from_dscp(dscp)));
+    }
+    for (const Controller& controller : state.controllers) {
+        if (!is_address(controller.traddr, flow.destination))
+            continue;
+        expect(flow, controller.name, controller.tos.value_or(Mark()));
+        for (const Queue& queue : state.queues) {
+            if (queue.instance && fmt::format("nvme{}", *queue.instance) == controller.name)
+                expect(flow, controller.name, queue.tos_qp);
+        }
+    }
+}
+
+std::set<int> dscps_of(const Flow& flow) {
+    std::set<int> dscps;
+    for (const auto& [tos, count] : flow.by_tos)
+        dscps.insert(tos >> 2);
+    return dscps;
+}
+
+// ECN bits are the network's and the NIC's to change, so only the DSCP counts.
+std::string find_mismatch(const Flow& flow) {
+    uint64_t wrong = 0;
+    std::set<int> strangers;
+    for (const auto& [tos, count] : flow.by_tos) {
+        if (!flow.expected.empty() && !flow.expected.contains(tos >> 2)) {
+            wrong += count;
+            strangers.insert(tos >> 2);
+        }
+    }
+    if (wrong != 0)
+        return fmt::format("{} of {} packets have DSCP {}; {} says {}", wrong, flow.packets,
+                           list_numbers(strangers, ", "), flow.owner,
+                           list_numbers(flow.expected, " or "));
+    const std::set<int> inner = dscps_of(flow);
+    if (!flow.outer_dscps.empty() && flow.outer_dscps != inner && inner != std::set{0})
+        return fmt::format(
+            "DSCP {} is inside VXLAN, whose outer header has DSCP {}; the tunnel "
+            "needs `tos inherit`",
+            list_numbers(inner, ", "), list_numbers(flow.outer_dscps, ", "));
+    return "";
+}
+
+}  // namespace
+
+void Traffic::add(const Packet& packet, uint64_t length) {
+    frames++;
+    cut_short += packet.kind == Packet::CutShort ? 1 : 0;
+    if (packet.kind == Packet::Other || packet.kind == Packet::CutShort)
+        return;
+    roce++;
+    if (packet.kind == Packet::Datagram) {
+        datagrams++;
+        return;
+    }
+    const auto [entry, is_new] = flows.try_emplace(
+        Key(packet.source.v6, packet.source.bytes, packet.destination.bytes, packet.qp));
+    Flow& flow = entry->second;
+    if (is_new)
+        flow = {.source = packet.source, .destination = packet.destination, .qp = packet.qp};
+    if (flows.size() > kMostFlows)
+        throw bad_input("the capture",
+                        fmt::format("has more than the limit of {} flows", kMostFlows),
+                        "narrow it with --from or --count");
+    if (packet.kind == Packet::Cnp) {
+        flow.cnps++;
+        cnps++;
+        return;
+    }
+    flow.packets++;
+    flow.bytes += length;
+    flow.by_tos[packet.tos]++;
+    // In a tunnel, switches mark the outer header.
+    if (Mark{packet.tos}.ecn() == kEcnCongested ||
+        Mark{packet.outer_tos.value_or(0)}.ecn() == kEcnCongested) {
+        flow.congested++;
+        congested++;
+    } else if (Mark{packet.tos}.ecn() != 0) {
+        flow.ecn_capable++;
+    }
+    if (packet.outer_tos)
+        flow.outer_dscps.insert(*packet.outer_tos >> 2);
+    if (packet.vlan_priority)
+        flow.vlan_priorities.insert(*packet.vlan_priority);
+}
+
+void judge(Traffic& traffic, const Expectation& expectation) {
+    const Snapshot& state = expectation.state;
+    if (!expectation.mark) {
+        for (const Queue& queue : state.queues)
+            expect_of_queue(traffic, state, queue);
+    }
+    std::map<Pair, std::set<int>> sent;
+    for (const auto& [key, flow] : traffic.flows)
+        sent[{flow.source.bytes, flow.destination.bytes}].merge(dscps_of(flow));
+    for (auto& [key, flow] : traffic.flows) {
+        if (expectation.mark)
+            expect(flow, "the command line", *expectation.mark);
+        else if (flow.expected.empty() && !expectation.live)
+            expect_by_address(flow, state, sent[{flow.destination.bytes, flow.source.bytes}]);
+        flow.mismatch = find_mismatch(flow);
+    }
+}
+
+std::string list_numbers(const std::set<int>& numbers, std::string_view separator) {
+    Strings words;
+    for (const int number : numbers)
+        words.push_back(std::to_string(number));
+    return join(words, separator);
+}
+
+}  // namespace nvmeqos

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+// Sorts captured packets into flows, and holds each flow's DSCP against the configuration.
+#pragma once
+
+#include <set>
+#include <tuple>
+
+#include "model/packet.h"
+#include "model/snapshot.h"
+
+namespace nvmeqos {
+
+// What one address sent to one QP of another.
+struct Flow {
+    Address source, destination;
+    uint32_t qp = 0;
+    uint64_t packets = 0, bytes = 0;
+    uint64_t ecn_capable = 0, congested = 0;  // ECT(0) or ECT(1); CE
+    uint64_t cnps = 0;
+    std::map<uint8_t, uint64_t> by_tos;
+    std::set<int> outer_dscps, vlan_priorities;
+
+    // Filled in by judge().
+    std::set<int> expected;  // DSCPs; empty if nothing says
+    std::string owner;       // who says so
+    std::string mismatch;    // what is wrong, if anything is
+};
+
+struct Traffic {
+    using Bytes = decltype(Address::bytes);
+
+    std::map<std::tuple<bool, Bytes, Bytes, uint32_t>, Flow> flows;
+    uint64_t frames = 0, roce = 0, datagrams = 0, cut_short = 0, congested = 0, cnps = 0;
+
+    // `length` is the frame's on the wire. Refuses more than kMostFlows.
+    void add(const Packet& packet, uint64_t length);
+};
+
+inline constexpr size_t kMostFlows = 250000;
+
+struct Expectation {
+    Snapshot state;
+    std::optional<Mark> mark;  // of every flow, in place of the state
+    // The state's queues are those of the capture's time, so a flow of no queue is not NVMe's.
+    bool live = false;
+};
+
+void judge(Traffic& traffic, const Expectation& expectation);
+std::string list_numbers(const std::set<int>& numbers, std::string_view separator);
+
+}  // namespace nvmeqos

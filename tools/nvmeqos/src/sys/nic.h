@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0
+// Changes a NIC's settings as a whole, and remembers what they were.
+#pragma once
+
+#include "model/network.h"
+#include "sys/fd.h"
+#include "sys/fs.h"
+
+namespace nvmeqos {
+
+// Its DCB settings, and those of the HTB that nvmeqos made.
+NicSettings read_nic(const Link& link);
+// Refuses changes to HTB where someone else's qdisc would be lost.
+void check_nic_changes(const Link& link, const std::vector<NicChange>& changes);
+
+// Waits until no other nvmeqos is changing a NIC, and keeps them out while the result lives.
+Fd lock_nics(const Fs& fs);
+// Makes the changes and reads them back. If one fails, takes back the others and throws.
+void change_nic(const Fs& fs, const Link& link, const std::vector<NicChange>& changes);
+
+// What change_nic() has replaced since the last forget_nic(): the settings that undo it.
+NicSettings settings_before(const Fs& fs, const Link& link);
+void forget_nic(const Fs& fs, const Link& link);
+
+}  // namespace nvmeqos

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sys/rdma.h"
+
+#include <fmt/core.h>
+
+namespace nvmeqos {
+namespace {
+
+std::string device_directory(const std::string& name) {
+    return "/sys/class/infiniband/" + name;
+}
+
+RdmaPort read_port(const Fs& fs, const std::string& device, const std::string& number) {
+    const std::string dir = fmt::format("{}/ports/{}/", device, number);
+    const Strings state = split(fs.read_or(dir + "state"), ":");  // "4: ACTIVE"
+    RdmaPort port{.number = static_cast<int>(to_signed(number).value_or(0)),
+                  .state = state.empty() ? "" : lower(state.back())};
+    if (contains(fs.read_or(device + "/node_type"), "RNIC"))
+        port.fabric = Fabric::Iwarp;
+    else if (fs.read_or(dir + "link_layer") == "InfiniBand")
+        port.fabric = Fabric::InfiniBand;
+
+    const std::string names = dir + "gid_attrs/ndevs/";
+    for (const std::string& index : fs.list(names)) {
+        const std::string netdev = fs.read_or(names + index);
+        if (!netdev.empty() && !contains(port.netdevs, netdev))
+            port.netdevs.push_back(netdev);
+    }
+    if (port.fabric != Fabric::InfiniBand)
+        return port;
+    // No GID names an IPoIB interface. They hang off the same PCI function.
+    for (const std::string& netdev : fs.list(device + "/device/net")) {
+        if (fs.read_int("/sys/class/net/" + netdev + "/dev_port", 0) == port.number - 1)
+            port.netdevs.push_back(netdev);
+    }
+    return port;
+}
+
+std::string read_driver(const Fs& fs, const std::string& device) {
+    constexpr std::string_view kKey = "DRIVER=";
+    for (const std::string& line : split(fs.read_or(device + "/device/uevent"), "\n")) {
+        if (line.starts_with(kKey))
+            return line.substr(kKey.size());
+    }
+    return "";
+}
+
+}  // namespace
+
+std::vector<RdmaDevice> read_rdma_devices(const Fs& fs) {
+    std::vector<RdmaDevice> devices;
+    for (const std::string& name : fs.list(device_directory(""))) {
+        const std::string dir = device_directory(name);
+        RdmaDevice device{.name = name,
+                          .driver = read_driver(fs, dir),
+                          .soft = !fs.exists(dir + "/device"),
+                          .firmware = fs.read_or(dir + "/fw_ver")};
+        for (const std::string& number : fs.list(dir + "/ports"))
+            device.ports.push_back(read_port(fs, dir, number));
+        if (device.soft && !device.ports.empty())
+            device.driver = device.ports[0].fabric == Fabric::Iwarp ? "siw" : "rxe";
+        devices.push_back(std::move(device));
+    }
+    return devices;
+}
+
+RdmaDevice find_rdma_device(const std::vector<RdmaDevice>& devices, const std::string& name) {
+    Strings names;
+    for (const RdmaDevice& device : devices) {
+        if (device.name == name)
+            return device;
+        names.push_back(device.name);
+    }
+    throw failure(quote(name), "no such RDMA device",
+                  names.empty() ? "this machine has none" : "there is: " + join(names, ", "));
+}
+
+void read_default_tos(const Fs& fs, RdmaDevice& device) {
+    const std::string root = fmt::format("{}/rdma_cm", kConfigfs);
+    const std::string dir = root + "/" + device.name;
+    // The CM keeps the value whether or not the directory that shows it exists.
+    const bool borrowed = !fs.is_plain() && fs.exists(root) && !fs.exists(dir);
+    if (borrowed)
+        fs.make_directory(dir);
+    for (RdmaPort& port : device.ports) {
+        if (port.fabric == Fabric::Roce)
+            port.default_tos = static_cast<int>(
+                fs.read_int(fmt::format("{}/ports/{}/default_roce_tos", dir, port.number), 0));
+    }
+    if (borrowed)
+        fs.remove_directory(dir);
+}
+
+uint64_t count_rdma_packets(const Fs& fs, const RdmaDevice& device, const RdmaPort& port) {
+    const std::string dir =
+        fmt::format("{}/ports/{}/counters/", device_directory(device.name), port.number);
+    return fs.read_int(dir + "port_xmit_packets", 0) + fs.read_int(dir + "port_rcv_packets", 0);
+}
+
+}  // namespace nvmeqos

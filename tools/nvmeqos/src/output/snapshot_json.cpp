@@ -71,7 +71,14 @@ Json to_json(const Queue& queue) {
                               {"peer_addr", or_null(queue.peer_addr)},
                               {"peer_port", to_unsigned(queue.peer_port)},
                               {"qpn", queue.qpn},
-                              {"peer_qpn", queue.peer_qpn}});
+                              {"peer_qpn", queue.peer_qpn},
+                              {"send_wrs", queue.send_wrs},
+                              {"recv_wrs", queue.recv_wrs},
+                              {"send_sges", queue.send_sges},
+                              {"recv_sges", queue.recv_sges},
+                              {"cqes", queue.cqes},
+                              {"mrs", queue.mrs},
+                              {"buffer_bytes", queue.buffer_bytes}});
     add_mark(item, "asked_", queue.tos_asked);
     add_known_mark(item, "qp_", if_set(queue.tos_qp));
     add_known_mark(item, "peer_", if_set(queue.tos_peer));

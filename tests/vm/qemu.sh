@@ -14,6 +14,10 @@ VM_APPEND=${VM_APPEND-}
 VM_ARGS=()
 VM_PATHS=()
 
+# QEMU 7.2 can leave garbage in EFLAGS after an emulated CMPXCHG16B, which the slab
+# allocator uses. An interrupt just then ends in a double fault.
+TCG_CPU=qemu64,+rdrand,-cx16
+
 # An oops ends QEMU. The stall detectors allow for an overloaded outer machine.
 KERNEL_ARGS='console=ttyS0 loglevel=5 panic=-1 oops=panic unknown_nmi_panic nokaslr
 	mitigations=off init_on_alloc=0 lsm=capability audit=0 cryptomgr.notests
@@ -68,11 +72,11 @@ qemu_command() {
 		-nodefaults -display none -no-reboot)
 	if [[ $VM_ICOUNT ]]; then
 		cpus=1
-		QEMU+=(-accel tcg -cpu 'qemu64,+rdrand' -icount 'shift=0,sleep=off')
+		QEMU+=(-accel tcg -cpu "$TCG_CPU" -icount 'shift=0,sleep=off')
 	elif [[ ${VM_ACCEL-} != tcg ]] && kvm_works; then
 		QEMU+=(-accel kvm -cpu host)
 	else
-		QEMU+=(-accel tcg -cpu 'qemu64,+rdrand')
+		QEMU+=(-accel tcg -cpu "$TCG_CPU")
 	fi
 	QEMU+=(-smp "$cpus" -kernel "$IMAGE" -initrd "$RUN/initramfs.cpio"
 		-append "${KERNEL_ARGS//$'\n\t'/ } GUEST=$guest SHARE=$SHARE $VM_APPEND"

@@ -45,8 +45,10 @@ static inline void nq_cm_req_set_cntlid(struct nvme_rdma_cm_req *req, u16 id)
 #define nvme_quiesce_io_queues			nvme_stop_queues
 #define nvme_unquiesce_io_queues		nvme_start_queues
 #define nvme_start_request			blk_mq_start_request
-#define nvme_init_ctrl_finish(ctrl, suspended)	nvme_init_ctrl_finish(ctrl)
-#define nvmf_should_reconnect(ctrl, status)	nvmf_should_reconnect(ctrl)
+
+/* These have gained an argument since. */
+#define nvme_init_ctrl_finish(ctrl, ...)	nvme_init_ctrl_finish(ctrl)
+#define nvmf_should_reconnect(ctrl, ...)	nvmf_should_reconnect(ctrl)
 
 /* nvme_init_ctrl() has already added the device. */
 static inline int nvme_add_ctrl(struct nvme_ctrl *ctrl)
@@ -101,7 +103,7 @@ static inline int *nq_port_max_queue_size(struct nvmet_port *port)
 	return NULL;
 }
 
-#define NQ_HOST_TRADDR_OP(fn)
+#define NQ_HOST_TRADDR_OP(...)
 #else
 static inline int *nq_port_max_queue_size(struct nvmet_port *port)
 {

@@ -12,14 +12,15 @@
 
 /* One of several attributes that @fn##_show() and @fn##_store() serve by @index. */
 #define NQ_INDEXED_ATTR(prefix, name, fn, index)				\
+static const int prefix##name##_index = (index);				\
 static ssize_t prefix##name##_show(struct config_item *item, char *page)	\
 {										\
-	return fn##_show(item, index, page);					\
+	return fn##_show(item, prefix##name##_index, page);			\
 }										\
 static ssize_t prefix##name##_store(struct config_item *item,			\
 				    const char *page, size_t len)		\
 {										\
-	return fn##_store(item, index, page) ?: len;				\
+	return fn##_store(item, prefix##name##_index, page) ?: len;		\
 }										\
 CONFIGFS_ATTR(prefix, name)
 

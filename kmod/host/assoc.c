@@ -141,7 +141,9 @@ static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 
 /*
  * The target grants other queues than last time. blk-mq can be told only when
- * no request waits, so the ones that do go out first, in the old shape.
+ * no request waits, so the ones that do go out first, in the old shape. One that
+ * waits for a queue that is no longer granted keeps the reconnect failing,
+ * until fast_io_fail_tmo or ctrl_loss_tmo ends it.
  */
 static int nqh_reshape(struct nqh_ctrl *ctrl, const u32 *shape)
 {
@@ -205,6 +207,7 @@ int nqh_assoc_up(struct nqh_ctrl *ctrl)
 	struct nqh_marks marks;
 	int err;
 
+	clear_bit(NQH_DEVICE_GONE, &ctrl->flags);
 	nqh_rules_lookup(ctrl->nvme.opts->subsysnqn, &ctrl->target_addr, &marks);
 	nqh_marks_resolve(&marks, ctrl->own_tos);
 	ctrl->marks = marks;
@@ -250,6 +253,13 @@ void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid)
 	}
 }
 
+/* Fault injection drops completions, which leaves requests that no slot has. */
+static void nqh_cancel_dropped(struct nvme_ctrl *nvme, struct blk_mq_tag_set *tags)
+{
+	if (tags)
+		blk_mq_tagset_busy_iter(tags, nvme_cancel_request, nvme);
+}
+
 void nqh_assoc_down(struct nqh_ctrl *ctrl)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;
@@ -258,10 +268,18 @@ void nqh_assoc_down(struct nqh_ctrl *ctrl)
 
 	mutex_lock(&ctrl->links_lock);
 	nqh_assoc_stop(ctrl, 0);
-	/* Waits for completions, and finds those that fault injection dropped. */
+	nqh_cancel_dropped(nvme, nvme->tagset);
+	nqh_cancel_dropped(nvme, nvme->admin_tagset);
+	mutex_unlock(&ctrl->links_lock);
+
+	/*
+	 * These wait for the completions. A flush does not finish while its
+	 * timeout handler has it, and that may be waiting for the lock.
+	 */
 	nvme_cancel_tagset(nvme);
 	nvme_cancel_admin_tagset(nvme);
 
+	mutex_lock(&ctrl->links_lock);
 	for (unsigned int qid = 0; qid < ctrl->max_queues; qid++) {
 		link = nqh_ctrl_link(ctrl, qid);
 		RCU_INIT_POINTER(ctrl->queues[qid].link, NULL);

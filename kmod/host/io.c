@@ -129,7 +129,7 @@ static void nqh_handle_response(struct nqh_link *link,
 		nqh_link_fail(link, "response to command %#x, which is not outstanding",
 			      response->command_id);
 	} else if (unlikely(step == NQH_BAD_KEY)) {
-		nqh_link_fail(link, "response to command %#x invalidated key %#x, which is not its own",
+		nqh_link_fail(link, "command %#x had key %#x invalidated, which is not its own",
 			      response->command_id, *invalidated);
 	} else {
 		link->slots[tag].response = *response;

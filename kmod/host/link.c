@@ -160,7 +160,7 @@ static void nqh_link_set_io_limits(struct nqh_link *link)
 
 	link->info.depth = nvme->sqsize + 1;
 	link->nr_slots = tags + 1;
-	link->rationed = tags > nvme->sqsize;
+	link->rationed = tags - link->ctrl->io_tags.reserved_tags > nvme->sqsize;
 	atomic_set(&link->ration, nvme->sqsize);
 	link->pi = nvme->max_integrity_segments;
 

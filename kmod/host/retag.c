@@ -13,27 +13,24 @@ static ssize_t tos_show(struct device *dev, struct device_attribute *attr, char 
 	return sysfs_emit(buf, "%d\n", READ_ONCE(ctrl->marks.tos[NVMEQOS_QUEUE_IO]));
 }
 
-static int nqh_reset_with_tos(struct nqh_ctrl *ctrl, int tos)
+/* Returns whether a reset is under way that will complete @retag. */
+static bool nqh_start_reset(struct nqh_ctrl *ctrl, struct nqh_retag *retag)
 {
-	struct nqh_retag retag = { .tos = tos, .result = -EBUSY };
-
 	/* Winning this makes the next run of reset_work ours. */
 	if (!nvme_change_ctrl_state(&ctrl->nvme, NVME_CTRL_RESETTING))
-		return -EBUSY;
+		return false;
 
-	init_completion(&retag.done);
-	xchg(&ctrl->retag, &retag);
-	if (nvme_try_sched_reset(&ctrl->nvme) && xchg(&ctrl->retag, NULL))
-		return -EBUSY;
-
-	wait_for_completion(&retag.done);
-	return retag.result > 0 ? -EIO : retag.result;
+	xchg(&ctrl->retag, retag);
+	return !nvme_try_sched_reset(&ctrl->nvme) || !xchg(&ctrl->retag, NULL);
 }
 
 static int nqh_retag(struct nqh_ctrl *ctrl, int tos)
 {
+	struct nqh_retag retag = { .tos = tos, .result = -EBUSY };
 	struct nvme_ctrl *nvme = &ctrl->nvme;
-	int err = -EBUSY;
+	bool waiting = false;
+
+	init_completion(&retag.done);
 
 	/* Keeps the set of namespaces the same from the freeze to the thaw. */
 	if (mutex_lock_killable(&nvme->scan_lock))
@@ -41,12 +38,20 @@ static int nqh_retag(struct nqh_ctrl *ctrl, int tos)
 
 	if (nvme_ctrl_state(nvme) == NVME_CTRL_LIVE) {
 		nvme_start_freeze(nvme);
-		if (nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0)
-			err = nqh_reset_with_tos(ctrl, tos);
+		/*
+		 * The reset may wait for ANA work, and that for an ioctl that
+		 * is stuck in the freeze. So the freeze cannot last for ever.
+		 */
+		if (nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0 &&
+		    nqh_start_reset(ctrl, &retag))
+			waiting = !wait_for_completion_timeout(&retag.done, NVME_IO_TIMEOUT);
 		nvme_unfreeze(nvme);
 	}
 	mutex_unlock(&nvme->scan_lock);
-	return err;
+
+	if (waiting)
+		wait_for_completion(&retag.done);
+	return retag.result > 0 ? -EIO : retag.result;
 }
 
 static ssize_t tos_store(struct device *dev, struct device_attribute *attr,

@@ -18,6 +18,7 @@ static void nqt_received(struct ib_cq *cq, struct ib_wc *wc)
 
 	/* Either failure closes the queue, and closing empties the inbox. */
 	capsule->data_bytes = 0;
+	capsule->arrived = jiffies;
 	if (!nqt_wc_failed(wc, "receiving")) {
 		if (likely(wc->byte_len >= NQ_SQE_BYTES))
 			capsule->data_bytes = wc->byte_len - NQ_SQE_BYTES;

@@ -2,30 +2,36 @@
 /* What a queue has on its RDMA device and in memory. */
 #include "target.h"
 
+/* Drivers call this under locks that they also take when we post, under ours. */
 static void nqt_qp_event(struct ib_event *event, void *context)
 {
 	struct nqt_queue *queue = context;
-	unsigned long flags;
 
-	switch (event->event) {
-	case IB_EVENT_COMM_EST:
-		/* The host's last CM message was lost. The id goes before the QP. */
-		spin_lock_irqsave(&queue->lock, flags);
-		if (!queue->closing)
-			rdma_notify(queue->id, IB_EVENT_COMM_EST);
-		spin_unlock_irqrestore(&queue->lock, flags);
-		break;
-	case IB_EVENT_QP_LAST_WQE_REACHED:
+	if (event->event == IB_EVENT_QP_LAST_WQE_REACHED)
 		complete(&queue->last_receive);
-		fallthrough;
-	case IB_EVENT_QP_FATAL:
-	case IB_EVENT_QP_REQ_ERR:
-	case IB_EVENT_QP_ACCESS_ERR:
-		nqt_queue_fail(queue, "%s", ib_event_msg(event->event));
-		break;
-	default:
-		break;
-	}
+	if (event->event < BITS_PER_LONG && !test_and_set_bit(event->event, &queue->qp_events))
+		queue_work(nqt_quick_wq, &queue->event_work);
+}
+
+static void nqt_event_work(struct work_struct *work)
+{
+	static const enum ib_event_type errors[] = {
+		IB_EVENT_QP_FATAL, IB_EVENT_QP_REQ_ERR, IB_EVENT_QP_ACCESS_ERR
+	};
+	struct nqt_queue *queue = container_of(work, struct nqt_queue, event_work);
+	unsigned long events = xchg(&queue->qp_events, 0);
+
+	for (int i = 0; i < ARRAY_SIZE(errors); i++)
+		if (events & BIT(errors[i]))
+			nqt_queue_fail(queue, "%s", ib_event_msg(errors[i]));
+	if (events & BIT(IB_EVENT_QP_LAST_WQE_REACHED))
+		nqt_queue_close(queue, false);
+
+	/* The host's last CM message was lost. A closing queue's id may be gone. */
+	spin_lock_irq(&queue->lock);
+	if ((events & BIT(IB_EVENT_COMM_EST)) && !queue->closing)
+		rdma_notify(queue->id, IB_EVENT_COMM_EST);
+	spin_unlock_irq(&queue->lock);
 }
 
 static void nqt_queue_evict(struct nq_device_hold *hold)
@@ -86,11 +92,12 @@ static int nqt_queue_make_qp(struct nqt_queue *queue, int vector)
 	struct ib_qp *qp;
 	int err;
 
-	cq = ib_cq_pool_get(queue->id->device, size->cqes, vector, IB_POLL_WORKQUEUE);
+	cq = ib_cq_pool_get(queue->id->device, size->cqes, vector, IB_POLL_SOFTIRQ);
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
 	queue->cq = cq;
 
+	INIT_WORK(&queue->event_work, nqt_event_work);
 	attr.send_cq = cq;
 	attr.recv_cq = cq;
 	qp = ib_create_qp(queue->pd, &attr);
@@ -163,8 +170,10 @@ void nqt_queue_unequip(struct nqt_queue *queue)
 {
 	struct ib_device *device = queue->hold.device;
 
-	if (queue->qp)
+	if (queue->qp) {
 		ib_destroy_qp(queue->qp);
+		cancel_work_sync(&queue->event_work);
+	}
 	if (queue->cq)
 		ib_cq_pool_put(queue->cq, queue->size.cqes);
 

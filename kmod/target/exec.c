@@ -5,6 +5,8 @@
 #include "sched.h"
 #include "trace.h"
 
+#define NQT_PROOF_LASTS	(HZ / 10UL)
+
 void nqt_exec_wake(struct nqt_queue *queue)
 {
 	lockdep_assert_held(&queue->lock);
@@ -59,21 +61,48 @@ void nqt_cmds_free(struct nqt_queue *queue, struct list_head *cmds)
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
-static void nqt_execute(struct nqt_cmd *cmd)
-{
-	trace_nqt_execute(&cmd->queue->info, &cmd->sqe, cmd->data.length);
-	cmd->req.execute(&cmd->req);
-}
-
 /*
  * While a command waited, its host may have given up on this path and written
- * newer data through another. Fetching the data would show that. A command that
- * has all it needs to change the disk has to ask.
+ * newer data through another. So one that the scheduler held, or that was stuck
+ * behind a disk in this worker, first asks whether the host is still there.
+ * Each proof lasts twice as long as the one before, so it gets there in the end.
  */
 static bool nqt_needs_proof(struct nqt_cmd *cmd)
 {
-	return cmd->qos.waited && cmd->sqe.common.opcode != nvme_cmd_read &&
-	       cmd->sqe.common.opcode != nvme_cmd_flush;
+	if (!cmd->queue->info.qid || !nqt_cmd_may_write(cmd))
+		return false;
+	if (cmd->qos.waited && !cmd->proofs && !nqt_cmd_fetches(cmd))
+		return true;
+	return time_after(jiffies, cmd->host_seen + (NQT_PROOF_LASTS << cmd->proofs));
+}
+
+/* nvmet would give an I/O queue of ours to a controller of any transport. */
+static bool nqt_joins_foreign_controller(struct nqt_cmd *cmd)
+{
+	struct nvmet_req *req = &cmd->req;
+	__le16 cntlid = 0;
+
+	if (likely(req->sq->ctrl) || !cmd->sqe.connect.qid ||
+	    req->transfer_len != sizeof(struct nvmf_connect_data))
+		return false;
+
+	sg_pcopy_to_buffer(req->sg, req->sg_cnt, &cntlid, sizeof(cntlid),
+			   offsetof(struct nvmf_connect_data, cntlid));
+	return !nqt_registry_has_controller(le16_to_cpu(cntlid));
+}
+
+static void nqt_execute(struct nqt_cmd *cmd)
+{
+	if (unlikely(nqt_needs_proof(cmd))) {
+		cmd->proofs++;
+		nqt_send(cmd, NQT_PROVE);
+	} else if (unlikely(nqt_joins_foreign_controller(cmd))) {
+		cmd->req.cqe->result.u32 = IPO_IATTR_CONNECT_DATA(cntlid);
+		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR);
+	} else {
+		trace_nqt_execute(&cmd->queue->info, &cmd->sqe, cmd->data.length);
+		cmd->req.execute(&cmd->req);
+	}
 }
 
 static void nqt_start(struct nqt_cmd *cmd)
@@ -84,8 +113,6 @@ static void nqt_start(struct nqt_cmd *cmd)
 		nvmet_req_complete(&cmd->req, status);
 	else if (nqt_cmd_fetches(cmd))
 		nqt_send(cmd, NQT_FETCH);
-	else if (nqt_needs_proof(cmd))
-		nqt_send(cmd, NQT_PROVE);
 	else
 		nqt_execute(cmd);
 }
@@ -95,6 +122,8 @@ static void nqt_admit(struct nqt_cmd *cmd)
 	struct nqt_queue *queue = cmd->queue;
 	u16 status;
 
+	cmd->proofs = 0;
+	cmd->host_seen = cmd->capsule->arrived;
 	nqt_capsule_read(cmd->capsule, &cmd->sqe);
 	status = nqt_parse_data(&cmd->sqe, cmd->capsule->data_bytes, &cmd->data);
 	trace_nqt_receive(&queue->info, &cmd->sqe, cmd->data.length);

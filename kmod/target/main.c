@@ -53,9 +53,9 @@ const struct nvmet_fabrics_ops nqt_fabrics_ops = {
 };
 
 /*
- * Both are per CPU and of high priority, like the one that polls the CQs. Work
- * queued by a handler then runs when that round of polling is over, in the same
- * thread, which is what gathers commands and responses into batches.
+ * Both are per CPU and of high priority. CQs are polled in softirq context, so
+ * work that a handler queues runs as soon as that round of polling is over,
+ * which is what gathers commands and responses into batches.
  */
 static int nqt_workqueues_init(void)
 {

@@ -7,7 +7,7 @@
 #include "class.h"
 #include "trace.h"
 
-/* Soft RoCE never says that a QP has taken its last receive from an SRQ. */
+/* Soft RoCE in 6.1 never says that a QP has taken its last receive from an SRQ. */
 #define NQT_LAST_RECEIVE_WAIT	HZ
 
 static unsigned int connect_timeout = 30;
@@ -65,10 +65,17 @@ void nqt_check_post(struct nqt_queue *queue, int err)
 
 bool nqt_wc_failed(struct ib_wc *wc, const char *what)
 {
+	struct nqt_queue *queue = wc->qp->qp_context;
+
 	if (likely(wc->status == IB_WC_SUCCESS))
 		return false;
 
-	nqt_queue_fail(wc->qp->qp_context, "%s failed: %s", what, ib_wc_status_msg(wc->status));
+	/* iWARP flushes on an orderly disconnect too, and before the CM tells us. */
+	if (wc->status == IB_WC_WR_FLUSH_ERR &&
+	    rdma_protocol_iwarp(wc->qp->device, queue->id->port_num))
+		nqt_queue_close(queue, false);
+	else
+		nqt_queue_fail(queue, "%s failed: %s", what, ib_wc_status_msg(wc->status));
 	return true;
 }
 
@@ -84,10 +91,9 @@ static void nqt_connect_timeout(struct work_struct *work)
 /* nvmet has accepted a Connect command, so now we know whose queue it is. */
 u16 nqt_queue_install(struct nvmet_sq *sq)
 {
-	struct nqt_queue *queue = to_nqt_queue(sq);
+	struct nqt_queue *queue = nqt_registry_claim(sq);
 
-	/* The mark policy, and much else, went by what the CM request said. */
-	if (sq->qid != queue->info.qid)
+	if (!queue)
 		return NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR;
 
 	/* nvmet can still turn a Connect down after this, and take another. */
@@ -98,11 +104,7 @@ u16 nqt_queue_install(struct nvmet_sq *sq)
 	queue->info.cntlid = sq->ctrl->cntlid;
 	if (sq->qid)
 		nqt_class_join(queue);
-	if (nq_info_publish(&queue->info))
-		return NVME_SC_INTERNAL;
-
-	nqt_registry_connected(queue);
-	return NVME_SC_SUCCESS;
+	return nq_info_publish(&queue->info) ? NVME_SC_INTERNAL : NVME_SC_SUCCESS;
 }
 
 /* After this the device is done with the queue, and no handler of it runs. */

@@ -11,10 +11,9 @@ module_param(max_pending, uint, 0644);
 MODULE_PARM_DESC(max_pending,
 		 "Connections from one address that may be waiting for a Connect command; all addresses together get 8 times as many (default: 256)");
 
-/* Protects both lists. CM handlers take it, and nvmet under its own locks. */
+/* Protects the list, and "claimed". CM handlers take it, and nvmet under its locks. */
 static DEFINE_MUTEX(queues_lock);
 static LIST_HEAD(queues);
-static LIST_HEAD(pending);
 
 static bool nqt_same_host(const struct sockaddr_storage *a, const struct sockaddr_storage *b)
 {
@@ -27,41 +26,79 @@ static bool nqt_same_host(const struct sockaddr_storage *a, const struct sockadd
 	       ((const struct sockaddr_in *)b)->sin_addr.s_addr;
 }
 
-/* Such a connection pins memory before anyone has been authenticated. */
-bool nqt_registry_has_room(const struct sockaddr_storage *peer)
+/*
+ * A pending connection pins memory before anyone has said who they are. Hosts
+ * open all of a controller's I/O queues before they send Connect on any, so each
+ * controller that the peer has makes room for those. Admin queues count apart.
+ */
+bool nqt_registry_has_room(const struct sockaddr_storage *peer, u16 qid)
 {
-	unsigned int limit = READ_ONCE(max_pending), all = 0, own = 0;
+	unsigned int limit = READ_ONCE(max_pending);
+	int all = 0, own = 0;
 	struct nqt_queue *queue;
 
 	mutex_lock(&queues_lock);
-	list_for_each_entry(queue, &pending, pending_entry) {
-		all++;
-		own += nqt_same_host(&queue->peer, peer);
+	list_for_each_entry(queue, &queues, entry) {
+		int count = 1;
+
+		if (queue->claimed)
+			count = qid && !queue->info.qid ? -NVMET_NR_QUEUES : 0;
+		else if (!qid && queue->info.qid)
+			count = 0;
+		all += count;
+		if (nqt_same_host(&queue->peer, peer))
+			own += count;
 	}
 	mutex_unlock(&queues_lock);
-	return own < limit && all / NQT_PENDING_PEERS < limit;
+	return max(own, 0) < limit && max(all, 0) / NQT_PENDING_PEERS < limit;
 }
 
 void nqt_registry_add(struct nqt_queue *queue)
 {
 	mutex_lock(&queues_lock);
 	list_add_tail(&queue->entry, &queues);
-	list_add_tail(&queue->pending_entry, &pending);
 	mutex_unlock(&queues_lock);
 }
 
-void nqt_registry_connected(struct nqt_queue *queue)
+/*
+ * The queue of @sq, which is no longer pending, or NULL. nvmet asks the
+ * controller's transport to install a queue, whichever transport it came by.
+ */
+struct nqt_queue *nqt_registry_claim(struct nvmet_sq *sq)
 {
+	struct nqt_queue *queue, *found = NULL;
+
 	mutex_lock(&queues_lock);
-	list_del_init(&queue->pending_entry);
+	list_for_each_entry(queue, &queues, entry)
+		if (&queue->nvme_sq == sq)
+			found = queue;
+	/* The mark policy, and much else, went by what the CM request said. */
+	if (found && found->info.qid != sq->qid)
+		found = NULL;
+	if (found)
+		found->claimed = true;
 	mutex_unlock(&queues_lock);
+	return found;
+}
+
+/* Whether the controller's admin queue is one of ours. */
+bool nqt_registry_has_controller(u16 cntlid)
+{
+	struct nqt_queue *queue;
+	bool found = false;
+
+	mutex_lock(&queues_lock);
+	list_for_each_entry(queue, &queues, entry)
+		found |= !queue->info.qid && READ_ONCE(queue->nvme_sq.ctrl) &&
+			 READ_ONCE(queue->info.cntlid) == cntlid;
+	mutex_unlock(&queues_lock);
+	return found;
 }
 
 void nqt_registry_remove(struct nqt_queue *queue)
 {
 	mutex_lock(&queues_lock);
 	list_del(&queue->entry);
-	list_del(&queue->pending_entry);
 	mutex_unlock(&queues_lock);
 }
 

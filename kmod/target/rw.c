@@ -12,6 +12,21 @@ static void nqt_use_page(struct nqt_cmd *cmd, struct page *page, unsigned int of
 }
 
 /*
+ * A read fills all of its buffer or fails. Other commands can succeed without
+ * touching theirs, as a flush does that a host has given a length.
+ */
+static int nqt_alloc_buffer(struct nqt_cmd *cmd)
+{
+	struct nvmet_req *req = &cmd->req;
+	int err = nvmet_req_alloc_sgls(req);
+
+	if (!err && !nvme_is_write(&cmd->sqe) &&
+	    !(cmd->queue->info.qid && cmd->sqe.common.opcode == nvme_cmd_read))
+		sg_zero_buffer(req->sg, req->sg_cnt, cmd->data.length, 0);
+	return err;
+}
+
+/*
  * Small reads and writes reuse the command's page. It starts out zeroed and
  * never leaves the queue, so it holds no other host's data.
  */
@@ -23,7 +38,7 @@ static int nqt_get_buffer(struct nqt_cmd *cmd)
 	if (!cmd->queue->info.qid || !req->ns || req->ns->use_p2pmem || req->metadata_len ||
 	    (opcode != nvme_cmd_read && opcode != nvme_cmd_write) ||
 	    cmd->data.length > PAGE_SIZE)
-		return nvmet_req_alloc_sgls(req);
+		return nqt_alloc_buffer(cmd);
 
 	if (unlikely(!cmd->page))
 		cmd->page = alloc_page(GFP_KERNEL | __GFP_ZERO);

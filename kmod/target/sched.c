@@ -92,6 +92,7 @@ static bool nqt_is_stale(struct nqt_cmd *cmd)
 
 	ana = READ_ONCE(req->port->ana_state[READ_ONCE(req->ns->anagrpid)]);
 	return percpu_ref_is_dying(&req->ns->ref) ||
+	       (READ_ONCE(req->ns->readonly) && nqt_cmd_may_write(cmd)) ||
 	       (ana != NVME_ANA_OPTIMIZED && ana != NVME_ANA_NONOPTIMIZED);
 }
 

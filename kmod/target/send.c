@@ -74,9 +74,6 @@ static void nqt_chain_response(struct nqt_cmd *cmd, bool with_data)
 	struct ib_send_wr *wr = nqt_chain_own(cmd, opcode, NQ_CQE_BYTES);
 	struct nqt_queue *queue = cmd->queue;
 
-	trace_nqt_respond(&queue->info, cmd->req.cqe);
-	ib_dma_sync_single_for_device(queue->qp->device, cmd->own_sge.addr, NQ_CQE_BYTES,
-				      DMA_TO_DEVICE);
 	wr->ex.invalidate_rkey = cmd->data.key;
 
 	if (with_data) {
@@ -110,6 +107,23 @@ static void nqt_chain_transfer(struct nqt_cmd *cmd)
 	cmd->last_wr = wr;
 }
 
+/* The last that happens to a response before it takes its place in the order. */
+static void nqt_seal_response(struct nqt_cmd *cmd)
+{
+	struct nqt_queue *queue = cmd->queue;
+
+	nqt_capsule_give_back(queue, cmd->capsule);
+	cmd->capsule = NULL;
+
+	/* It may have been overtaken since nvmet said where the head was. */
+	if (!queue->nvme_sq.sqhd_disabled)
+		cmd->req.cqe->sq_head = cpu_to_le16(READ_ONCE(queue->nvme_sq.sqhd));
+
+	trace_nqt_respond(&queue->info, cmd->req.cqe);
+	ib_dma_sync_single_for_device(queue->qp->device, cmd->own_sge.addr, NQ_CQE_BYTES,
+				      DMA_TO_DEVICE);
+}
+
 static bool nqt_has_data_for_host(struct nqt_cmd *cmd)
 {
 	return cmd->rw_wrs && cmd->rw_dir == DMA_TO_DEVICE && !cmd->req.cqe->status;
@@ -136,17 +150,16 @@ void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 	}
 
 	spin_lock_irqsave(&queue->lock, flags);
-	if (step == NQT_RESPOND) {
-		nqt_capsule_give_back(queue, cmd->capsule);
-		cmd->capsule = NULL;
-	}
+	if (step == NQT_RESPOND)
+		nqt_seal_response(cmd);
 
 	if (unlikely(queue->closing)) {
 		list_add_tail(&cmd->entry, &queue->ready);
 		nqt_exec_wake(queue);
 	} else {
 		list_add_tail(&cmd->entry, &queue->unposted);
-		if (queue->unanswered > (step != NQT_RESPOND))
+		/* It is itself among the unanswered while it has its capsule. */
+		if (queue->unanswered > (cmd->capsule ? 1 : 0))
 			queue_work(nqt_quick_wq, &queue->post_work);
 		else
 			nqt_post(queue);
@@ -172,6 +185,7 @@ void nqt_send_response(struct nvmet_req *req)
 
 static void nqt_transferred(struct nqt_cmd *cmd)
 {
+	cmd->host_seen = jiffies;
 	if (cmd->step == NQT_PROVE) {
 		nqt_cmd_ready(cmd, NQT_EXECUTE);
 	} else if (cmd->step == NQT_FETCH) {

@@ -35,6 +35,7 @@ struct nqt_capsule {
 	struct nq_dma_area sqe;
 	struct page *data;
 	u32 data_bytes;			/* how many arrived */
+	unsigned long arrived;		/* in jiffies */
 };
 
 /* The receive buffers of one queue, or of one SRQ. */
@@ -97,6 +98,8 @@ struct nqt_cmd {
 	struct list_head entry;
 	enum nqt_step step;
 	u16 status;
+	u8 proofs;
+	unsigned long host_seen;	/* when its host was last known to want it */
 	bool pins_nvmet;		/* from nvmet_req_init() to its completion */
 
 	struct nqt_qos qos;
@@ -161,13 +164,15 @@ struct nqt_queue {
 
 	struct work_struct exec_work;
 	struct work_struct post_work;
+	struct work_struct event_work;
+	unsigned long qp_events;	/* for that to handle, a bit each */
 	struct work_struct close_work;
 	struct delayed_work connect_timeout;
 	wait_queue_head_t all_idle;
 	struct completion last_receive;
 
 	struct list_head entry;		/* on all queues */
-	struct list_head pending_entry;	/* on those without a Connect command */
+	bool claimed;			/* by a Connect command */
 	struct list_head class_entry;	/* on those that have a class */
 	struct nq_device_hold hold;
 	struct nq_queue_size size;
@@ -189,6 +194,15 @@ static inline struct nqt_queue *to_nqt_queue(struct nvmet_sq *sq)
 static inline bool nqt_cmd_fetches(struct nqt_cmd *cmd)
 {
 	return cmd->data.place == NQT_DATA_AT_HOST && nvme_is_write(&cmd->sqe);
+}
+
+/* For a command on an I/O queue. */
+static inline bool nqt_cmd_may_write(struct nqt_cmd *cmd)
+{
+	u8 opcode = cmd->sqe.common.opcode;
+
+	return opcode != nvme_cmd_read && opcode != nvme_cmd_flush &&
+	       opcode != nvme_fabrics_command;
 }
 
 static inline u16 nqt_portid(const struct nvmet_port *port)
@@ -233,9 +247,10 @@ int nqt_queue_equip(struct nqt_queue *queue);
 void nqt_queue_unequip(struct nqt_queue *queue);
 
 /* registry.c */
-bool nqt_registry_has_room(const struct sockaddr_storage *peer);
+bool nqt_registry_has_room(const struct sockaddr_storage *peer, u16 qid);
 void nqt_registry_add(struct nqt_queue *queue);
-void nqt_registry_connected(struct nqt_queue *queue);
+struct nqt_queue *nqt_registry_claim(struct nvmet_sq *sq);
+bool nqt_registry_has_controller(u16 cntlid);
 void nqt_registry_remove(struct nqt_queue *queue);
 void nqt_close_port_queues(struct nvmet_port *port);
 void nqt_close_ctrl_queues(struct nvmet_ctrl *ctrl);

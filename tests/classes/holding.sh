@@ -1,0 +1,215 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Classes: their settings, who is in them, and what becomes of the commands they hold.
+# kernels: debug
+# needs: modules tools
+. "$(dirname "$0")/lib.sh"
+
+refuses() { expect_failure "$1" set_attributes "$QOS_TARGET/classes/$2" "$3"; }
+
+settings() {
+	local dir=$QOS_TARGET/classes/a
+	set_class a
+	expect_equal defaults "$(cat "$dir"/{dscp,weight,max_iops,max_bps,max_read_bps,max_write_bps} | xargs)" \
+		'-1 100 0 0 0 0'
+	set_class a dscp=26 weight=10000 max_bps=18446744073709551615
+	set_class b
+	refuses 'out of range' a dscp=64
+	refuses 'out of range' a weight=0
+	refuses 'out of range' a weight=10001
+	refuses 'out of range' a max_bps=18446744073709551616
+	refuses 'Invalid argument' a max_iops=-1
+	refuses 'Invalid argument' a weight=5x
+	refuses 'File exists' b dscp=26
+	refuses 'Invalid argument' default dscp=1
+	expect_equal "what is left" "$(cat "$dir"/{dscp,weight,max_bps} | xargs)" '26 10000 18446744073709551615'
+
+	mkdir "$dir/hosts/$HOST_NQN"
+	expect_failure 'File exists' mkdir "$QOS_TARGET/classes/b/hosts/$HOST_NQN"
+	expect_failure 'not empty' rmdir "$dir"
+	expect_failure 'not permitted' rmdir "$QOS_TARGET/classes/default"
+	expect_failure 'too long' mkdir "$QOS_TARGET/classes/$(printf '%064d' 0)"
+}
+
+# lands_in CLASS DISK
+lands_in() {
+	local before
+	before=$(counter "$1" write_ios)
+	write_block "$2" 0
+	expect_equal "writes in class $1" "$(counter "$1" write_ios)" $((before + 1))
+}
+
+membership() {
+	local disk
+	disk=$(attach "traddr=$HOST_IP" tos=106)
+	lands_in default "$disk"
+	set_class marked dscp=26
+	lands_in marked "$disk"
+	expect_match "the queues shown" "$(nvmeqos show --json)" '"class": *"marked"'
+
+	mkdir "$QOS_TARGET/classes/marked/hosts/nqn.2014-08.org.example:other"
+	lands_in default "$disk"
+	set_class named
+	mkdir "$QOS_TARGET/classes/named/hosts/$HOST_NQN"
+	lands_in named "$disk"
+	rmdir "$QOS_TARGET"/classes/*/hosts/*
+	lands_in marked "$disk"
+
+	set_port_qos 1 tos=32
+	set_class port dscp=8
+	lands_in port "$(attach "traddr=$HOST_IP" tos=106)"
+	set_port_qos 1
+}
+
+counters() {
+	local disk histogram=0 key value
+	disk=$(attach "traddr=$HOST_IP" tos=32)
+	set_class a dscp=8
+	dd if=/dev/zero of="$disk" bs=64k count=3 oflag=direct status=none
+	dd if="$disk" of=/dev/null bs=8k count=5 iflag=direct status=none
+	blkdiscard -l 4096 "$disk"
+	expect_equal writes "$(counter a write_ios) $(counter a write_bytes)" '3 196608'
+	counter_is a read_bytes -ge 40960
+	counter_is a other_ios -ge 1
+	while read -r key value; do
+		[[ $key != latency_us_* ]] || histogram=$((histogram + value))
+	done <"$QOS_TARGET/classes/a/stat"
+	expect_equal "the histogram's sum" "$histogram" $((3 + $(counter a read_ios) + $(counter a other_ios)))
+	expect_equal "held, waiting, under way" "$(counter a held_ios) $(counter a queued) $(counter a in_flight)" '0 0 0'
+}
+
+# Leaves one write held in class a, as the job $writer, on $disk.
+hold_a_write() {
+	disk=$(attach "traddr=$HOST_IP" tos=32 "$@")
+	set_class a dscp=8
+	choke a "$disk"
+	write_block "$disk" 0 &
+	writer=$!
+	await_counter a queued -eq 1
+}
+
+others_pass_a_held_write() {
+	hold_a_write keep_alive_tmo=5
+	read_block "$disk"
+	nvme id-ctrl "$disk" >/dev/null
+	# Past the keep-alive timeout, with no command let through on the I/O queue.
+	sleep 7
+	counter_is a queued -eq 1
+	set_class a max_write_bps=0
+	wait "$writer"
+	expect_equal "held and dropped" "$(counter a held_ios) $(counter a dropped_ios)" '1 0'
+	counter_is a held_ns -ge 7000000000
+}
+
+class_removed() {
+	hold_a_write
+	rmdir "$QOS_TARGET/classes/a"
+	wait "$writer"
+}
+
+queue_changes_class() {
+	hold_a_write
+	set_class a dscp=-1
+	wait "$writer"
+	expect_equal "writes left to the old class" "$(counter a write_ios) $(counter a queued)" '1 0'
+}
+
+controller_reset() {
+	hold_a_write
+	echo 1 >"/sys/block/${disk##*/}/device/reset_controller"
+	await_counter a dropped_ios -eq 1
+	set_class a max_write_bps=0
+	wait "$writer"
+}
+
+namespace_disabled() {
+	local status
+	disk=$(attach "traddr=$HOST_IP" tos=32)
+	set_class a dscp=8
+	choke a "$disk"
+	nvme write "$disk" -z 4096 -c 7 -d /dev/zero 2>/tmp/status &
+	writer=$!
+	await_counter a queued -eq 1
+	echo 0 >"$NVMET/subsystems/$NQN/namespaces/1/enable"
+	echo 1 >"$NVMET/subsystems/$NQN/namespaces/1/enable"
+	if wait "$writer"; then fail "the write succeeded"; fi
+	# 0x4000 on top would say: do not retry.
+	status=$(</tmp/status)
+	expect_match "its status" "$status" '\(0x300\)'
+}
+
+# Both classes wait at the disk's gate, in the capsule and out of it, while weights change.
+sharing_keeps_data() {
+	local one two fio
+	make_subsystem "$NQN-slow" "$(make_disk slow irqmode=2 completion_nsec=100000000 hw_queue_depth=2)"
+	link_port 1 "$NQN-slow"
+	one=$(attach "traddr=$HOST_IP" "nqn=$NQN-slow" tos=32)
+	two=$(attach "traddr=$HOST_IP" "nqn=$NQN-slow" tos=104)
+	set_class a dscp=8 weight=20
+	set_class b dscp=26 weight=80
+	fio --ioengine=libaio --direct=1 --rw=randwrite --iodepth=16 --bsrange=2k-8k --size=200k \
+		--verify=crc32c --verify_fatal=1 --verify_state_save=0 --thread --output=/dev/null \
+		--name=a --filename="$one" --name=b --filename="$two" --offset=1m &
+	fio=$!
+	await_counter a held_ios -ge 10
+	await_counter b held_ios -ge 10
+	set_class a weight=10000
+	rmdir "$QOS_TARGET/classes/b"
+	wait "$fio"
+	expect_equal "dropped, waiting" "$(counter a dropped_ios) $(counter a queued)" '0 0'
+}
+
+# A worker that is stuck in the block layer must not take the shared CQ with it.
+hung_disk_stalls_nobody() {
+	local stuck good writer
+	make_subsystem "$NQN-hung" "$(make_hangable_disk)"
+	link_port 1 "$NQN-hung"
+	stuck=$(attach "traddr=$HOST_IP" "nqn=$NQN-hung" tos=32)
+	good=$(attach "traddr=$HOST_IP" tos=104)
+	set_class a dscp=8
+	set_class b dscp=26
+	hang_disk
+	dd if=/dev/zero of="$stuck" bs=256k count=1 oflag=direct status=none &
+	writer=$!
+	wait_for 60 waits_for_a_tag
+	check_data "$good"
+	counter_is a write_ios -eq 0
+	unhang_disk
+	wait "$writer"
+}
+
+unload_while_holding() {
+	disk=$(attach "traddr=$HOST_IP" ctrl_loss_tmo=0)
+	choke default "$disk"
+	write_block "$disk" 0 2>/dev/null &
+	writer=$!
+	await_counter default queued -eq 1
+	clear_target
+	unload nvmeqos_target
+	if wait "$writer"; then fail "the write succeeded"; fi
+	use_transport target
+}
+
+start() {
+	rdma_up
+	use_transport host
+	use_transport target
+	serve "$HOST_IP" "$(make_disk main discard=1)"
+}
+
+after_case() { on host 'remove_classes; disconnect_all'; }
+
+VM_CPUS=1 VM_APPEND=nvme_core.multipath=N
+boot host
+on host start
+run_case "bad settings are refused and change nothing" on host settings
+run_case "a queue's class follows its host and mark, live" on host membership
+run_case "a class counts its commands" on host counters
+run_case "reads, admin commands and keep-alives pass a held write" on host others_pass_a_held_write
+run_case "held commands move on when their class is removed" on host class_removed
+run_case "held commands follow their queue to another class" on host queue_changes_class
+run_case "held commands are dropped with their connection" on host controller_reset
+run_case "held commands fail retryably when their namespace is disabled" on host namespace_disabled
+run_case "data is intact when classes share a disk" on host sharing_keeps_data
+run_case "a hung disk stalls no other" on host hung_disk_stalls_nobody
+run_case "held commands do not block unloading" on host unload_while_holding

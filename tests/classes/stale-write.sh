@@ -1,0 +1,87 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A held write never lands after its host has given up on it.
+# kernels: 6.1 debug
+# guests: 2
+. "$(dirname "$0")/lib.sh"
+
+BLOCKS=4
+
+# Path 1 is IPv4, in the class "held". Path 2 is IPv6, and serves only once 1 is gone.
+serve_two_paths() {
+	make_disk backing >/tmp/backing
+	serve "$TARGET_IP" "$(</tmp/backing)"
+	make_port 2 "$TARGET_IP6"
+	echo non-optimized >"$NVMET/ports/2/ana_groups/1/ana_state"
+	link_port 2
+	set_class held dscp=8
+}
+
+# The long keep-alive leaves the target in the dark for as long as the test needs.
+connect_two_paths() {
+	local first
+	first=$(connect nr_io_queues=1 tos=32 keep_alive_tmo=600)
+	echo "$first" >/tmp/first
+	connect nr_io_queues=1 "traddr=$TARGET_IP6" >/dev/null
+	disk_of "$first" >/tmp/disk
+}
+
+# write_blocks LETTER: fill the blocks with it, each by a write of its own, in its capsule.
+write_blocks() {
+	local block writers=()
+	printf '%4096s' '' | tr ' ' "$1" >"/tmp/$1"
+	for ((block = 0; block < BLOCKS; block++)); do
+		write_block "$(</tmp/disk)" "$block" "/tmp/$1" &
+		writers+=($!)
+	done
+	for block in "${writers[@]}"; do wait "$block"; done
+}
+
+# What the target's own disk holds.
+letters_on_disk() {
+	dd if="$(</tmp/backing)" bs=4k count="$BLOCKS" iflag=direct status=none | tr -s '[:upper:]'
+}
+
+# All that the host sends over IPv4 vanishes, its word that it is leaving too.
+cut_first_path() { ip neigh replace "$TARGET_IP" lladdr 52:54:00:00:00:99 dev eth0; }
+
+# Leaves writes of the letter $1 held on path 1, as the job $writes.
+hold_writes() {
+	on target set_class held max_write_bps=1
+	on host 'write_block "$(</tmp/disk)" 1000'
+	writes=$(on_bg host write_blocks "$1")
+	on target await_counter held queued -eq "$BLOCKS"
+}
+
+live_host() {
+	hold_writes A
+	on target set_class held max_write_bps=0
+	wait_job "$writes"
+	expect_equal "the data" "$(on target letters_on_disk)" A
+}
+
+host_failed_over() {
+	hold_writes B
+	on host 'cut_first_path; echo 1 >"/sys/class/nvme/$(</tmp/first)/reset_controller"' &
+	wait_job "$writes"
+	on host write_blocks C
+
+	on target counter_is held queued -eq "$BLOCKS"
+	on target set_class held max_write_bps=0
+	on target await_counter held queued -eq 0
+	on target await_counter held in_flight -eq 0
+	expect_equal "the data" "$(on target letters_on_disk)" C
+	expect_equal "writes dropped" "$(on target counter held dropped_ios)" "$BLOCKS"
+
+	on host "ip neigh del $TARGET_IP dev eth0"
+	wait
+}
+
+# The first path's reset cannot reach the target, and gives up after this long.
+VM_CPUS=1 VM_APPEND=nvme_core.admin_timeout=10
+share_variables BLOCKS
+boot_fabric
+on target serve_two_paths
+on host connect_two_paths
+run_case "writes that were held land while their host is there" live_host
+run_case "they do not once it has failed over and written newer data" host_failed_over

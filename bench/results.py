@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+"""fio's results, and the tables that are made of them."""
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Job:
+    """One fio job, which either read or wrote. Latencies are in milliseconds."""
+
+    ios: int
+    iops: float
+    bytes_per_s: float
+    p50: float
+    p99: float
+    longest: float
+
+
+def read_jobs(path: Path) -> dict[str, Job]:
+    jobs = {}
+    for job in json.loads(path.read_text())["jobs"]:
+        if job["error"]:
+            raise SystemExit(f"bench: {path}: job {job['jobname']} failed with error {job['error']}")
+        side = max(job["read"], job["write"], key=lambda numbers: numbers["total_ios"])
+        latency = side["clat_ns"]
+        p50, p99 = (latency.get("percentile", {}).get(key, 0) / 1e6 for key in ("50.000000", "99.000000"))
+        jobs[job["jobname"]] = Job(side["total_ios"], side["iops"], side["bw_bytes"], p50, p99, latency["max"] / 1e6)
+    return jobs
+
+
+Cell = str | float | None
+
+
+@dataclass
+class Table:
+    title: str
+    columns: list[str]
+    rows: list[dict[str, Cell | bool]] = field(default_factory=list)
+
+    def add(self, *cells: Cell, met: bool | None = None) -> None:
+        """`met` says whether the row reaches its target, if it has one."""
+        rounded = (round(cell, 1 if cell >= 10 else 3) if isinstance(cell, float) else cell for cell in cells)
+        self.rows.append({**dict(zip(self.columns, rounded, strict=True)), "met": met})
+
+    def markdown(self) -> str:
+        lines = [self.columns, ["---"] * len(self.columns)]
+        for row in self.rows:
+            cells = ["" if row[column] is None else str(row[column]) for column in self.columns]
+            if row["met"] is False:
+                cells[-1] += " **missed**"
+            lines.append(cells)
+        return f"### {self.title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0
+.PHONY: bench
+
+# B names the parts to run: shares, speed, wall. See Documentation/performance.md.
+bench:
+	@scripts/install-packages test
+	@KVER=6.12 scripts/build-modules
+	@bench/run $(B)

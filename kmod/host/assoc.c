@@ -67,8 +67,8 @@ static int nqh_admin_up(struct nqh_ctrl *ctrl)
 	int err;
 
 	err = nqh_queue_up(ctrl, 0, NVMEQOS_QUEUE_ADMIN) ?:
-	      nqh_assoc_make_ready(ctrl) ?:
-	      nvme_enable_ctrl(nvme);
+	      nvme_enable_ctrl(nvme) ?:
+	      nqh_assoc_make_ready(ctrl);
 	if (err)
 		return err;
 

@@ -26,9 +26,11 @@ static blk_status_t nqh_submit(struct nqh_link *link, struct request *rq)
 {
 	struct nvme_ctrl *nvme = &link->ctrl->nvme;
 	blk_status_t status;
+	bool ready;
 	int err;
 
-	if (!nvme_check_ready(nvme, rq, READ_ONCE(link->state) == NQH_LINK_READY))
+	ready = READ_ONCE(link->state) == NQH_LINK_READY || rq->q == nvme->fabrics_q;
+	if (!nvme_check_ready(nvme, rq, ready))
 		return nvme_fail_nonready_command(nvme, rq);
 
 	status = nvme_setup_cmd(rq->q->queuedata, rq);

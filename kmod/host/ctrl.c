@@ -102,12 +102,23 @@ static void nqh_retry_work(struct work_struct *work)
 /* Ends the association, telling the target if it can still hear. */
 static void nqh_ctrl_hang_up(struct nqh_ctrl *ctrl, bool shutdown)
 {
+	struct nqh_link *admin = nqh_ctrl_link(ctrl, 0);
+
+	/*
+	 * A disabled controller fails admin commands with "do not retry", from
+	 * which a scan would conclude that its namespace is gone.
+	 */
 	mutex_lock(&ctrl->links_lock);
+	if (admin && admin->state == NQH_LINK_READY)
+		WRITE_ONCE(admin->state, NQH_LINK_OPEN);
 	nqh_assoc_stop(ctrl, 1);
 	mutex_unlock(&ctrl->links_lock);
 
-	if (nqh_ctrl_link(ctrl, 0) && !test_bit(NQH_BROKEN, &ctrl->flags))
+	if (admin && !test_bit(NQH_BROKEN, &ctrl->flags)) {
+		/* Whoever saw the link ready gets in ahead of us. */
+		synchronize_rcu_expedited();
 		nq_disable_ctrl(&ctrl->nvme, shutdown);
+	}
 	nqh_assoc_down(ctrl);
 }
 

@@ -57,9 +57,9 @@ struct nqh_receive {
 };
 
 /*
- * NQH_LINK_OPEN carries only the commands that connect and authenticate the
- * queue, and NQH_LINK_READY all. NQH_LINK_STOPPED takes nothing new, and is
- * final. The state changes under the controller's links_lock.
+ * NQH_LINK_OPEN carries only fabrics commands, and NQH_LINK_READY all. The admin
+ * link is ready only while the controller is enabled. NQH_LINK_STOPPED takes
+ * nothing new, and is final. The state changes under the controller's links_lock.
  */
 enum nqh_link_state {
 	NQH_LINK_OPEN,

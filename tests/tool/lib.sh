@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# For the tool's tests. The functions work in a guest too, where there is no $ROOT.
+# For the tool's tests.
 . "$(dirname "${BASH_SOURCE[0]}")/../vm/lib.sh"
 
 DATA=$TOP/tests/tool/data
@@ -16,11 +16,14 @@ new_root() {
 	: >"$ROOT/dev/nullb0"
 }
 
-tool() { "$TOP/build/nvmeqos" ${ROOT:+--root "$ROOT"} "$@"; }
+# On the directory from new_root if there is one, or else in the guest.
+tool() {
+	if [[ ${ROOT-} == "$RUN"/* ]]; then "$TOP/build/nvmeqos" --root "$ROOT" "$@"; else on host nvmeqos "$@"; fi
+}
 
 # exits STATUS ARGUMENT...: the tool exits so. Leaves what it printed in OUT and ERR.
 exits() {
-	local status=0 errors=${ROOT:-/tmp/tool}.$BASHPID.stderr
+	local status=0 errors=$RUN/stderr.$BASHPID
 	OUT=$(
 		trap - ERR
 		tool "${@:2}" 2>"$errors"
@@ -37,11 +40,6 @@ refused() {
 
 # expect_json FILTER EXPECTED: about the last output.
 expect_json() { expect_equal "$1" "$(jq -c "$1" <<<"$OUT")" "$2"; }
-
-# Every name and value in the configfs of $ROOT.
-config_state() {
-	(cd "$CONFIG" && find . -printf '%p %l\n' -type f -exec cat {} \; | sort)
-}
 
 # root_case NAME COMMAND...: a case with a root of its own.
 root_case() {

@@ -80,12 +80,14 @@ std::pair<std::string, std::string> explain(const Change& change, const Error& e
         return {"another class has just taken it", "see: nvmeqos show"};
     if (code == ENOENT && change.op == Change::Set && name != "enable")
         return {"this kernel has no such attribute", "take it out of the file"};
-    if (code == EADDRINUSE)
+    // The RDMA CM gives the second errno when one of the two listens on every address.
+    if (code == EADDRINUSE || code == EADDRNOTAVAIL)
         return {"something else listens on that address and port", "see: rdma resource show cm_id"};
-    if (change.id.kind == Kind::Export && (code == EADDRNOTAVAIL || code == ENODEV))
+    if (change.id.kind == Kind::Export && code == ENODEV)
         return {"the port's address is on no RDMA device", "see: rdma link show"};
-    if (code == EINVAL && change.old && name.starts_with("attr_") && !contains(name, "_m") &&
-        name != "attr_allow_any_host")
+    const Strings identity = {"attr_serial", "attr_model", "attr_version", "attr_firmware",
+                              "attr_ieee_oui"};
+    if (code == EINVAL && change.old && contains(identity, name))
         return {words, "nvmet fixes a subsystem's identity once a host has seen it"};
     return {words, "the kernel may say more: sudo dmesg | tail"};
 }

@@ -1,0 +1,53 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The tool against the real kernel, in one guest that is both host and target.
+# kernels: 6.1 6.12
+# needs: modules tools
+. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/kernel_connect.sh"
+. "$(dirname "$0")/kernel_apply.sh"
+. "$(dirname "$0")/kernel_classes.sh"
+
+# The guest's own identity, whatever the outer machine has in /etc/nvme.
+prepare() {
+	rdma_up
+	use_transport host ours
+	use_transport target ours
+	mkdir -p /etc/nvme
+	echo "$HOST_NQN" >/etc/nvme/hostnqn
+	echo "$HOST_ID" >/etc/nvme/hostid
+	# Where any user can run it.
+	cp "$TOP/build/nvmeqos" /tmp/nvmeqos
+}
+
+as_nobody() { setpriv --reuid=65534 --regid=65534 --clear-groups /tmp/nvmeqos "$@"; }
+
+what_is_missing() {
+	if mountpoint -q /sys/kernel/config; then umount /sys/kernel/config; fi
+	expect_failure 'configfs is not mounted' nvmeqos port set 1 --tos 96
+	mount -t configfs none /sys/kernel/config
+	expect_failure 'not loaded.*modprobe nvmeqos-target' nvmeqos port set 1 --tos 96
+	expect_failure 'not loaded.*modprobe nvmeqos-host' nvmeqos connect -a "$HOST_IP" -n "$NQN"
+}
+
+needs_root() {
+	expect_failure 'needs root' as_nobody port set 1 --tos 96
+	expect_failure 'needs root' as_nobody connect -a "$HOST_IP" -n "$NQN"
+}
+
+after_case() { on host 'disconnect_all; clear_target'; }
+
+boot host
+run_case "no configfs and no module are told apart" on host what_is_missing
+on host prepare
+run_case "without root it says so" on host needs_root
+run_case "the kernel's parser takes every string that would be sent" generated_strings
+run_case "connect, show and retag" connect_show_retag
+run_case "a failed connect gives the cause and the remedy" connect_errors
+run_case "a rule marks a connection" rules
+run_case "apply leaves an unchanged connection running" applies
+run_case "apply refuses an address with no RDMA device, and --wait waits" addresses
+run_case "a failed apply is taken back" rolls_back
+run_case "apply finishes the job after a kill" killed
+run_case "nvmetcli's file, saved, pruned and applied again" round_trip
+run_case "classes take queues, and stats and top count their I/O" classes

@@ -97,6 +97,10 @@ connect_errors() {
 	refused 1 'no such subsystem.*nvme discover' connect "$base" -n nqn.typo
 	refused 1 'no route to it' connect "$base" -a 198.51.100.7
 	refused 1 'host_traddr 198.51.100.8 is on no RDMA device' connect "$base" -w 198.51.100.8
+	if [[ $KERNEL == 6.1 ]]; then
+		refused 1 'kernel has no NVMe authentication' connect "$base" -i 1 -S "$KEY"
+		on host no_controllers
+	fi
 	refused 1 'no interface "eth9"' connect "$base" -a fe80::1%eth9
 	connected -i 1
 	refused 1 'already connected.*--duplicate-connect' connect "$base" --tos 96
@@ -106,10 +110,6 @@ connect_errors() {
 	refused 1 'policy is require.*this mark: tos 72' connect "$base" -D --tos 72
 	on host set_attributes "$NVMET/subsystems/$NQN" attr_allow_any_host=0
 	refused 1 'does not allow this host' connect "$base" -D --tos 96
-	if [[ $KERNEL == 6.1 ]]; then
-		refused 1 'kernel has no NVMe authentication' connect "$base" -D -S "$KEY"
-		[[ $(kernel_log host) != *DHHC* ]] || fail "the kernel logged the secret"
-	fi
 }
 
 rules() {

@@ -46,14 +46,27 @@ Fd open_device(const Fs& fs) {
     return fd;
 }
 
+Error no_authentication() {
+    return failure("dhchap_secret", "this kernel has no NVMe authentication",
+                   "use one built with CONFIG_NVME_HOST_AUTH, or CONFIG_NVME_AUTH before 6.7");
+}
+
 // Before a connect, the device reads as the list of keys that this kernel knows.
 void require_known_keys(const Fs& fs, const Connect& connect) {
     std::string keys;
     read_to_end(open_device(fs), keys, kLongestReply);
     if (connect.values.contains("dhchap_secret") && contains(keys, "transport=") &&
         !contains(keys, "dhchap_secret="))
-        throw failure("dhchap_secret", "this kernel has no NVMe authentication",
-                      "use one built with CONFIG_NVME_HOST_AUTH");
+        throw no_authentication();
+}
+
+// Linux 6.1 takes a secret even when built without authentication, and then ignores it.
+void require_secret_in_use(const Fs& fs, const Connect& connect, const std::string& controller) {
+    const std::string directory = "/sys/class/nvme/" + controller;
+    if (!connect.values.contains("dhchap_secret") || fs.exists(directory + "/dhchap_secret"))
+        return;
+    fs.write(directory + "/delete_controller", "1");
+    throw no_authentication();
 }
 
 void require_interfaces(const Connect& connect) {
@@ -102,6 +115,7 @@ NewController connect_controller(const Fs& fs, const Connect& connect) {
     if (words.size() < 4 || words[0] != "instance" || !to_unsigned(words[1]))
         throw failure(fs.path(kDevice), "took the string but named no controller",
                       "see: nvmeqos show");
+    require_secret_in_use(fs, connect, "nvme" + words[1]);
     return {"nvme" + words[1], to_signed(words[3]).value_or(0)};
 }
 

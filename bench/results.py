@@ -29,6 +29,40 @@ def read_jobs(path: Path) -> dict[str, Job]:
     return jobs
 
 
+SETTLE_MS = 3000
+
+
+def read_logs(directory: Path, name: str, after_a: bool) -> dict[str, Job]:
+    """What each job completed while all were running and had settled, or from a second after job a stopped.
+
+    fio's own totals take in each job's ramp and drain, which flatters a deep queue.
+    """
+    summary = json.loads((directory / f"{name}.json").read_text())
+    logs = {}
+    for number, job in enumerate(summary["jobs"], 1):
+        if job["error"]:
+            raise SystemExit(f"bench: {name}: job {job['jobname']} failed with error {job['error']}")
+        lines = (directory / f"{name}.{job['jobname']}_lat.{number}.log").read_text().splitlines()
+        logs[job["jobname"]] = [[int(field) for field in line.split(",")[:4]] for line in lines]
+
+    if after_a:
+        start = logs.pop("a")[-1][0] + 1000
+    else:
+        start = min(when - latency // 10**6 for log in logs.values() for when, latency, _, _ in log) + SETTLE_MS
+    # A job stops submitting at its last submission, and the contention ends with the first to stop.
+    end = min(max(when - latency // 10**6 for when, latency, _, _ in log) for log in logs.values())
+    seconds = max(end - start, 1) / 1000
+
+    jobs = {}
+    for job, log in logs.items():
+        done = [(latency / 1e6, size) for when, latency, _, size in log if start <= when < end]
+        latencies = sorted(latency for latency, _ in done) or [0.0]
+        p50, p99 = (latencies[len(latencies) * percent // 100] for percent in (50, 99))
+        longest = max(latency for _, latency, _, _ in log) / 1e6
+        jobs[job] = Job(len(done), len(done) / seconds, sum(size for _, size in done) / seconds, p50, p99, longest)
+    return jobs
+
+
 Cell = str | float | None
 
 

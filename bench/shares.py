@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from results import Job, Table, read_jobs
+from results import Job, Table, read_logs
 
 Run = Callable[[str], dict[str, Job]]  # a row's jobs, by its name
 Figure = Callable[[Run], float]
@@ -79,7 +79,7 @@ def describe(least: float, most: float) -> str:
 
 
 def runs_of(directory: Path, bottleneck: str, which: str) -> Run:
-    return lambda row: read_jobs(directory / f"{bottleneck}.{row}.{which}.json")
+    return lambda row: read_logs(directory, f"{bottleneck}.{row}.{which}", after_a=row == "idle")
 
 
 def attempt(figure: Figure, run: Run) -> float | None:

@@ -22,6 +22,7 @@ serve_disks() {
 	read -ra first <<<"$2"
 	clear_target
 	use_transport target "$1"
+	[[ $1 == stock ]] || echo 1 >/sys/kernel/tracing/events/nvmeqos_target/nqt_window/enable
 	serve "$TARGET_IP" "$(make_null_disk first "${first[@]}")"
 	make_port 2 "$TARGET_IP" addr_trsvcid=4421
 	link_port 2
@@ -63,25 +64,35 @@ load() {
 		if [[ $argument == --* ]]; then
 			common+=("$argument")
 		else
-			jobs+=("--name=${fields[0]}" "--filename=/tmp/${fields[0]}" "--iodepth=${fields[1]}")
+			jobs+=("--name=${fields[0]}" "--filename=/tmp/${fields[0]}" "--iodepth=${fields[1]}"
+				"--write_lat_log=$SHARE/out/$1.${fields[0]}")
 			for argument in "${fields[@]:2}"; do jobs+=("--$argument"); done
 		fi
 	done
 	record "$1" --ioengine=libaio --direct=1 --thread --norandommap --rw=randread --time_based \
-		--ramp_time=2 --runtime=6 "${common[@]}" "${jobs[@]}"
+		--runtime=9 --log_unix_epoch=1 --disable_slat=1 --disable_clat=1 "${common[@]}" "${jobs[@]}"
+}
+
+# Keeps what the gates' windows did since the last call, to explain a figure by.
+save_windows() {
+	local tracing=/sys/kernel/tracing
+	[[ -d $tracing/events/nvmeqos_target ]] || return 0
+	cat $tracing/trace >"$SHARE/out/$1.windows"
+	: >$tracing/trace
 }
 
 # one NAME 'WEIGHTS' JOB...: a row of the table, on the present bottleneck and transports.
 one() {
 	on target "weigh $2"
 	on host load "$BOTTLENECK.$1.$WHICH" "--bs=${BLOCK_OF[$BOTTLENECK]}" "${@:3}"
+	on target save_windows "$BOTTLENECK.$1.$WHICH"
 }
 
 row() { measure "$BOTTLENECK, $WHICH: $1" one "$@"; }
 
 ceiling() {
 	on target "weigh 100 100; set_class a $2"
-	on host load "$BOTTLENECK.$1.$WHICH" --runtime=10 a:8 a2:8
+	on host load "$BOTTLENECK.$1.$WHICH" --runtime=13 a:8 a2:8
 }
 
 extreme() {
@@ -94,7 +105,7 @@ sharing_rows() {
 	row read '80 20' a:24 b:24
 	row write '80 20' a:24 b:24 --rw=randwrite
 	row depth '80 20' a:24 b:96
-	row idle '80 20' a:24:ramp_time=0:runtime=3 b:24:ramp_time=4:runtime=4
+	row idle '80 20' a:24:runtime=3 b:24
 	if [[ $WHICH == ours ]]; then
 		row connections '80 20' a:24 b{,2,3,4}:24
 		row three '60 30 10' a:24 b:24 c:24
@@ -108,7 +119,7 @@ link_rows() {
 
 disk_rows() {
 	row lone '100 100' a:1
-	row latency '100 100' a:1 b:64 --runtime=12
+	row latency '100 100' a:1 b:64 --runtime=15
 }
 
 isolation_rows() {
@@ -127,7 +138,7 @@ hung_neighbour() {
 	on target hang_disk
 	stuck=$(on_bg host dd if=/dev/zero of=/tmp/e bs=256k count=1 oflag=direct status=none)
 	on target wait_for 60 waits_for_a_tag
-	thaw=$(on_bg target 'sleep 14; unhang_disk')
+	thaw=$(on_bg target 'sleep 15; unhang_disk')
 	one hung-neighbour '100 100' a:24
 	wait_job "$thaw"
 	wait_job "$stuck"
@@ -136,6 +147,7 @@ hung_neighbour() {
 VM_CPUS=1
 share_variables CONTROLLERS
 boot_fabric
+on target 'mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing'
 for BOTTLENECK in ${BOTTLENECKS:-slots mbps link}; do
 	if [[ $BOTTLENECK == link ]]; then
 		on_each 'host target' tc qdisc add dev eth0 root tbf rate 30mbit burst 16k limit 8m

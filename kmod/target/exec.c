@@ -182,9 +182,18 @@ static void nqt_collect(struct nqt_queue *queue, struct list_head *batch)
 	spin_unlock_irq(&queue->lock);
 }
 
+static void nqt_put_back(struct nqt_queue *queue, struct list_head *batch)
+{
+	spin_lock_irq(&queue->lock);
+	list_splice_init(batch, &queue->ready);
+	nqt_exec_wake(queue);
+	spin_unlock_irq(&queue->lock);
+}
+
 void nqt_exec_work(struct work_struct *work)
 {
 	struct nqt_queue *queue = container_of(work, struct nqt_queue, exec_work);
+	unsigned long sleeps = current->nvcsw;
 	struct blk_plug plug;
 	LIST_HEAD(batch);
 
@@ -196,6 +205,13 @@ void nqt_exec_work(struct work_struct *work)
 
 		list_del(&cmd->entry);
 		nqt_take_step(cmd);
+
+		/*
+		 * We have had to wait for the disk's tags, and others may have
+		 * been woken with us. Going on would take every tag from them.
+		 */
+		if (unlikely(current->nvcsw != sleeps) && !list_empty(&batch))
+			nqt_put_back(queue, &batch);
 	}
 	blk_finish_plug(&plug);
 

@@ -23,6 +23,7 @@ struct nqt_flow {
 	struct list_head waiters;
 	u64 class_id;
 	u64 start;			/* tags wrap, so compare by difference */
+	u64 level;			/* its part of the gate's */
 	u32 weight;
 	u32 present;			/* tickets waiting or in flight */
 	u64 last_seen;
@@ -135,11 +136,41 @@ int nqt_gate_add(struct nqt_gate *gate, struct nqt_ticket *ticket, u64 now)
 	return 0;
 }
 
+/* For the flow that is first in the backlog. */
+static bool nqt_flow_may_go(struct nqt_gate *gate, const struct nqt_flow *flow, u64 now)
+{
+	const struct nqt_flow *leader = gate->leader;
+
+	if (!gate->limiting)
+		return true;
+
+	/*
+	 * A class may have all its commands in flight and still be owed its turn.
+	 * If they keep the device busy, letting others in would only slow it down.
+	 */
+	if (now < gate->leads_until && leader && leader->level &&
+	    (s64)(flow->start - leader->start) > 0) {
+		gate->window.round.withheld |= gate->level < gate->window.limit;
+		return false;
+	}
+
+	/* A class's only command need not wait for room. */
+	return gate->level < gate->window.limit || flow->present == 1;
+}
+
 static void nqt_ticket_set_out(struct nqt_gate *gate, struct nqt_ticket *ticket, u64 now)
 {
 	if (!gate->level)
 		gate->last_progress = now;
 	gate->level += ticket->cost;
+	ticket->flow->level += ticket->cost;
+
+	/* Half the window keeps the device nine tenths busy, for one turnover. */
+	if (2 * ticket->flow->level >= gate->window.size) {
+		gate->leader = ticket->flow;
+		gate->leads_until = now + gate->quick_latency;
+	}
+
 	list_move_tail(&ticket->entry, &gate->counted);
 	ticket->counted = true;
 	ticket->set_out = now;
@@ -157,9 +188,8 @@ struct nqt_ticket *nqt_gate_next(struct nqt_gate *gate, u64 now)
 	if (!first)
 		return NULL;
 
-	/* A class's only command need not wait for room, once it is its turn. */
 	flow = to_flow(first);
-	if (gate->limiting && gate->level >= gate->window.limit && flow->present > 1)
+	if (!nqt_flow_may_go(gate, flow, now))
 		return NULL;
 
 	ticket = list_first_entry(&flow->waiters, struct nqt_ticket, entry);
@@ -179,6 +209,7 @@ static void nqt_ticket_uncount(struct nqt_gate *gate, struct nqt_ticket *ticket)
 	list_del(&ticket->entry);
 	ticket->counted = false;
 	gate->level -= ticket->cost;
+	ticket->flow->level -= ticket->cost;
 }
 
 static void nqt_ticket_leave(struct nqt_gate *gate, struct nqt_ticket *ticket, u64 now)
@@ -275,6 +306,8 @@ static void nqt_flow_sweep_latency(struct nqt_flow *flow, struct nqt_round *quic
 
 static void nqt_flow_free(struct nqt_gate *gate, struct nqt_flow *flow)
 {
+	if (gate->leader == flow)
+		gate->leader = NULL;
 	hash_del(&flow->hash);
 	gate->nr_flows--;
 	kfree(flow);

@@ -49,6 +49,8 @@ struct nqt_gate {
 	unsigned int nr_busy;		/* flows with anything waiting or in flight */
 	u64 virtual_time;
 	u64 level;			/* the cost of the counted tickets */
+	struct nqt_flow *leader;	/* the last to have half the window */
+	u64 leads_until;
 
 	bool limiting;			/* else it lets everything through */
 	bool is_link;

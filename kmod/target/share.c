@@ -5,6 +5,7 @@
  */
 #include "class.h"
 #include "sched.h"
+#include "trace.h"
 
 struct nqt_share {
 	struct hlist_node hash;
@@ -132,6 +133,7 @@ void nqt_share_done(struct nqt_turn *turn, bool served)
 	struct nqt_share *share = turn->share;
 	unsigned long flags;
 	LIST_HEAD(released);
+	u32 round_id;
 	u64 now;
 
 	if (!share)
@@ -140,7 +142,10 @@ void nqt_share_done(struct nqt_turn *turn, bool served)
 	now = ktime_get_ns();
 
 	spin_lock_irqsave(&share->lock, flags);
+	round_id = share->gate.window.round_id;
 	nqt_gate_done(&share->gate, &turn->ticket, served, now);
+	if (share->gate.window.round_id != round_id)
+		trace_nqt_window(share->resource, share->lane, &share->gate.window);
 	nqt_share_run(share, NULL, now, &released);
 	spin_unlock_irqrestore(&share->lock, flags);
 

@@ -10,6 +10,7 @@
 #include <linux/tracepoint.h>
 
 #include "../common/netlink.h"
+#include "window.h"
 
 TRACE_EVENT(nqt_reject,
 	    TP_PROTO(int status),
@@ -97,6 +98,23 @@ TRACE_EVENT(nqt_respond,
 			   __entry->status = le16_to_cpu(cqe->status) >> 1;),
 	    TP_printk("cntlid=%u qid=%u cid=%#x status=%#x", __entry->cntlid,
 		      __entry->qid, __entry->cid, __entry->status)
+);
+
+/* A gate starts a round. The level and latency are those that it compares with. */
+TRACE_EVENT(nqt_window,
+	    TP_PROTO(const void *resource, u32 lane, const struct nqt_window *window),
+	    TP_ARGS(resource, lane, window),
+	    TP_STRUCT__entry(__field(const void *, resource) __field(u32, lane) __field(int, phase)
+			     __field(u64, limit) __field(u64, level) __field(u64, latency)),
+	    TP_fast_assign(__entry->resource = resource;
+			   __entry->lane = lane;
+			   __entry->phase = window->phase;
+			   __entry->limit = window->limit;
+			   __entry->level = window->base.level;
+			   __entry->latency = window->base.latency;),
+	    TP_printk("%s=%p phase=%d limit=%llu level=%llu latency_ns=%llu",
+		      __entry->lane ? "link" : "disk", __entry->resource, __entry->phase,
+		      __entry->limit, __entry->level, __entry->latency)
 );
 
 #endif /* NVMEQOS_TARGET_TRACE_H */

@@ -17,17 +17,19 @@
 /* Ratios are in thousandths. */
 #define ONE			1000
 #define PROBE_TARGET		900	/* the throughput to be left at half the window */
-#define PROBE_FREE		960
+#define PROBE_FREE		940
 #define PROBE_STARVED		650
-#define SEARCH_PAYS		1250
+#define SEARCH_PAYS		1400
+#define SEARCH_QUEUED		1250	/* a rise in latency that means a queue */
 #define SHRINK_MOST		800
 #define SHRINK_STREAK		700
-#define FULL			750	/* a mean level from which the window binds */
+#define FULL			850	/* a mean level from which the window binds */
 
 #define MIN_COMMANDS		2
 #define FIRST_COMMANDS		4
 #define MIN_SAMPLES		16
 #define MAX_SIZE		(1ULL << 32)
+#define STREAK			3
 #define MAX_REST		16
 
 /* A probe spans several ticks of a device that meters by the tick. */
@@ -52,13 +54,15 @@ static u64 nqt_gain(const struct nqt_round *a, const struct nqt_round *b)
 
 static bool nqt_binds(const struct nqt_window *window, const struct nqt_round *round)
 {
-	return round->level >= nqt_scale(window->size, FULL);
+	return round->withheld || round->level >= nqt_scale(window->size, FULL);
 }
 
 static void nqt_begin(struct nqt_window *window, enum nqt_window_phase phase, u64 now)
 {
 	window->phase = phase;
-	window->limit = phase == NQT_PROBE ? window->base.level / 2 : window->size;
+	window->limit = window->size;
+	if (phase == NQT_PROBE)
+		window->limit = (window->base.withheld ? window->size : window->base.level) / 2;
 	window->round_id++;
 	window->round_ends = now + round_ns[phase];
 	window->round = (struct nqt_round) {};
@@ -84,18 +88,21 @@ static enum nqt_window_phase nqt_searched(struct nqt_window *window,
 					  const struct nqt_round *round)
 {
 	u64 gain = window->base.count ? nqt_gain(round, &window->base) : SEARCH_PAYS;
+	bool queued = round->latency > nqt_scale(window->base.latency, SEARCH_QUEUED);
 	bool binds = nqt_binds(window, round);
 
 	window->base = *round;
-	if (gain < SEARCH_PAYS && binds) {
+	if (gain < SEARCH_PAYS && (binds || queued)) {
 		/* Half of this was enough, or nearly. */
 		nqt_resize(window, nqt_scale(window->size * 5 / 8, max_t(u64, gain, ONE)),
 			   round->cost);
 		return NQT_CRUISE;
 	}
+	if (!binds)
+		return NQT_CRUISE;
 
 	nqt_resize(window, 2 * window->size, round->cost);
-	return binds ? NQT_SEARCH : NQT_CRUISE;
+	return NQT_SEARCH;
 }
 
 static enum nqt_window_phase nqt_cruised(struct nqt_window *window,
@@ -122,7 +129,7 @@ static enum nqt_window_phase nqt_probed(struct nqt_window *window,
 	u64 ratio = max_t(u64, div64_u64(PROBE_TARGET * ONE, kept), SHRINK_MOST);
 	bool binds = nqt_binds(window, full);
 
-	window->surplus_streak = kept < PROBE_FREE ? 0 : min(window->surplus_streak + 1, 3);
+	window->surplus_streak = kept < PROBE_FREE ? 0 : min(window->surplus_streak + 1, STREAK);
 
 	if (kept < PROBE_TARGET && !binds) {
 		window->rest = clamp(2 * window->rest, 4, MAX_REST);
@@ -141,7 +148,7 @@ static enum nqt_window_phase nqt_probed(struct nqt_window *window,
 	/* Too small a window costs throughput, so err on the large side. */
 	if (ratio > ONE)
 		ratio = ONE + (ratio - ONE) * 3 / 2;
-	else if (window->surplus_streak == 3)
+	else if (window->surplus_streak == STREAK)
 		ratio = SHRINK_STREAK;
 	nqt_resize(window, nqt_scale(binds ? window->size : full->level, ratio), full->cost);
 	return NQT_CRUISE;

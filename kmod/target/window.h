@@ -24,6 +24,7 @@ struct nqt_round {
 	u64 latency;
 	u64 cost;
 	u32 count;
+	bool withheld;		/* room went unused, as half the window was taken to do */
 };
 
 struct nqt_window {

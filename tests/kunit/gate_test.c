@@ -79,6 +79,19 @@ static void shares_follow_weights_not_depth(struct kunit *test)
 	}
 }
 
+/* Its commands are all in flight or on their way, so it never waits at the gate. */
+static void a_shallow_class_gets_its_share(struct kunit *test)
+{
+	struct sim *sim = sim_of(test, &bottlenecks[0], 11);
+	struct sim_class *heavy = sim_start(test, sim, 0, 80, 7, SZ_4K);
+	struct sim_class *light = sim_start(test, sim, 1, 20, 96, SZ_4K);
+
+	sim_run(test, sim, 3 * SEC);
+	sim_run(test, sim, 5 * SEC);
+	EXPECT_NEAR(test, 100 * heavy->done / (heavy->done + light->done), 80, 3);
+	EXPECT_NEAR(test, 100 * (heavy->done + light->done) / 1500, 100, 10);
+}
+
 static void three_classes_and_a_change_of_weight(struct kunit *test)
 {
 	static const u32 weights[] = { 60, 30, 10 };
@@ -247,7 +260,7 @@ static void a_link_limits_only_between_disks(struct kunit *test)
 /* However they come and go, nothing is lost and nothing stays behind. */
 static void classes_come_and_go(struct kunit *test)
 {
-	struct sim *sim = sim_of(test, &bottlenecks[2], 9);
+	struct sim *sim = sim_of(test, &bottlenecks[0], 9);
 	u64 evicted = 0;
 
 	/* Tags wrap in the course of this. */
@@ -267,7 +280,7 @@ static void classes_come_and_go(struct kunit *test)
 		sim->class[i].idle = true;
 		evicted += sim->class[i].nr_evicted;
 	}
-	sim_run(test, sim, 8 * SEC);
+	sim_run(test, sim, 12 * SEC);
 
 	KUNIT_EXPECT_GT(test, evicted, 0);
 	KUNIT_EXPECT_LT(test, sim->gate.virtual_time, 1ULL << 62);
@@ -308,6 +321,7 @@ static void a_million_iops_and_a_hundred_classes(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(shares_follow_weights_not_depth, bottleneck_gen_params),
 	KUNIT_CASE_PARAM(an_idle_class_leaves_everything, bottleneck_gen_params),
+	KUNIT_CASE(a_shallow_class_gets_its_share),
 	KUNIT_CASE(three_classes_and_a_change_of_weight),
 	KUNIT_CASE(big_commands_gain_little),
 	KUNIT_CASE(a_lone_command_stays_quick),

@@ -2,6 +2,7 @@
 /* The module, and the RDMA transport that it offers to nvmet. */
 #include <linux/module.h>
 
+#include "announce.h"
 #include "class.h"
 #include "sched.h"
 
@@ -124,6 +125,7 @@ static void __exit nqt_exit(void)
 	nvmet_unregister_transport(&nqt_fabrics_ops);
 	/* A live port pins the module, so every queue is closing by now. */
 	flush_workqueue(nvmet_wq);
+	nqt_announce_exit();
 
 	configfs_unregister_subsystem(&config_root);
 	nqt_shares_exit();

@@ -5,6 +5,7 @@
 #include <linux/inet.h>
 
 #include "target.h"
+#include "announce.h"
 
 #define NQT_BACKLOG		128
 #define NQT_RELISTEN_DELAY	HZ
@@ -17,11 +18,12 @@ struct nqt_port {
 	struct rdma_cm_id *listener;	/* NULL while the address has no device */
 	int listener_tos;
 	struct delayed_work relisten_work;
+	struct nqt_announcer *announcer;
 };
 
 /*
- * Protects the list of live ports and their listeners. It is held while a
- * listener is destroyed, so CM handlers must not take it.
+ * Protects the list of live ports, their listeners and their announcers. It is
+ * held while a listener is destroyed, so CM handlers must not take it.
  */
 static DEFINE_MUTEX(ports_lock);
 static LIST_HEAD(ports);
@@ -78,6 +80,13 @@ static int nqt_port_listen(struct nqt_port *port)
 	return err;
 }
 
+/* A port is announced only while it listens. */
+static void nqt_port_announce(struct nqt_port *port)
+{
+	nqt_announce(&port->announcer, nqt_portid(port->nvmet),
+		     port->listener ? &port->listener->route.addr.src_addr : NULL);
+}
+
 /* Connected queues are left alone: they get their own CM events. */
 static void nqt_port_relisten(struct nqt_port *port)
 {
@@ -86,6 +95,7 @@ static void nqt_port_relisten(struct nqt_port *port)
 
 	nqt_port_stop_listening(port);
 	err = nqt_port_listen(port);
+	nqt_port_announce(port);
 	if (err)
 		queue_delayed_work(system_unbound_wq, &port->relisten_work, NQT_RELISTEN_DELAY);
 
@@ -148,9 +158,12 @@ void nqt_port_settings_changed(u16 portid)
 	struct nqt_port *port;
 
 	mutex_lock(&ports_lock);
-	list_for_each_entry(port, &ports, entry)
-		if (nqt_portid(port->nvmet) == portid)
-			nqt_port_remark(port, nqt_port_marks(portid).tos);
+	list_for_each_entry(port, &ports, entry) {
+		if (nqt_portid(port->nvmet) != portid)
+			continue;
+		nqt_port_remark(port, nqt_port_marks(portid).tos);
+		nqt_port_announce(port);
+	}
 	mutex_unlock(&ports_lock);
 }
 
@@ -215,6 +228,7 @@ static int nqt_port_start(struct nqt_port *port)
 
 	list_add(&port->entry, &ports);
 	pr_info("port %u: listening on %pISpcs\n", portid, &port->addr);
+	nqt_port_announce(port);
 	return 0;
 }
 
@@ -256,6 +270,7 @@ void nqt_port_remove(struct nvmet_port *nvmet)
 	mutex_lock(&ports_lock);
 	list_del_init(&port->entry);
 	nqt_port_stop_listening(port);
+	nqt_port_announce(port);
 	mutex_unlock(&ports_lock);
 
 	cancel_delayed_work_sync(&port->relisten_work);

@@ -3,14 +3,19 @@
  * /sys/kernel/config/nvmeqos_target/ports. A directory here goes with the nvmet
  * port of the same id, and either may be made first.
  */
+#include <linux/inet.h>
+
 #include "target.h"
+#include "announce.h"
 #include "../common/config.h"
+#include "../common/mcast.h"
 
 struct nqt_port_config {
 	struct config_item item;
 	struct list_head entry;
 	u16 portid;
 	struct nqt_port_marks marks;
+	struct sockaddr_storage group;	/* to announce to; of no family for none */
 };
 
 /* Protects the list and every port's settings. CM handlers take it. */
@@ -36,6 +41,18 @@ struct nqt_port_marks nqt_port_marks(u16 portid)
 			marks = config->marks;
 	mutex_unlock(&configs_lock);
 	return marks;
+}
+
+void nqt_port_group(u16 portid, struct sockaddr_storage *group)
+{
+	struct nqt_port_config *config;
+
+	memset(group, 0, sizeof(*group));
+	mutex_lock(&configs_lock);
+	list_for_each_entry(config, &configs, entry)
+		if (config->portid == portid)
+			*group = config->group;
+	mutex_unlock(&configs_lock);
 }
 
 static struct nqt_port_config *to_config(struct config_item *item)
@@ -93,9 +110,35 @@ static ssize_t port_tos_policy_store(struct config_item *item, const char *page,
 }
 CONFIGFS_ATTR(port_, tos_policy);
 
+static ssize_t port_announce_show(struct config_item *item, char *page)
+{
+	struct sockaddr_storage group;
+
+	nqt_port_group(to_config(item)->portid, &group);
+	return group.ss_family ? sprintf(page, "%pISc\n", &group) : sprintf(page, "\n");
+}
+
+static ssize_t port_announce_store(struct config_item *item, const char *page, size_t len)
+{
+	struct nqt_port_config *config = to_config(item);
+	struct sockaddr_storage group;
+	char text[INET6_ADDRSTRLEN];
+
+	if (nq_config_line(page, len, text, sizeof(text)) || nq_mcast_parse_group(text, &group))
+		return -EINVAL;
+
+	mutex_lock(&configs_lock);
+	config->group = group;
+	mutex_unlock(&configs_lock);
+	nqt_port_settings_changed(config->portid);
+	return len;
+}
+CONFIGFS_ATTR(port_, announce);
+
 static struct configfs_attribute *port_attrs[] = {
 	&port_attr_tos,
 	&port_attr_tos_policy,
+	&port_attr_announce,
 	NULL
 };
 

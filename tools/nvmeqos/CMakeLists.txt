@@ -22,6 +22,8 @@ pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
   libnl-genl-3.0
   libnl-route-3.0
   libpcap
+  libibumad
+  librdmacm
 )
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+// nvmeqos discover: list the target ports that announce themselves to a group.
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+
+#include <cerrno>
+#include <cmath>
+#include <csignal>
+#include <ctime>
+
+#include "cmd/command.h"
+#include "model/announcement.h"
+#include "output/print.h"
+#include "output/table.h"
+#include "sys/fd.h"
+#include "sys/listener.h"
+
+namespace nvmeqos {
+namespace {
+
+using Listeners = std::vector<std::unique_ptr<Listener>>;
+
+constexpr double kOneRound = 6;  // a little more than the longest gap between announcements
+
+double clock_now() {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
+}
+
+Address given_group(const Args& args) {
+    const char* remedy = "give the ports' announce address, as in --group 239.255.44.20";
+    if (!args.has("--group"))
+        throw bad_input("--group", "is required", remedy);
+    const auto group = to_address(trim(args.get("--group")));
+    if (!group || !group->is_multicast() || !group->scope.empty())
+        throw bad_input("--group", quote(args.get("--group")) + " is not a multicast address",
+                        remedy);
+    return *group;
+}
+
+// Becomes readable at Ctrl-C, which then ends the listening and not the program.
+Fd interruptions() {
+    sigset_t signals{};
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    Fd fd(signalfd(-1, &signals, SFD_CLOEXEC));
+    if (!fd || sigprocmask(SIG_BLOCK, &signals, nullptr) != 0)
+        throw os_failure("signals", errno);
+    return fd;
+}
+
+std::string place(const Announcement& port) {
+    return endpoint(port.address.text(), std::to_string(port.service));
+}
+
+Json to_json(const HeardPort& heard, double now) {
+    const Announcement& port = heard.last;
+    Json item = Json::object({{"portid", port.portid},
+                              {"adrfam", port.address.v6 ? "ipv6" : "ipv4"},
+                              {"traddr", port.address.text()},
+                              {"trsvcid", port.service},
+                              {"interface", heard.interface},
+                              {"state", heard.state(now)}});
+    add_mark(item, "", port.tos)
+        .set("tos_policy", port.policy.empty() ? Json() : port.policy)
+        .set("connect", heard.is_live(now) ? connect_line(port) : Json());
+    return item;
+}
+
+void print_news(const Args& args, const HeardPort& heard) {
+    const Announcement& port = heard.last;
+    if (args.json())
+        print_json(to_json(heard, heard.at));
+    else
+        print_line(trim(fmt::format("{}: {}, {}{} {}", place(port), heard.state(heard.at),
+                                    port.tos.is_set() ? "" : "tos ", describe(port.tos),
+                                    port.policy.empty() ? "" : "(" + port.policy + ")")));
+    flush_output();
+}
+
+// Returns false if an interface was lost on the way.
+bool collect(const Args& args, Listeners& listeners, const Fd& stop, double seconds,
+             HeardPorts& heard) {
+    const double end = clock_now() + seconds;
+    bool whole = true;
+    while (!listeners.empty() && clock_now() < end) {
+        std::vector<pollfd> waits = {{.fd = stop.get(), .events = POLLIN}};
+        for (const auto& listener : listeners) {
+            for (const int fd : listener->descriptors())
+                waits.push_back({.fd = fd, .events = POLLIN});
+        }
+        const double left = std::fmax(0, std::ceil((end - clock_now()) * 1000));
+        if (poll(waits.data(), waits.size(), static_cast<int>(left)) < 0 && errno != EINTR)
+            throw os_failure("waiting for announcements", errno);
+
+        for (auto& listener : listeners) {
+            Strings datagrams;
+            try {
+                datagrams = listener->receive();
+            } catch (const Error& error) {
+                report(error);
+                listener.reset();
+                whole = false;
+            }
+            for (const std::string& datagram : datagrams) {
+                const auto news = heard.hear(datagram, listener->interface(), clock_now());
+                if (news && args.has("--watch"))
+                    print_news(args, *news);
+            }
+        }
+        std::erase(listeners, nullptr);
+        if (waits[0].revents != 0)
+            break;
+    }
+    return whole;
+}
+
+Json list_json(const Address& group, const HeardPorts& heard, double now) {
+    Json ports = Json::array(), ignored = Json::object();
+    for (const HeardPort& port : heard.ports())
+        ports.push(to_json(port, now));
+    for (const auto& [reason, count] : heard.ignored())
+        ignored.set(reason, count);
+    return Json::object({{"group", group.text()}, {"ports", ports}, {"ignored", ignored}});
+}
+
+void print_list(const HeardPorts& heard, double now) {
+    Table table({"ADDRESS", ">PORT", "STATE", "TOS/DSCP", "POLICY", "HEARD ON"});
+    std::string lines;
+    for (const HeardPort& entry : heard.ports()) {
+        const Announcement& port = entry.last;
+        table.add({place(port), std::to_string(port.portid), entry.state(now), brief(port.tos),
+                   port.policy, entry.interface});
+        if (entry.is_live(now))
+            lines += "  " + printable(connect_line(port)) + "\n";
+    }
+    if (table.empty())
+        note(
+            "no port was heard; a target announces one with: nvmeqos port set ID --announce GROUP");
+    else
+        print(table.render());
+    if (!lines.empty())
+        print("\nAnyone on the network can announce. To connect to a port that you trust:\n" +
+              lines);
+    for (const auto& [reason, count] : heard.ignored())
+        warn(fmt::format("ignored {} datagram{}: {}", count, count == 1 ? "" : "s", reason));
+}
+
+int run(const Args& args) {
+    const Address group = given_group(args);
+    const double seconds = args.seconds("--seconds", 0.1, 86400, kOneRound);
+    if (args.fs.is_plain())
+        throw bad_input("--root", "discover needs this machine's own devices", "leave it out");
+
+    Warnings warnings;
+    Listeners listeners = listen_to(group, args.all("--interface"), warnings);
+    warn(warnings);
+    const Fd stop = interruptions();
+    Strings names;
+    for (const auto& listener : listeners)
+        names.push_back(listener->interface());
+    note(fmt::format("listening to {} on {} for {} s", group.text(), join(names, ", "), seconds));
+
+    HeardPorts heard;
+    const bool whole = collect(args, listeners, stop, seconds, heard);
+    if (args.json())
+        print_json(list_json(group, heard, clock_now()));
+    else
+        print_list(heard, clock_now());
+    return whole ? kExitOk : kExitFailed;
+}
+
+Command discover() {
+    return {.name = "discover",
+            .summary = "List the target ports that announce themselves; connect to none",
+            .example = "nvmeqos discover --group 239.255.44.20",
+            .reports = true,
+            .options = {{"--group", "ADDRESS", "The multicast address that the ports announce to"},
+                        {"--seconds", "N", "How long to listen; 6 by default, or until Ctrl-C"},
+                        {.names = "--interface",
+                         .value = "NAME",
+                         .help = "Listen here, not on every interface with an RDMA device",
+                         .repeats = true},
+                        {"--watch", "", "Also print each change as it is heard"}},
+            .run = run};
+}
+
+const Registration kDiscover(discover);
+
+}  // namespace
+}  // namespace nvmeqos

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+// Receives what is sent to a multicast group over RDMA. It sends nothing but the join.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/address.h"
+#include "model/error.h"
+#include "model/text.h"
+
+namespace nvmeqos {
+
+class Listener {
+public:
+    virtual ~Listener() = default;
+
+    virtual const std::string& interface() const = 0;
+    // When one of these is readable, call receive().
+    virtual std::vector<int> descriptors() const = 0;
+    // What has arrived, without waiting. Throws an Error once the membership is lost.
+    virtual Strings receive() = 0;
+};
+
+// Joins on the named interfaces, or with none named on all that have an RDMA device.
+// One that was not named and cannot join is a warning, unless no other can.
+std::vector<std::unique_ptr<Listener>> listen_to(const Address& group, const Strings& interfaces,
+                                                 Warnings& warnings);
+
+}  // namespace nvmeqos

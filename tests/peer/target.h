@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A controller with one I/O queue and one namespace, for bad_target.c to misuse. */
+#ifndef PEER_TARGET_H
+#define PEER_TARGET_H
+
+#include <stdatomic.h>
+
+#include "link.h"
+
+#define TARGET_NQN	"nqn.2014-08.org.example:broken-target"
+#define TARGET_SERVICE	"4421"
+#define TARGET_BYTE	0x5a	/* all that the namespace ever holds */
+
+struct target {
+	struct rdma_cm_id *listener;
+	/* Sees each read and write first. Returns true if it has dealt with it. */
+	bool (*intercept)(struct link *link, const struct command *cmd);
+	bool reject;
+	atomic_int associations;	/* how often the I/O queue has connected */
+	__u32 cc;
+};
+
+void *target_serve(void *target);
+int target_move_data(struct link *link, const struct command *cmd);
+int target_respond(struct link *link, struct response response, size_t len,
+		   const __u32 *invalidate);
+
+#endif /* PEER_TARGET_H */

@@ -7,6 +7,8 @@ VM_CPUS=${VM_CPUS:-1}
 
 prepare() { # runs in the guest
 	ln -s "$TOP/tests/blktests" tests
+	mkdir common
+	: >common/rc
 	/sbin/modprobe crc32_generic
 }
 

@@ -3,6 +3,11 @@
 # For the tests of doctor, verify, devices, plan and nic. The functions work in a guest too.
 . "$(dirname "${BASH_SOURCE[0]}")/../tool/lib.sh"
 
+share_variables RUN
+
+# Where the caller is: in a guest on its kernel, and outside on the case's directory, if it has one.
+tool() { "$TOP/build/nvmeqos" ${CONFIG:+--root "$ROOT"} "$@"; }
+
 # finds CHECK REGEX: doctor has this finding and no other. Leaves its command in FIX.
 finds() {
 	exits 1 doctor --json

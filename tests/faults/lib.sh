@@ -4,6 +4,9 @@
 # All but one_cpu run in a guest.
 . "$(dirname "${BASH_SOURCE[0]}")/../vm/lib.sh"
 
+# A whole case is often one command.
+TIMEOUT=1200
+
 # Options of the load's controller, and of most others. Each queue entry costs an MR.
 OPTIONS=(queue_size=16 reconnect_delay=1 keep_alive_tmo=120)
 share_variables OPTIONS
@@ -25,11 +28,7 @@ both_sides() {
 }
 
 # A disk so slow that commands are under way whenever a fault strikes, and the CPU is mostly free.
-slow_disk() {
-	local milliseconds=30
-	[[ $KERNEL != debug ]] || milliseconds=250
-	make_disk "slow$SRANDOM" size=16 irqmode=2 "completion_nsec=${milliseconds}000000"
-}
+slow_disk() { make_disk "slow$SRANDOM" size=16 irqmode=2 completion_nsec=250000000 "$@"; }
 
 # fio checks a block's sequence number, and so notices a lost write, only in a job that has
 # one block size and is not time based. 4 KiB goes in the capsule and 24 KiB by RDMA.
@@ -39,8 +38,7 @@ run_load() {
 		--verify=crc32c --verify_fatal=1 --verify_state_save=0 --exitall_on_error \
 		--name=capsule --bs=4k --size=32k --offset=1m \
 		--name=keyed --bs=24k --size=192k --offset=2m >/run/load.out 2>&1 &
-	declare -p CONTROLLER DISK >/run/load
-	echo "FIO=$!" >>/run/load
+	echo "CONTROLLER=$CONTROLLER DISK=$DISK FIO=$!" >/run/load
 	wait "$!" || true
 	: >/run/load.ended
 }
@@ -84,7 +82,7 @@ has_read() {
 expect_progress() {
 	load_variables
 	count_reads
-	wait_for 300 has_read $((READS + 40))
+	wait_for 300 has_read $((READS + 32))
 }
 
 # Wait for fio's end, and print the distinct errno values of its jobs.

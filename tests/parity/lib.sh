@@ -10,10 +10,11 @@ share_variables TRACING
 
 after_case() { on host start_over; }
 
+# set_up rxe|siw [DISK]
 set_up() {
-	both_sides "$@"
+	both_sides "$1"
 	mount -t tracefs tracefs "$TRACING"
-	make_subsystem "$NQN" "$(make_disk main size=64 discard=1)"
+	make_subsystem "$NQN" "${2-}"
 }
 
 start_over() {

@@ -225,7 +225,7 @@ shared_receives() {
 }
 
 boot host
-on host set_up
+on host set_up rxe
 run_case "nr_io_queues and nr_write_queues" on host write_queues
 run_case "nr_poll_queues" on host poll_queues
 run_case "the target grants fewer queues, then more" on host queue_count_changes

@@ -1,0 +1,65 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# iWARP, on siw, which only the debug kernel has.
+# kernels: debug
+. "$(dirname "$0")/lib.sh"
+
+# iWARP needs an MR for each read of the host's memory, and invalidates it by itself.
+data() {
+	listen
+	attach
+	round_trip 4096
+	round_trip 1048576
+	reset_controller
+	check_data "$DISK"
+}
+
+listener() {
+	[[ $(rdma resource show cm_id state LISTEN) =~ cm-idn\ ([0-9]+) ]] || fail "nothing listens"
+	echo "${BASH_REMATCH[1]}"
+}
+
+# siw ignores the mark, so what shows is the new listener and the mark that a queue is given.
+new_mark() {
+	local before after queues
+	listen
+	attach
+	before=$(listener) queues=$(connections)
+	set_port_qos 1 tos=96
+	after=$(listener)
+	[[ $after != "$before" ]] || fail "the port did not listen again"
+	round_trip 8192
+	expect_equal "the QPs" "$(connections)" "$queues"
+	trace nqt_accept
+	attach duplicate_connect tos=72
+	expect_traced 'qid=1 host_tos=-1 tos=96 error=0'
+}
+
+no_require() {
+	listen
+	expect_failure 'not supported' set_port_qos 1 tos=96 tos_policy=require
+	expect_file "$QOS_TARGET/ports/1/tos_policy" override
+	unlink_port 1
+	set_port_qos 1 tos=96 tos_policy=require
+	expect_failure 'not supported' link_port 1
+}
+
+port_and_device_go() {
+	listen
+	attach
+	unlink_port 1
+	wait_state "$CONTROLLER" connecting
+	link_port 1
+	wait_state "$CONTROLLER" live
+	round_trip 8192
+	rdma link delete siw0
+	wait_for 60 no_controllers
+}
+
+one_cpu
+boot host
+on host set_up siw
+run_case "data, before and after a reset" on host data
+run_case "a new port mark listens again, and leaves connections alone" on host new_mark
+run_case "tos_policy=require is refused" on host no_require
+run_case "the port goes and comes back, then the device goes" on host port_and_device_go

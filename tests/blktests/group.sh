@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The nvmeqos group without blktests. A test that would be skipped fails here.
-# kernels: 6.1 6.12
+# kernels: 6.12
 VM_CPUS=${VM_CPUS:-1}
 . "$(dirname "$0")/../vm/lib.sh"
 

@@ -190,6 +190,28 @@ unload_while_holding() {
 	use_transport target
 }
 
+# The class goes by the port's mark there, and the proof of life takes another form.
+held_on_iwarp() {
+	local disk writer
+	clear_target
+	rdma link delete rxe0
+	rdma_up siw
+	set_port_qos 1 tos=32
+	serve "$HOST_IP"
+	disk=$(attach "traddr=$HOST_IP" tos=104)
+	set_class a dscp=8
+	choke a "$disk"
+
+	head -c 4k /dev/urandom >/tmp/block
+	write_block "$disk" 0 /tmp/block &
+	writer=$!
+	await_counter a queued -eq 1
+	set_class a max_write_bps=0
+	wait "$writer"
+	dd if="$disk" bs=4k count=1 iflag=direct status=none | cmp - /tmp/block
+	expect_equal "writes dropped" "$(counter a dropped_ios)" 0
+}
+
 start() {
 	rdma_up
 	use_transport host
@@ -213,3 +235,4 @@ run_case "held commands fail retryably when their namespace is disabled" on host
 run_case "data is intact when classes share a disk" on host sharing_keeps_data
 run_case "a hung disk stalls no other" on host hung_disk_stalls_nobody
 run_case "held commands do not block unloading" on host unload_while_holding
+run_case "a held write lands over iWARP" on host held_on_iwarp

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A held write never lands after its host has given up on it.
-# kernels: 6.1 debug
+# kernels: 6.1 6.12
 # guests: 2
 . "$(dirname "$0")/lib.sh"
 

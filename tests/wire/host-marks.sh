@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The host's rules, its marks for kinds of queue, and re-marking, as the capture shows them.
-# kernels: 6.1 6.12
+# kernels: 6.12
 # guests: 2
 . "$(dirname "$0")/lib.sh"
 

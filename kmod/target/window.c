@@ -8,6 +8,7 @@
  * Throughput comes from Little's law, as what was in flight over how long it
  * took. That settles in far fewer commands than counting them does.
  */
+#include <linux/limits.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/time64.h>
@@ -28,7 +29,7 @@
 #define MIN_COMMANDS		2
 #define FIRST_COMMANDS		4
 #define MIN_SAMPLES		16
-#define MAX_SIZE		(1ULL << 32)
+#define MAX_SIZE		U32_MAX
 #define STREAK			3
 #define MAX_REST		16
 

@@ -113,6 +113,7 @@ static struct kunit_suite suite = {
 	.name = "nvmeqos-ceiling",
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);
 
 MODULE_DESCRIPTION("KUnit tests of nvmeqos: the ceiling");

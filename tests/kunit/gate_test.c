@@ -42,6 +42,7 @@ static void bottleneck_name(const struct bottleneck *bottleneck, char *name)
 {
 	strscpy(name, bottleneck->name, KUNIT_PARAM_DESC_SIZE);
 }
+
 KUNIT_ARRAY_PARAM(bottleneck, bottlenecks, bottleneck_name);
 
 static struct sim *sim_of(struct kunit *test, const struct bottleneck *b, u64 seed)
@@ -342,6 +343,7 @@ static struct kunit_suite suite = {
 	.exit = sim_exit,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);
 
 MODULE_DESCRIPTION("KUnit tests of nvmeqos: the gate");

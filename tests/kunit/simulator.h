@@ -231,8 +231,10 @@ static struct sim *sim_new(struct kunit *test, const struct sim_device *device, 
 
 static int sim_init(struct kunit *test)
 {
-	test->priv = kzalloc(sizeof(struct sim), GFP_KERNEL);
-	return test->priv ? 0 : -ENOMEM;
+	struct sim *sim = kzalloc(sizeof(*sim), GFP_KERNEL);
+
+	test->priv = sim;
+	return sim ? 0 : -ENOMEM;
 }
 
 static void sim_exit(struct kunit *test)

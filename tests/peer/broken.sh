@@ -2,9 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # A faulty host against our target and a faulty target against our host, while
 # a good host's verified I/O goes on. All of them share one guest.
-# kernels: debug
+# kernels: 6.12
 # needs: modules broken-peer
-# timeout: 3600
 VM_CPUS=${VM_CPUS:-1}
 . "$(dirname "$0")/../vm/lib.sh"
 

@@ -58,7 +58,7 @@ weigh() {
 
 # load RESULT CONTROLLER:DEPTH[:FIO-OPTION...]...: all at once. Other arguments are for all jobs.
 load() {
-	local argument fields common=() jobs=()
+	local argument option fields common=() jobs=()
 	for argument in "${@:2}"; do
 		IFS=: read -ra fields <<<"$argument"
 		if [[ $argument == --* ]]; then
@@ -66,7 +66,7 @@ load() {
 		else
 			jobs+=("--name=${fields[0]}" "--filename=/tmp/${fields[0]}" "--iodepth=${fields[1]}"
 				"--write_lat_log=$SHARE/out/$1.${fields[0]}")
-			for argument in "${fields[@]:2}"; do jobs+=("--$argument"); done
+			for option in "${fields[@]:2}"; do jobs+=("--$option"); done
 		fi
 	done
 	record "$1" --ioengine=libaio --direct=1 --thread --norandommap --rw=randread --time_based \

@@ -27,7 +27,8 @@ show_split() {
 # p99 DISK:DEPTH...: that of the first reader.
 p99() { on host readers "$@" | cut -d' ' -f2; }
 
-on target 'serve "$TARGET_IP" "$(make_disk slow memory_backed=0 irqmode=2 completion_nsec=20000000 hw_queue_depth=6)"'
+slow=$(on target make_disk slow memory_backed=0 irqmode=2 completion_nsec=20000000 hw_queue_depth=6)
+on target serve "$TARGET_IP" "$slow"
 gold=$(on host marked_disk 104)
 bulk=$(on host marked_disk 32)
 

@@ -43,12 +43,17 @@ letters_on_disk() {
 }
 
 # All that the host sends over IPv4 vanishes, its word that it is leaving too.
-cut_first_path() { ip neigh replace "$TARGET_IP" lladdr 52:54:00:00:00:99 dev eth0; }
+abandon_first_path() {
+	ip neigh replace "$TARGET_IP" lladdr 52:54:00:00:00:99 dev eth0
+	echo 1 >"/sys/class/nvme/$(</tmp/first)/reset_controller"
+}
+
+run_up_debt() { write_block "$(</tmp/disk)" 1000; }
 
 # Leaves writes of the letter $1 held on path 1, as the job $writes.
 hold_writes() {
 	on target set_class held max_write_bps=1
-	on host 'write_block "$(</tmp/disk)" 1000'
+	on host run_up_debt
 	writes=$(on_bg host write_blocks "$1")
 	on target await_counter held queued -eq "$BLOCKS"
 }
@@ -62,7 +67,7 @@ live_host() {
 
 host_failed_over() {
 	hold_writes B
-	on host 'cut_first_path; echo 1 >"/sys/class/nvme/$(</tmp/first)/reset_controller"' &
+	on host abandon_first_path &
 	wait_job "$writes"
 	on host write_blocks C
 

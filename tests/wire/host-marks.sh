@@ -118,13 +118,13 @@ retag_refused() {
 	expect_failure 'busy' on host set_attributes "/sys/class/nvme/$controller" tos=96
 }
 
-after_case() { on host 'disconnect_all; remove_directories "$QOS_HOST"/rules/*'; }
+after_case() { on host "disconnect_all; remove_directories $QOS_HOST/rules/*"; }
 
 VM_CPUS=1 VM_APPEND=nvme_core.multipath=N
 boot target
 VM_CPUS=2
 boot host
-on_each 'host target' 'rdma_up; use_transport $GUEST'
+on_each 'host target' "rdma_up; use_transport \$GUEST"
 on target serve_both
 run_case "the most specific rule marks a connection that has no mark" precedence
 run_case "a rule refuses bad values" on host bad_values

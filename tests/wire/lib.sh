@@ -59,9 +59,9 @@ refused() {
 move_letter() {
 	local disk
 	disk=$(disk_of "$1")
-	head -c 128K /dev/zero | tr '\0' "$2" >"$2"
-	dd if="$2" of="$disk" bs=128K oflag=direct status=none
-	dd if="$disk" bs=128K count=1 iflag=direct status=none | cmp - "$2"
+	head -c 128K /dev/zero | tr '\0' "$2" >"letter.$2"
+	dd if="letter.$2" of="$disk" bs=128K oflag=direct status=none
+	dd if="$disk" bs=128K count=1 iflag=direct status=none | cmp - "letter.$2"
 }
 
 # Each controller moves a letter of its own, by which its packets are told apart.

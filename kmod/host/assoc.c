@@ -253,31 +253,34 @@ void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid)
 	}
 }
 
-/* Fault injection drops completions, which leaves requests that no slot has. */
-static void nqh_cancel_dropped(struct nvme_ctrl *nvme, struct blk_mq_tag_set *tags)
+/*
+ * Fault injection drops completions, which leaves requests in flight that no
+ * slot has. Any other may be ending on another CPU, so look at its state once.
+ */
+bool nqh_cancel_dropped(struct request *rq, void *nvme)
 {
-	if (tags)
-		blk_mq_tagset_busy_iter(tags, nvme_cancel_request, nvme);
+	if (blk_mq_rq_state(rq) == MQ_RQ_IN_FLIGHT)
+		nvme_cancel_request(rq, nvme);
+	return true;
 }
 
 void nqh_assoc_down(struct nqh_ctrl *ctrl)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;
-	LIST_HEAD(removed);
+	struct blk_mq_tag_set *sets[] = { nvme->admin_tagset, nvme->tagset };
 	struct nqh_link *link, *next;
+	LIST_HEAD(removed);
+	int i;
 
 	mutex_lock(&ctrl->links_lock);
 	nqh_assoc_stop(ctrl, 0);
-	nqh_cancel_dropped(nvme, nvme->tagset);
-	nqh_cancel_dropped(nvme, nvme->admin_tagset);
+	for (i = 0; i < ARRAY_SIZE(sets) && sets[i]; i++)
+		blk_mq_tagset_busy_iter(sets[i], nqh_cancel_dropped, nvme);
 	mutex_unlock(&ctrl->links_lock);
 
-	/*
-	 * These wait for the completions. A flush does not finish while its
-	 * timeout handler has it, and that may be waiting for the lock.
-	 */
-	nvme_cancel_tagset(nvme);
-	nvme_cancel_admin_tagset(nvme);
+	/* A flush cannot end while its timeout handler waits for the lock. */
+	for (i = 0; i < ARRAY_SIZE(sets) && sets[i]; i++)
+		blk_mq_tagset_wait_completed_request(sets[i]);
 
 	mutex_lock(&ctrl->links_lock);
 	for (unsigned int qid = 0; qid < ctrl->max_queues; qid++) {

@@ -138,7 +138,7 @@ static enum blk_eh_timer_return nqh_timeout(struct request *rq)
 	if (blk_mq_rq_state(rq) == MQ_RQ_IN_FLIGHT) {
 		nqh_ctrl_fail(ctrl);
 		nqh_assoc_stop(ctrl, 0);
-		nvme_cancel_request(rq, &ctrl->nvme);
+		nqh_cancel_dropped(rq, &ctrl->nvme);
 	}
 	mutex_unlock(&ctrl->links_lock);
 	return BLK_EH_DONE;

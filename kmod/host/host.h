@@ -175,6 +175,7 @@ void nqh_ctrl_delete(struct nvme_ctrl *nvme);
 /* assoc.c */
 int nqh_assoc_up(struct nqh_ctrl *ctrl);
 void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid);
+bool nqh_cancel_dropped(struct request *rq, void *nvme);
 void nqh_assoc_down(struct nqh_ctrl *ctrl);
 
 /* link.c */

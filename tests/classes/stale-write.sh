@@ -21,7 +21,6 @@ serve_two_paths() {
 connect_two_paths() {
 	local first
 	first=$(connect nr_io_queues=1 tos=32 keep_alive_tmo=600)
-	echo "$first" >/tmp/first
 	connect nr_io_queues=1 "traddr=$TARGET_IP6" >/dev/null
 	disk_of "$first" >/tmp/disk
 }
@@ -42,11 +41,9 @@ letters_on_disk() {
 	dd if="$(</tmp/backing)" bs=4k count="$BLOCKS" iflag=direct status=none | tr -s '[:upper:]'
 }
 
-# All that the host sends over IPv4 vanishes, its word that it is leaving too.
-abandon_first_path() {
-	ip neigh replace "$TARGET_IP" lladdr 52:54:00:00:00:99 dev eth0
-	echo 1 >"/sys/class/nvme/$(</tmp/first)/reset_controller"
-}
+# All that the host sends over IPv4 vanishes, its word that it is leaving too. The CM
+# sees the neighbour change, so the host gives the path up at once.
+cut_first_path() { ip neigh replace "$TARGET_IP" lladdr 52:54:00:00:00:99 dev eth0; }
 
 run_up_debt() { write_block "$(</tmp/disk)" 1000; }
 
@@ -67,23 +64,22 @@ live_host() {
 
 host_failed_over() {
 	hold_writes B
-	on host abandon_first_path &
+	on host cut_first_path
 	wait_job "$writes"
 	on host write_blocks C
 
 	on target counter_is held queued -eq "$BLOCKS"
 	on target set_class held max_write_bps=0
 	on target await_counter held queued -eq 0
+	# They are let go and get no answer, until the target too gives the path up.
+	on target sleep 2
+	on target unlink_port 1
 	on target await_counter held in_flight -eq 0
 	expect_equal "the data" "$(on target letters_on_disk)" C
 	expect_equal "writes dropped" "$(on target counter held dropped_ios)" "$BLOCKS"
-
-	on host "ip neigh del $TARGET_IP dev eth0"
-	wait
 }
 
-# The first path's reset cannot reach the target, and gives up after this long.
-VM_CPUS=1 VM_APPEND=nvme_core.admin_timeout=10
+VM_CPUS=1
 share_variables BLOCKS
 boot_fabric
 on target serve_two_paths

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An association: all of a controller's links, brought up and down together. */
+#include <linux/delay.h>
+
 #include "host.h"
 
 #define NQH_SGLS_KEYED		BIT(2)
+#define NQH_SCAN_WAIT_S		5
 
 /* Opens the link of @qid and sends its Connect command. */
 static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
@@ -150,14 +153,25 @@ static int nqh_reshape(struct nqh_ctrl *ctrl, const u32 *shape)
 	struct nvme_ctrl *nvme = &ctrl->nvme;
 	bool idle;
 
-	nvme_start_freeze(nvme);
+	/*
+	 * No namespace may appear between the freeze and the thaw. Whoever has
+	 * the lock may be waiting for this very reconnect, so do not insist.
+	 */
 	nvme_unquiesce_io_queues(nvme);
+	for (int waited = 0; !mutex_trylock(&nvme->scan_lock); waited++) {
+		if (waited == NQH_SCAN_WAIT_S)
+			return -EBUSY;
+		ssleep(1);
+	}
+
+	nvme_start_freeze(nvme);
 	idle = nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0;
 	if (idle) {
 		memcpy(ctrl->shape, shape, sizeof(ctrl->shape));
 		blk_mq_update_nr_hw_queues(&ctrl->io_tags, nvme->queue_count - 1);
 	}
 	nvme_unfreeze(nvme);
+	mutex_unlock(&nvme->scan_lock);
 
 	if (!idle) {
 		dev_err(nvme->device, "cannot change to %u I/O queues: requests are stuck\n",

@@ -191,22 +191,24 @@ void nqh_ctrl_stop_work(struct nvme_ctrl *nvme)
 	}
 }
 
-static void nqh_ctrl_remove_tags(struct nqh_ctrl *ctrl)
+/* For a controller that has no links, and never will again. */
+static void nqh_ctrl_wind_up(struct nvme_ctrl *nvme)
 {
-	if (ctrl->nvme.tagset)
-		nvme_remove_io_tag_set(&ctrl->nvme);
-	if (ctrl->nvme.admin_tagset)
-		nvme_remove_admin_tag_set(&ctrl->nvme);
+	/* One that won its state change may have been queued only now. */
+	cancel_work_sync(&nvme->reset_work);
+	/* The last attempt to connect may have started the ANA timer. */
+	nvme_stop_ctrl(nvme);
+
+	if (nvme->tagset)
+		nvme_remove_io_tag_set(nvme);
+	if (nvme->admin_tagset)
+		nvme_remove_admin_tag_set(nvme);
 }
 
 void nqh_ctrl_delete(struct nvme_ctrl *nvme)
 {
-	struct nqh_ctrl *ctrl = to_nqh_ctrl(nvme);
-
-	nqh_ctrl_hang_up(ctrl, true);
-	/* One that won the state change, and was queued after the core's flush. */
-	cancel_work_sync(&nvme->reset_work);
-	nqh_ctrl_remove_tags(ctrl);
+	nqh_ctrl_hang_up(to_nqh_ctrl(nvme), true);
+	nqh_ctrl_wind_up(nvme);
 }
 
 void nqh_ctrl_init(struct nqh_ctrl *ctrl)
@@ -234,9 +236,7 @@ int nqh_ctrl_start(struct nqh_ctrl *ctrl)
 	if (nvme_change_ctrl_state(nvme, NVME_CTRL_CONNECTING))
 		err = nqh_ctrl_connect(ctrl);
 
-	if (err) {
-		nqh_ctrl_remove_tags(ctrl);
-	} else {
+	if (!err) {
 		set_bit(NQH_OWNS_OPTIONS, &ctrl->flags);
 		dev_info(nvme->device, "connected to \"%s\" at %pISpcs, tos %d\n",
 			 nvmf_ctrl_subsysnqn(nvme), &ctrl->target_addr,
@@ -244,9 +244,8 @@ int nqh_ctrl_start(struct nqh_ctrl *ctrl)
 		nqh_ctrl_resume(ctrl);
 	}
 	complete_all(&ctrl->created);
-	/* A reset that came in before we were connecting has nothing to do. */
 	if (err)
-		cancel_work_sync(&nvme->reset_work);
+		nqh_ctrl_wind_up(nvme);
 	nvme_put_ctrl(nvme);
 	return err;
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Announcements and `nvmeqos discover`, across the cable.
-# kernels: debug
+# kernels: 6.12
 # guests: 2
 # needs: modules tools
 . "$(dirname "$0")/../vm/lib.sh"

@@ -83,6 +83,17 @@ static void nqh_commit_rqs(struct blk_mq_hw_ctx *hctx)
 	rcu_read_unlock();
 }
 
+static int nqh_poll_link(struct nqh_link *link)
+{
+	int found;
+
+	if (!spin_trylock(&link->poll_lock))
+		return 0;
+	found = ib_process_cq_direct(link->cq, link->size.cqes);
+	spin_unlock(&link->poll_lock);
+	return found;
+}
+
 static int nqh_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *iob)
 {
 	struct nqh_link *link;
@@ -90,11 +101,8 @@ static int nqh_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *iob)
 
 	rcu_read_lock();
 	link = nqh_running_link(hctx->driver_data);
-	if (link && link->info.kind == NVMEQOS_QUEUE_POLL &&
-	    spin_trylock(&link->poll_lock)) {
-		found = ib_process_cq_direct(link->cq, link->size.cqes);
-		spin_unlock(&link->poll_lock);
-	}
+	if (link && link->info.kind == NVMEQOS_QUEUE_POLL)
+		found = nqh_poll_link(link);
 	rcu_read_unlock();
 	return found;
 }

@@ -40,10 +40,13 @@ plan_matches() {
 	# shellcheck disable=SC2016 # jq's variables
 	expect_json '. as [$plan, $show, $before, $after] | [
 		# What the kernel counts, where it differs from both sides together.
-		(["qps", "pds", "mrs", "cqs", "srqs"] | to_entries[] | {
+		(["qps", "pds", "mrs", "cqs", "srqs"] | to_entries[] | select(.value != "cqs") | {
 			(.value): [$after[.key] - $before[.key],
 				$plan.target.resources[.value].need + $plan.host.resources[.value].need + 0]
 		} | select(.[][0] != .[][1])),
+		# In one guest both sides draw on one pool of CQs, so they may need only what the larger does.
+		([$plan.target, $plan.host | .resources.cqs.need] as $need | $after[3] - $before[3]
+			| select(. < ($need | max) or . > ($need | add)) | {cqs: ., $need}),
 		# Each live queue that asked for something else.
 		($show.queues[] | $plan[.side][if .qid == 0 then "admin_queue" else "io_queue" end] as $size
 			| select(. != . + $size) | {queue: ., $size}),

@@ -53,8 +53,11 @@ port_and_device_go() {
 	wait_state "$CONTROLLER" live
 	round_trip 8192
 	rdma link delete siw0
-	wait_for 60 no_controllers
+	wait_for 60 gone_or_connecting
 }
+
+# In one guest the target may hang up before the host hears of the device, and then it reconnects.
+gone_or_connecting() { no_controllers || in_state "$CONTROLLER" connecting 2>/dev/null; }
 
 one_cpu
 boot host

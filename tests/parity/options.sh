@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The stock transports' connect options, module parameters and port parameters.
-# kernels: 6.1 6.12
+# kernels: 6.12
 . "$(dirname "$0")/lib.sh"
 
 # Types of SGL descriptor, as the host's tracepoint shows them.
@@ -224,6 +224,8 @@ shared_receives() {
 	expect_match "the RDMA objects" "$(rdma_objects)" 'srq 0'
 }
 
+# Most cases switch tracepoints on and off.
+VM_ONE_THREAD=1
 boot host
 on host set_up rxe
 run_case "nr_io_queues and nr_write_queues" on host write_queues

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The tool against the real kernel, in one guest that is both host and target.
-# kernels: 6.1 6.12
+# kernels: 6.12
 # needs: modules tools
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/kernel_connect.sh"

@@ -9,6 +9,7 @@ declare -A GUEST_PEER=([host]=target [target]=host)
 VM_CPUS=${VM_CPUS:-2}
 VM_MEMORY=${VM_MEMORY:-768}
 VM_ICOUNT=${VM_ICOUNT-}
+VM_ONE_THREAD=${VM_ONE_THREAD-}
 VM_DISK=${VM_DISK-}
 VM_APPEND=${VM_APPEND-}
 VM_ARGS=()
@@ -76,7 +77,7 @@ qemu_command() {
 	elif [[ ${VM_ACCEL-} != tcg ]] && kvm_works; then
 		QEMU+=(-accel kvm -cpu host)
 	else
-		QEMU+=(-accel tcg -cpu "$TCG_CPU")
+		QEMU+=(-accel "tcg${VM_ONE_THREAD:+,thread=single}" -cpu "$TCG_CPU")
 	fi
 	QEMU+=(-smp "$cpus" -kernel "$IMAGE" -initrd "$RUN/initramfs.cpio"
 		-append "${KERNEL_ARGS//$'\n\t'/ } GUEST=$guest SHARE=$SHARE $VM_APPEND"

@@ -98,7 +98,7 @@ int run_diff(const Args& args) {
 std::vector<Option> file_options() {
     return {{"FILE", "", "The set-up as JSON, or - for standard input"},
             {"--prune", "", "Also remove what the file does not name"},
-            {"--force", "", "Allow marks whose ECN bits say \"congested\""}};
+            force_option()};
 }
 
 Command apply() {

@@ -34,7 +34,7 @@ Command class_set() {
         .options = {{"NAME", "", "The class; \"default\" holds what no other class takes"},
                     {"--dscp", "N|NAME", "Take queues with this DSCP: 0..63, af31; -1 for none"},
                     {"--tos", "N", "The same as a TOS byte, whose ECN bits do not count"},
-                    {"--force", "", "Allow a TOS whose ECN bits say \"congested\""},
+                    force_option(),
                     {"--weight", "N", "Share under contention: 1..10000, at first 100"},
                     {"--max-iops", "N", "Ceiling on I/Os a second; 0 for none"},
                     {"--max-bps", "N", "Ceiling on bytes a second, such as 100M or 1Gi"},

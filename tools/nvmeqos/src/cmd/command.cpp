@@ -58,12 +58,20 @@ std::optional<Mark> Args::mark(const std::string& prefix) const {
     return result;
 }
 
+Option dscp_option(const std::string& prefix) {
+    return {"--" + prefix + "dscp", "N|NAME", "The same as a DSCP: 0..63, cs3, af31, ef"};
+}
+
+Option force_option() {
+    return {"--force", "", "Allow a mark whose ECN bits say \"congested\""};
+}
+
 std::vector<Option> mark_options(const std::string& what, const std::string& prefix) {
     std::vector<Option> options = {
         {"--" + prefix + "tos", "N", "Mark " + what + ": 0..255, or -1 for not set"},
-        {"--" + prefix + "dscp", "N|NAME", "The same as a DSCP: 0..63, cs3, af31, ef"}};
+        dscp_option(prefix)};
     if (prefix.empty())
-        options.push_back({"--force", "", "Allow a mark whose ECN bits say \"congested\""});
+        options.push_back(force_option());
     return options;
 }
 

@@ -55,6 +55,8 @@ struct Command {
     int (*run)(const Args& args) = nullptr;  // returns the exit status, or throws an Error
 };
 
+Option dscp_option(const std::string& prefix = "");
+Option force_option();
 // --<prefix>tos and --<prefix>dscp, and --force when there is no prefix. `what` is what is marked.
 std::vector<Option> mark_options(const std::string& what, const std::string& prefix = "");
 std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second);

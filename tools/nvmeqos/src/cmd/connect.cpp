@@ -107,7 +107,7 @@ std::vector<Option> string_options(bool optional) {
     return {{.names = "STRING",
              .help = "key=value,... as the kernel takes it, or - to read it from standard input",
              .optional = optional},
-            {"--force", "", "Allow a mark whose ECN bits say \"congested\""}};
+            force_option()};
 }
 
 Command parse() {
@@ -126,7 +126,7 @@ Command connect() {
         options.push_back(
             {key.flag, key.type == ConnectKey::Flag ? "" : (number ? "N" : "TEXT"), key.help});
         if (key.type == ConnectKey::Tos)
-            options.push_back({"--dscp", "N|NAME", "The same as a DSCP: 0..63, cs3, af31, ef"});
+            options.push_back(dscp_option());
     }
     return {.name = "connect",
             .summary = "Connect to a subsystem, by string or with nvme-cli's options",

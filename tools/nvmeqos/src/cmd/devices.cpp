@@ -36,18 +36,16 @@ Json to_json(const RdmaDevice& device) {
     for (const auto& [name, value] : device.limits)
         limits.set(name, value);
     const TunnelOffloads& tunnels = device.tunnels;
-    return Json::object(
-        {{"name", device.name},
-         {"driver", device.driver},
-         {"software", device.soft},
-         {"firmware", device.firmware},
-         {"ports", ports},
-         {"limits", limits},
-         {"tunnel_offloads",
-          Json::object({{"status", tunnels.status},
-                        {"protocols", tunnels.protocols},
-                        {"trial_qp", tunnels.trial.empty() ? Json() : Json(tunnels.trial)}})},
-         {"error", device.error.empty() ? Json() : Json(device.error)}});
+    return Json::object({{"name", device.name},
+                         {"driver", device.driver},
+                         {"software", device.soft},
+                         {"firmware", device.firmware},
+                         {"ports", ports},
+                         {"limits", limits},
+                         {"tunnel_offloads", Json::object({{"status", tunnels.status},
+                                                           {"protocols", tunnels.protocols},
+                                                           {"trial_qp", or_null(tunnels.trial)}})},
+                         {"error", or_null(device.error)}});
 }
 
 void print_device(const RdmaDevice& device) {

@@ -33,11 +33,7 @@ Address given_group(const Args& args) {
     const char* remedy = "give the ports' announce address, as in --group 239.255.44.20";
     if (!args.has("--group"))
         throw bad_input("--group", "is required", remedy);
-    const auto group = to_address(trim(args.get("--group")));
-    if (!group || !group->is_multicast() || !group->scope.empty())
-        throw bad_input("--group", quote(args.get("--group")) + " is not a multicast address",
-                        remedy);
-    return *group;
+    return parse_multicast("--group", trim(args.get("--group")), remedy);
 }
 
 // Becomes readable at Ctrl-C, which then ends the listening and not the program.
@@ -65,7 +61,7 @@ Json to_json(const HeardPort& heard, double now) {
                               {"interface", heard.interface},
                               {"state", heard.state(now)}});
     add_mark(item, "", port.tos)
-        .set("tos_policy", port.policy.empty() ? Json() : port.policy)
+        .set("tos_policy", or_null(port.policy))
         .set("connect", heard.is_live(now) ? connect_line(port) : Json());
     return item;
 }

@@ -25,7 +25,7 @@ Json to_json(const CheckedGroup& entry, const char* verdict) {
         differences.push(Json::object(
             {{"field", item.field}, {"value", item.value}, {"broadcast", item.expected}}));
     return Json::object({{"mgid", group.name()},
-                         {"ipv4", group.ipv4().empty() ? Json() : group.ipv4()},
+                         {"ipv4", or_null(group.ipv4())},
                          {"pkey", group.pkey},
                          {"mtu", to_unsigned(describe_mtu(group.mtu))},
                          {"rate", describe_rate(group.rate)},

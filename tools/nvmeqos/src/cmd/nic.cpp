@@ -217,11 +217,11 @@ Json show_nic(const Args& args, const Nic& nic, const std::vector<Lane>& lanes) 
         print(render(changes, lanes));
     }
     return Json::object({{"interface", nic.link.name},
-                         {"method", method.empty() ? Json() : Json(method)},
-                         {"trust", trust.empty() ? Json() : Json(trust)},
+                         {"method", or_null(method)},
+                         {"trust", or_null(trust)},
                          {"settings", settings},
                          {"changes", to_json(changes)},
-                         {"obstacle", obstacle.empty() ? Json() : Json(obstacle)}});
+                         {"obstacle", or_null(obstacle)}});
 }
 
 int run_show(const Args& args) {

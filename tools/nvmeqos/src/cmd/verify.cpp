@@ -140,9 +140,9 @@ Json to_json(const Result& result) {
                                  {"ecn_ce", flow.congested},
                                  {"cnps", flow.cnps},
                                  {"expected_dscps", to_json(flow.expected)},
-                                 {"expected_by", flow.owner.empty() ? Json() : Json(flow.owner)},
+                                 {"expected_by", or_null(flow.owner)},
                                  {"verdict", verdict(flow)},
-                                 {"cause", flow.mismatch.empty() ? Json() : Json(flow.mismatch)}}));
+                                 {"cause", or_null(flow.mismatch)}}));
     }
     return Json::object({{"frames", traffic.frames},
                          {"roce_packets", traffic.roce},
@@ -222,7 +222,7 @@ Command verify() {
                     {"--from", "ADDRESS", "Only what this address sends"},
                     {"--vxlan-port", "PORT", "VXLAN's UDP port, besides 4789 and 8472"},
                     {"--tos", "N", "Expect this byte's DSCP, whatever is set here"},
-                    {"--dscp", "N|NAME", "The same as a DSCP: 0..63, cs3, af31, ef"}},
+                    dscp_option()},
             .run = run};
 }
 

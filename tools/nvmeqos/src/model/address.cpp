@@ -56,6 +56,14 @@ Address parse_unicast(const std::string& what, const std::string& text) {
     return *address;
 }
 
+Address parse_multicast(const std::string& what, const std::string& text,
+                        const std::string& remedy) {
+    const auto address = to_address(text);
+    if (!address || !address->is_multicast() || !address->scope.empty())
+        throw bad_input(what, quote(text) + " is not a multicast address", remedy);
+    return *address;
+}
+
 std::string endpoint(const std::string& address, const std::string& service) {
     if (service.empty())
         return address;

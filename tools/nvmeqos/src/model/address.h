@@ -26,6 +26,8 @@ struct Address {
 std::optional<Address> to_address(const std::string& text);
 // A unicast address that the kernel accepts; refuses anything else, naming `what`.
 Address parse_unicast(const std::string& what, const std::string& text);
+Address parse_multicast(const std::string& what, const std::string& text,
+                        const std::string& remedy);
 // "192.0.2.1:4420" or "[2001:db8::1]:4420".
 std::string endpoint(const std::string& address, const std::string& service);
 

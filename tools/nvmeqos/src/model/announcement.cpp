@@ -14,7 +14,6 @@ namespace nvmeqos {
 namespace {
 
 constexpr unsigned kKnownFields = NVMEQOS_ANNOUNCE_HAS_TOS | NVMEQOS_ANNOUNCE_HAS_POLICY;
-constexpr int kEcnCongested = 3;
 
 const char* policy_name(int policy) {
     switch (policy) {
@@ -76,7 +75,7 @@ std::string connect_line(const Announcement& port) {
     std::string line = fmt::format("nvme connect-all -t rdma -a {} -s {}",
                                    shell_word(port.address.text()), port.service);
     // Nobody is advised to mark every packet as congested. A port compares only the DSCP.
-    const Mark mark = port.tos.ecn() == kEcnCongested ? Mark::from_dscp(port.tos.dscp()) : port.tos;
+    const Mark mark = port.tos.says_congested() ? Mark::from_dscp(port.tos.dscp()) : port.tos;
     if (mark.is_set())
         line += fmt::format(" --tos {}", mark.tos);
     return line;

@@ -59,4 +59,8 @@ Json* Json::find(const std::string& key) {
     return const_cast<Json*>(std::as_const(*this).find(key));
 }
 
+Json or_null(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
 }  // namespace nvmeqos

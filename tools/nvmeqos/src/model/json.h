@@ -60,4 +60,7 @@ private:
     std::vector<std::string> keys_;
 };
 
+// The text, or null if it is empty.
+Json or_null(const std::string& text);
+
 }  // namespace nvmeqos

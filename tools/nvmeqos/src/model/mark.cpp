@@ -6,13 +6,13 @@
 #include <array>
 
 #include "model/text.h"
+#include "model/value.h"
 
 namespace nvmeqos {
 namespace {
 
 constexpr int kMaxTos = 255;
 constexpr int kMaxDscp = 63;
-constexpr int kEcnCongested = 3;
 
 // What someone who gave a number with both ECN bits set was probably after.
 std::string likely_intent(Mark mark) {
@@ -56,8 +56,7 @@ int parse_dscp(const std::string& what, const std::string& text) {
         if (word == lower(dscp_name(dscp)))
             return dscp;
     }
-    if (is_octal(word))
-        throw bad_input(what, quote(text) + " could be octal or decimal", "drop the leading 0");
+    refuse_octal(what, word);
     const auto dscp = to_signed(word);
     if (dscp && *dscp >= -1 && *dscp <= kMaxDscp)
         return static_cast<int>(*dscp);
@@ -68,7 +67,7 @@ int parse_dscp(const std::string& what, const std::string& text) {
 }
 
 void vet_mark(const std::string& what, Mark mark, bool force, Warnings& warnings) {
-    if (mark.ecn() == kEcnCongested) {
+    if (mark.says_congested()) {
         const std::string cause =
             fmt::format("the ECN bits of {} say \"congested\" on every packet", mark.tos);
         if (!force)

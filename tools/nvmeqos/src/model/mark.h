@@ -14,6 +14,7 @@ struct Mark {
     bool is_set() const { return tos >= 0; }
     int dscp() const { return is_set() ? tos >> 2 : -1; }
     int ecn() const { return is_set() ? tos & 3 : -1; }
+    bool says_congested() const { return ecn() == 3; }
     static Mark from_dscp(int dscp) { return {dscp < 0 ? -1 : dscp << 2}; }
     bool operator==(const Mark&) const = default;
 };

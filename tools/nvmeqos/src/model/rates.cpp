@@ -66,8 +66,8 @@ std::vector<ClassRate> class_rates(const std::vector<Class>& before,
         rates.push_back(std::move(rate));
     }
     for (ClassRate& rate : rates) {
-        // With no class made the scheduler charges nothing, and the one class has it all.
         rate.due = rate.busy && weights > 0 ? rate.weight / weights : 0;
+        // A command is counted a moment before it is charged. A class alone has it all even so.
         rate.share = cost > 0 ? rate.share / cost : rate.due == 1 && rate.iops > 0 ? 1 : 0;
     }
     return rates;

@@ -10,14 +10,6 @@
 namespace nvmeqos {
 namespace {
 
-std::string parse_group(const std::string& what, const std::string& text) {
-    const auto address = to_address(text);
-    if (!address || !address->is_multicast() || !address->scope.empty())
-        throw bad_input(what, quote(text) + " is not a multicast address",
-                        "give one such as 239.255.44.20, or \"\" for none");
-    return address->text();
-}
-
 std::string parse_version(const std::string& what, const std::string& text) {
     Strings parts = split(text, ".");
     if (parts.size() != 2 && parts.size() != 3)
@@ -125,7 +117,8 @@ std::string parse_attribute(const Attribute& attribute, const std::string& what,
     case Attribute::Ip:
         return parse_unicast(what, value).text();
     case Attribute::Group:
-        return parse_group(what, value);
+        return parse_multicast(what, value, "give one such as 239.255.44.20, or \"\" for none")
+            .text();
     case Attribute::Uuid:
         return parse_uuid(what, value);
     case Attribute::Key:

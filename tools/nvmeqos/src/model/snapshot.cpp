@@ -8,6 +8,10 @@ uint64_t ClassStat::get(const std::string& key) const {
     return found == counters.end() ? 0 : found->second;
 }
 
+std::string Queue::controller() const {
+    return instance ? "nvme" + std::to_string(*instance) : "";
+}
+
 ClassStat parse_class_stat(const std::string& text) {
     constexpr std::string_view kBucket = "latency_us_";
     ClassStat stat;

@@ -26,7 +26,6 @@ struct Modules {
 struct Port {
     int id = 0;
     bool has_nvmet = false;
-    bool has_qos = false;
     std::string trtype, traddr, trsvcid;
     Strings subsystems;  // it listens while it has one
     Mark tos;
@@ -63,7 +62,7 @@ struct Rule {
 // A host-side controller of the rdma transport.
 struct Controller {
     std::string name;  // "nvme0"
-    std::string state, subsysnqn, hostnqn, hostid;
+    std::string state, subsysnqn, hostnqn;
     std::string traddr, trsvcid, host_traddr;
     std::optional<Mark> tos;  // none when the stock module serves it
 };
@@ -80,6 +79,8 @@ struct Queue {
     Mark tos_qp;    // not set if the QP reports none
     Mark tos_peer;  // target only
     std::optional<uint64_t> send_wrs, recv_wrs, send_sges, recv_sges, cqes, mrs, buffer_bytes;
+
+    std::string controller() const;  // "nvme0" on a host, or ""
 };
 
 struct Snapshot {

@@ -11,11 +11,6 @@
 namespace nvmeqos {
 namespace {
 
-void refuse_octal(const std::string& what, const std::string& text) {
-    if (is_octal(text))
-        throw bad_input(what, quote(text) + " could be octal or decimal", "drop the leading 0");
-}
-
 // Empty unless the text is padded base64.
 std::string decode_base64(std::string_view text) {
     constexpr std::string_view kDigits =
@@ -54,6 +49,11 @@ bool ends_in_crc32(std::string_view data) {
 }
 
 }  // namespace
+
+void refuse_octal(const std::string& what, const std::string& text) {
+    if (is_octal(text))
+        throw bad_input(what, quote(text) + " could be octal or decimal", "drop the leading 0");
+}
 
 int64_t parse_integer(const std::string& what, const std::string& text, int64_t min, int64_t max) {
     refuse_octal(what, trim(text));

@@ -13,7 +13,9 @@ inline constexpr size_t kMaxName = 63;  // of a class or a rule
 inline constexpr const char* kDefaultService = "4420";
 inline constexpr const char* kDiscoveryNqn = "nqn.2014-08.org.nvmexpress.discovery";
 
-// Decimal or 0x hexadecimal. A leading 0 is refused as ambiguous.
+// A leading 0 is ambiguous wherever the kernel has not settled what it means.
+void refuse_octal(const std::string& what, const std::string& text);
+// Decimal or 0x hexadecimal.
 int64_t parse_integer(const std::string& what, const std::string& text, int64_t min, int64_t max);
 // A whole number with an optional k, M, G, T (powers of 1000) or Ki, Mi, Gi, Ti (of 1024).
 uint64_t parse_quantity(const std::string& what, const std::string& text);

@@ -13,8 +13,6 @@ namespace {
 using Key = decltype(Traffic::flows)::key_type;
 using Pair = std::pair<Traffic::Bytes, Traffic::Bytes>;
 
-constexpr int kEcnCongested = 3;
-
 void expect(Flow& flow, const std::string& owner, Mark mark) {
     if (!mark.is_set())
         return;
@@ -37,7 +35,7 @@ Flow* find_flow(Traffic& traffic, const std::string& source, const std::string& 
 void expect_of_queue(Traffic& traffic, const Snapshot& state, const Queue& queue) {
     const std::string owner =
         queue.target ? fmt::format("port {} queue {}", queue.portid.value_or(0), queue.qid)
-                     : fmt::format("nvme{} queue {}", queue.instance.value_or(0), queue.qid);
+                     : fmt::format("{} queue {}", queue.controller(), queue.qid);
     Mark mark = queue.tos_asked.is_set() ? queue.tos_asked : queue.tos_qp;
     for (const Port& port : state.ports) {
         if (queue.target && queue.portid == static_cast<uint64_t>(port.id))
@@ -70,7 +68,7 @@ void expect_by_address(Flow& flow, const Snapshot& state, const std::set<int>& a
             continue;
         expect(flow, controller.name, controller.tos.value_or(Mark()));
         for (const Queue& queue : state.queues) {
-            if (queue.instance && fmt::format("nvme{}", *queue.instance) == controller.name)
+            if (queue.controller() == controller.name)
                 expect(flow, controller.name, queue.tos_qp);
         }
     }
@@ -136,8 +134,7 @@ void Traffic::add(const Packet& packet, uint64_t length) {
     flow.bytes += length;
     flow.by_tos[packet.tos]++;
     // In a tunnel, switches mark the outer header.
-    if (Mark{packet.tos}.ecn() == kEcnCongested ||
-        Mark{packet.outer_tos.value_or(0)}.ecn() == kEcnCongested) {
+    if (Mark{packet.tos}.says_congested() || Mark{packet.outer_tos.value_or(0)}.says_congested()) {
         flow.congested++;
         congested++;
     } else if (Mark{packet.tos}.ecn() != 0) {

@@ -5,10 +5,6 @@
 namespace nvmeqos {
 namespace {
 
-Json or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
-
 // For a mark that may be unknown, which is not the same as not set.
 void add_known_mark(Json& object, const std::string& prefix, const std::optional<Mark>& mark) {
     if (mark)
@@ -54,9 +50,8 @@ Json to_json(const Controller& controller) {
 }
 
 Json to_json(const Queue& queue) {
-    const std::string controller = queue.instance ? "nvme" + std::to_string(*queue.instance) : "";
     Json item = Json::object({{"side", queue.target ? "target" : "host"},
-                              {"controller", or_null(controller)},
+                              {"controller", or_null(queue.controller())},
                               {"portid", queue.portid},
                               {"cntlid", queue.cntlid},
                               {"qid", queue.qid},

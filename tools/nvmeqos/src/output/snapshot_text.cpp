@@ -85,7 +85,7 @@ Table queue_table(const Snapshot& snapshot, bool target) {
             table.add({number(q.portid), number(q.cntlid), qid, q.peer_addr, q.class_name,
                        if_set(q.tos_peer), brief(q.tos_asked), if_set(q.tos_qp), q.hostnqn});
         if (!q.target && !target)
-            table.add({"nvme" + number(q.instance), qid, q.kind, endpoint(q.peer_addr, q.peer_port),
+            table.add({q.controller(), qid, q.kind, endpoint(q.peer_addr, q.peer_port),
                        brief(q.tos_asked), if_set(q.tos_qp), q.device});
     }
     return table;

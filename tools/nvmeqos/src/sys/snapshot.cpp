@@ -56,7 +56,6 @@ std::vector<Port> read_ports(const Fs& fs) {
     for (const std::string& name : fs.list(fmt::format("{}/ports", kTarget))) {
         const std::string dir = fmt::format("{}/ports/{}/", kTarget, name);
         Port& port = by_id[to_signed(name).value_or(0)];
-        port.has_qos = true;
         port.tos = read_mark(fs, dir + "tos");
         port.tos_policy = fs.read_or(dir + "tos_policy", port.tos_policy);
         port.announce = fs.read_or(dir + "announce");
@@ -114,7 +113,6 @@ std::vector<Controller> read_controllers(const Fs& fs) {
                                .state = fs.read_or(dir + "state"),
                                .subsysnqn = fs.read_or(dir + "subsysnqn"),
                                .hostnqn = fs.read_or(dir + "hostnqn"),
-                               .hostid = fs.read_or(dir + "hostid"),
                                .traddr = address["traddr"],
                                .trsvcid = address["trsvcid"],
                                .host_traddr = address["host_traddr"]});

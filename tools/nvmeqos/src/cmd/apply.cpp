@@ -2,12 +2,11 @@
 // nvmeqos apply and diff: bring the kernel in line with a set-up file, or say how it differs.
 #include <fmt/core.h>
 
-#include <chrono>
-
 #include "cmd/command.h"
 #include "model/setup_file.h"
 #include "output/changes.h"
 #include "output/print.h"
+#include "sys/clock.h"
 #include "sys/configfs.h"
 #include "sys/preflight.h"
 #include "sys/snapshot.h"
@@ -15,7 +14,7 @@
 namespace nvmeqos {
 namespace {
 
-constexpr useconds_t kPollMicroseconds = 250000;
+constexpr double kPollSeconds = 0.25;
 constexpr double kLongestWait = 86400;
 
 Setup read_file(const Args& args) {
@@ -58,21 +57,20 @@ void warn_of_surprises(const Fs& fs, const Setup& wanted, const Setup& goal) {
 }
 
 int run_apply(const Args& args) {
-    using Clock = std::chrono::steady_clock;
-    const std::chrono::duration<double> patience(args.seconds("--wait", 0, kLongestWait, 0));
+    const double patience = args.seconds("--wait", 0, kLongestWait, 0);
     const Setup wanted = read_file(args);
-    const auto start = Clock::now();
-    for (bool waiting = false;; usleep(kPollMicroseconds)) {
+    const double start = steady_seconds();
+    for (bool waiting = false;; sleep_seconds(kPollSeconds)) {
         const Fd lock = lock_configfs(args.fs);
         const Setup live = read_setup(args.fs);
         const Setup goal = resolve(live, wanted, args.has("--prune"));
         require_restartable(live, wanted, goal);
         const Changes changes = changes_between(live, goal);
         if (const auto missing = find_missing(args.fs, goal, changes)) {
-            if (Clock::now() - start >= patience)
+            if (steady_seconds() - start >= patience)
                 throw Error(*missing);
             if (!std::exchange(waiting, true))
-                note(fmt::format("waiting up to {} s: {}", patience.count(), missing->what()));
+                note(fmt::format("waiting up to {} s: {}", patience, missing->what()));
             continue;
         }
         if (!args.dry_run()) {

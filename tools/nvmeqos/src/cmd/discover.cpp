@@ -7,12 +7,12 @@
 #include <cerrno>
 #include <cmath>
 #include <csignal>
-#include <ctime>
 
 #include "cmd/command.h"
 #include "model/announcement.h"
 #include "output/print.h"
 #include "output/table.h"
+#include "sys/clock.h"
 #include "sys/fd.h"
 #include "sys/listener.h"
 
@@ -22,12 +22,6 @@ namespace {
 using Listeners = std::vector<std::unique_ptr<Listener>>;
 
 constexpr double kOneRound = 6;  // a little more than the longest gap between announcements
-
-double clock_now() {
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
-}
 
 Address given_group(const Args& args) {
     const char* remedy = "give the ports' announce address, as in --group 239.255.44.20";
@@ -80,15 +74,15 @@ void print_news(const Args& args, const HeardPort& heard) {
 // Returns false if an interface was lost on the way.
 bool collect(const Args& args, Listeners& listeners, const Fd& stop, double seconds,
              HeardPorts& heard) {
-    const double end = clock_now() + seconds;
+    const double end = steady_seconds() + seconds;
     bool whole = true;
-    while (!listeners.empty() && clock_now() < end) {
+    while (!listeners.empty() && steady_seconds() < end) {
         std::vector<pollfd> waits = {{.fd = stop.get(), .events = POLLIN}};
         for (const auto& listener : listeners) {
             for (const int fd : listener->descriptors())
                 waits.push_back({.fd = fd, .events = POLLIN});
         }
-        const double left = std::fmax(0, std::ceil((end - clock_now()) * 1000));
+        const double left = std::fmax(0, std::ceil((end - steady_seconds()) * 1000));
         if (poll(waits.data(), waits.size(), static_cast<int>(left)) < 0 && errno != EINTR)
             throw os_failure("waiting for announcements", errno);
 
@@ -102,7 +96,7 @@ bool collect(const Args& args, Listeners& listeners, const Fd& stop, double seco
                 whole = false;
             }
             for (const std::string& datagram : datagrams) {
-                const auto news = heard.hear(datagram, listener->interface(), clock_now());
+                const auto news = heard.hear(datagram, listener->interface(), steady_seconds());
                 if (news && args.has("--watch"))
                     print_news(args, *news);
             }
@@ -163,9 +157,9 @@ int run(const Args& args) {
     HeardPorts heard;
     const bool whole = collect(args, listeners, stop, seconds, heard);
     if (args.json())
-        print_json(list_json(group, heard, clock_now()));
+        print_json(list_json(group, heard, steady_seconds()));
     else
-        print_list(heard, clock_now());
+        print_list(heard, steady_seconds());
     return whole ? kExitOk : kExitFailed;
 }
 

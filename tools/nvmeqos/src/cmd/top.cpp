@@ -5,26 +5,18 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <ctime>
 
 #include "cmd/command.h"
 #include "output/print.h"
 #include "output/stats.h"
+#include "sys/clock.h"
 #include "sys/snapshot.h"
 
 namespace nvmeqos {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr size_t kOtherLines = 4;  // the title, the headings, "N more" and the cursor's line
-
-void pause_for(double seconds) {
-    const auto whole = static_cast<time_t>(seconds);
-    const timespec span{whole, static_cast<long>((seconds - static_cast<double>(whole)) * 1e9)};
-    nanosleep(&span, nullptr);
-}
 
 std::string title(double seconds) {
     const time_t now = time(nullptr);
@@ -55,13 +47,13 @@ int run(const Args& args) {
     const int64_t frames = args.integer("--count", 1, INT64_MAX, INT64_MAX);
     require_target(read_modules(args.fs));
     std::vector<Class> before = read_classes(args.fs);
-    auto then = Clock::now();
+    double then = steady_seconds();
     for (int64_t i = 0; i < frames; i++) {
-        pause_for(interval);
+        sleep_seconds(interval);
         require_target(read_modules(args.fs));
         std::vector<Class> after = read_classes(args.fs);
-        const auto now = Clock::now();
-        const double seconds = std::chrono::duration<double>(now - then).count();
+        const double now = steady_seconds();
+        const double seconds = now - then;
         const std::vector<ClassRate> rates = class_rates(before, after, seconds);
         if (args.json())
             print_json(Json::object({{"seconds", seconds}, {"classes", rates_json(rates)}}));

@@ -6,13 +6,14 @@
 #include <poll.h>
 
 #include <cerrno>
-#include <ctime>
-#include <memory>
+
+#include "sys/clock.h"
+#include "sys/owned.h"
 
 namespace nvmeqos {
 namespace {
 
-using Pcap = std::unique_ptr<pcap_t, void (*)(pcap_t*)>;
+using Pcap = Owned<pcap_t, pcap_close>;
 using Message = std::array<char, PCAP_ERRBUF_SIZE>;
 
 constexpr int kHeaderBytes = 192;  // tagged IPv6 in VXLAN in tagged IPv6, and to spare
@@ -54,15 +55,9 @@ int read_frame(pcap_t* handle, Framing framing, const CaptureOptions& options, T
     return result;
 }
 
-double now() {
-    timespec time{};
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
-
 Pcap open_interface(const std::string& interface, bool promiscuous) {
     Message message{};
-    Pcap handle(pcap_create(interface.c_str(), message.data()), pcap_close);
+    Pcap handle(pcap_create(interface.c_str(), message.data()));
     if (!handle)
         throw failure(interface, message.data());
     pcap_set_snaplen(handle.get(), kHeaderBytes);
@@ -86,7 +81,7 @@ Pcap open_interface(const std::string& interface, bool promiscuous) {
 
 Traffic read_capture(const std::string& file, const CaptureOptions& options, Warnings& warnings) {
     Message message{};
-    const Pcap handle(pcap_open_offline(file.c_str(), message.data()), pcap_close);
+    const Pcap handle(pcap_open_offline(file.c_str(), message.data()));
     if (!handle) {
         const std::string_view cause = message.data();
         throw bad_input(
@@ -110,7 +105,8 @@ Traffic capture_live(const std::string& interface, double seconds, bool promiscu
     const Framing framing = framing_of(interface, handle.get());
     Traffic traffic;
     pollfd readable{.fd = pcap_get_selectable_fd(handle.get()), .events = POLLIN};
-    for (const double end = now() + seconds; traffic.roce < options.count && now() < end;) {
+    for (const double end = steady_seconds() + seconds;
+         traffic.roce < options.count && steady_seconds() < end;) {
         const int result = read_frame(handle.get(), framing, options, traffic);
         if (result < 0)
             throw failure(interface, pcap_geterr(handle.get()));

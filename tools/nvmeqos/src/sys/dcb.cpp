@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <array>
 
+#include "sys/libnl.h"
 #include "sys/network.h"
-#include "sys/rtnetlink.h"
 
 namespace nvmeqos {
 namespace {

@@ -15,10 +15,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <memory>
 
 #include "model/error.h"
 #include "sys/fd.h"
+#include "sys/owned.h"
 
 namespace nvmeqos {
 namespace {
@@ -64,7 +64,7 @@ bool Fs::is_writable_attribute(const std::string& file) const {
 }
 
 Strings Fs::list(const std::string& directory) const {
-    const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path(directory).c_str()), closedir);
+    const Owned<DIR, closedir> stream(opendir(path(directory).c_str()));
     if (!stream && !means_absent(errno))
         throw os_failure(path(directory), errno);
     Strings names;

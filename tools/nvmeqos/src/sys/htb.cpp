@@ -17,8 +17,8 @@
 #include <algorithm>
 #include <set>
 
+#include "sys/libnl.h"
 #include "sys/network.h"
-#include "sys/rtnetlink.h"
 
 namespace nvmeqos {
 namespace {

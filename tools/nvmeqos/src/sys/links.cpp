@@ -11,8 +11,9 @@
 #include <cstring>
 
 #include "sys/fd.h"
+#include "sys/libnl.h"
 #include "sys/network.h"
-#include "sys/rtnetlink.h"
+#include "sys/owned.h"
 
 namespace nvmeqos {
 namespace {
@@ -104,7 +105,7 @@ std::optional<Address> source_address(const Address& peer) {
     addrinfo* found = nullptr;
     if (getaddrinfo(peer.text().c_str(), "4791", &hints, &found) != 0)
         return std::nullopt;
-    const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
+    const Owned<addrinfo, freeaddrinfo> owner(found);
 
     // Connecting a datagram socket only looks up the route.
     const Fd probe(socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0));

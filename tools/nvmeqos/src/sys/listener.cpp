@@ -14,6 +14,8 @@
 #include <cstring>
 #include <map>
 
+#include "sys/owned.h"
+
 namespace nvmeqos {
 namespace {
 
@@ -21,13 +23,6 @@ constexpr uint32_t kSlots = 64;
 // A datagram that does not fit breaks the QP, so each slot takes the largest there is.
 constexpr uint32_t kSlotBytes = sizeof(ibv_grh) + 4096;
 constexpr int kJoinTimeoutMs = 15000;
-
-template <auto Release>
-struct Releaser {
-    void operator()(auto* handle) const { Release(handle); }
-};
-template <typename T, auto Release>
-using Owned = std::unique_ptr<T, Releaser<Release>>;
 
 struct Interface {
     bool ipoib = false;

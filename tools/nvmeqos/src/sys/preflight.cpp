@@ -10,17 +10,17 @@
 
 #include <cerrno>
 #include <cstring>
-#include <memory>
 #include <set>
 
 #include "model/address.h"
 #include "sys/fd.h"
+#include "sys/owned.h"
+#include "sys/rdma.h"
 #include "sys/snapshot.h"
 
 namespace nvmeqos {
 namespace {
 
-constexpr const char* kRdmaDevices = "/sys/class/infiniband";
 constexpr const char* kWaitHint = "if it is still to come, as at boot, add --wait SECONDS";
 
 bool holds(const ifaddrs& entry, const Address& address) {
@@ -44,7 +44,7 @@ Strings interfaces_with(const Address& address) {
     ifaddrs* first = nullptr;
     if (getifaddrs(&first) != 0)
         throw os_failure("listing the interfaces", errno);
-    const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
+    const Owned<ifaddrs, freeifaddrs> owner(first);
     Strings names;
     for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
         if (holds(*entry, address))
@@ -57,15 +57,9 @@ Strings interfaces_with(const Address& address) {
 bool has_rdma_device(const Fs& fs, const std::string& interface) {
     if (fs.read_int("/sys/class/net/" + interface + "/type", 0) == ARPHRD_INFINIBAND)
         return true;
-    for (const std::string& device : fs.list(kRdmaDevices)) {
-        const std::string ports = fmt::format("{}/{}/ports", kRdmaDevices, device);
-        for (const std::string& port : fs.list(ports)) {
-            const std::string gids = fmt::format("{}/{}/gid_attrs/ndevs/", ports, port);
-            for (const std::string& index : fs.list(gids)) {
-                if (fs.read(gids + index) == interface)
-                    return true;
-            }
-        }
+    for (const RdmaDevice& device : read_rdma_devices(fs)) {
+        if (device.port_on(interface) != nullptr)
+            return true;
     }
     return false;
 }

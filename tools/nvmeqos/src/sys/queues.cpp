@@ -8,11 +8,11 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <memory>
 #include <tuple>
 
 #include "model/address.h"
 #include "netlink_abi.h"
+#include "sys/libnl.h"
 #include "sys/snapshot.h"
 
 namespace nvmeqos {
@@ -103,7 +103,7 @@ int add_queue(nl_msg* message, void* list) {
 
 // Returns 0 or a libnl error. A module that is not loaded has no queues.
 int dump(const char* family_name, std::vector<Queue>& queues) {
-    const std::unique_ptr<nl_sock, void (*)(nl_sock*)> socket(nl_socket_alloc(), nl_socket_free);
+    const Nl<nl_sock> socket(nl_socket_alloc(), nl_socket_free);
     if (!socket)
         return -NLE_NOMEM;
     if (const int code = genl_connect(socket.get()); code < 0)
@@ -135,10 +135,8 @@ std::vector<Queue> read_queues() {
             queues.clear();
             code = dump(family, queues);
         }
-        if (code == -NLE_PERM || code == -NLE_NOACCESS)
-            throw os_failure(std::string("listing the queues of ") + family, EPERM);
-        if (code < 0 && code != -NLE_DUMP_INTR)
-            throw failure(std::string("listing the queues of ") + family, nl_geterror(code));
+        if (code != -NLE_DUMP_INTR)
+            check_nl(code, std::string("listing the queues of ") + family);
         std::sort(queues.begin(), queues.end(), listed_before);
         for (Queue& queue : queues) {
             queue.target = target;

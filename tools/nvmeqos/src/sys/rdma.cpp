@@ -7,7 +7,7 @@ namespace nvmeqos {
 namespace {
 
 std::string device_directory(const std::string& name) {
-    return "/sys/class/infiniband/" + name;
+    return fmt::format("{}/{}", kRdmaDevices, name);
 }
 
 RdmaPort read_port(const Fs& fs, const std::string& device, const std::string& number) {
@@ -49,7 +49,7 @@ std::string read_driver(const Fs& fs, const std::string& device) {
 
 std::vector<RdmaDevice> read_rdma_devices(const Fs& fs) {
     std::vector<RdmaDevice> devices;
-    for (const std::string& name : fs.list(device_directory(""))) {
+    for (const std::string& name : fs.list(kRdmaDevices)) {
         const std::string dir = device_directory(name);
         RdmaDevice device{.name = name,
                           .driver = read_driver(fs, dir),

@@ -8,6 +8,8 @@
 
 namespace nvmeqos {
 
+inline constexpr const char* kRdmaDevices = "/sys/class/infiniband";
+
 // What sysfs tells: all but limits, MTUs, GIDs, tunnel offloads and default marks.
 std::vector<RdmaDevice> read_rdma_devices(const Fs& fs);
 // Refuses a name that no device has.

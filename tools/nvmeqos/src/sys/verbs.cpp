@@ -7,9 +7,9 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <memory>
 
 #include "model/address.h"
+#include "sys/owned.h"
 #include "sys/rdma.h"
 
 namespace nvmeqos {
@@ -19,9 +19,6 @@ static_assert(kMlx5HasTunnelCaps == MLX5DV_CONTEXT_MASK_TUNNEL_OFFLOADS);
 static_assert(kMlx5Vxlan == MLX5DV_RAW_PACKET_CAP_TUNNELED_OFFLOAD_VXLAN);
 static_assert(kMlx5Gre == MLX5DV_RAW_PACKET_CAP_TUNNELED_OFFLOAD_GRE);
 static_assert(kMlx5Geneve == MLX5DV_RAW_PACKET_CAP_TUNNELED_OFFLOAD_GENEVE);
-
-template <typename T>
-using Verb = std::unique_ptr<T, int (*)(T*)>;
 
 Limits limits_of(const ibv_context& context, const ibv_device_attr& attr) {
     Limits limits;
@@ -79,9 +76,9 @@ int query_ports(ibv_context* context, RdmaDevice& device) {
 
 // The offloads are for raw packet QPs. This one is never started, so it takes no traffic.
 std::string try_tunnel_qp(ibv_context* context) {
-    const Verb<ibv_pd> pd(ibv_alloc_pd(context), ibv_dealloc_pd);
-    const Verb<ibv_cq> cq(pd ? ibv_create_cq(context, 1, nullptr, nullptr, 0) : nullptr,
-                          ibv_destroy_cq);
+    const Owned<ibv_pd, ibv_dealloc_pd> pd(ibv_alloc_pd(context));
+    const Owned<ibv_cq, ibv_destroy_cq> cq(pd ? ibv_create_cq(context, 1, nullptr, nullptr, 0)
+                                              : nullptr);
     ibv_qp_init_attr_ex attr{.send_cq = cq.get(),
                              .recv_cq = cq.get(),
                              .cap = {.max_recv_wr = 1, .max_recv_sge = 1},
@@ -90,7 +87,7 @@ std::string try_tunnel_qp(ibv_context* context) {
                              .pd = pd.get()};
     mlx5dv_qp_init_attr extra{.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
                               .create_flags = MLX5DV_QP_CREATE_TUNNEL_OFFLOADS};
-    const Verb<ibv_qp> qp(cq ? mlx5dv_create_qp(context, &attr, &extra) : nullptr, ibv_destroy_qp);
+    const Owned<ibv_qp, ibv_destroy_qp> qp(cq ? mlx5dv_create_qp(context, &attr, &extra) : nullptr);
     if (qp)
         return "created";
     return errno == EPERM ? "needs root" : std::string("refused: ") + std::strerror(errno);
@@ -110,7 +107,7 @@ TunnelOffloads query_tunnels(ibv_context* context, bool trial) {
 
 // Returns 0 or an errno.
 int query(ibv_device* handle, RdmaDevice& device, bool trial) {
-    const Verb<ibv_context> context(ibv_open_device(handle), ibv_close_device);
+    const Owned<ibv_context, ibv_close_device> context(ibv_open_device(handle));
     if (!context)
         return errno;
     ibv_device_attr attr{};
@@ -124,8 +121,7 @@ int query(ibv_device* handle, RdmaDevice& device, bool trial) {
 }  // namespace
 
 void query_verbs(RdmaDevice& device, bool trial) {
-    const std::unique_ptr<ibv_device*, void (*)(ibv_device**)> list(ibv_get_device_list(nullptr),
-                                                                    ibv_free_device_list);
+    const Owned<ibv_device*, ibv_free_device_list> list(ibv_get_device_list(nullptr));
     device.tunnels.status = "unknown";
     for (ibv_device** entry = list.get(); entry != nullptr && *entry != nullptr; entry++) {
         if (device.name != ibv_get_device_name(*entry))

@@ -4,7 +4,7 @@
 
 #include "dice.h"
 #include "model/error.h"
-#include "model/nic.h"
+#include "model/lanes.h"
 #include "model/plan.h"
 
 namespace nvmeqos {
@@ -85,6 +85,19 @@ std::string text(const NicSettings& settings) {
     for (const auto& [key, value] : settings)
         lines.push_back(key + "=" + show_setting(key, value));
     return join(lines, "; ");
+}
+
+TEST(Nic, APortsMarkGetsALaneUnlessAClassHasIt) {
+    Strings found;
+    for (const Lane& lane : lanes_of({{{Kind::Class, "", "default"}, {{"weight", "7"}}},
+                                      {{Kind::Class, "", "gold"}, {{"dscp", "26"}}},
+                                      {{Kind::Class, "", "hosts only"}, {{"weight", "9"}}},
+                                      {{Kind::PortQos, "", "1"}, {{"tos", "106"}}},
+                                      {{Kind::PortQos, "", "2"}, {{"tos", "96"}}},
+                                      {{Kind::PortQos, "", "3"}, {{"tos", "0"}}}}))
+        found.push_back(
+            join({lane.name, std::to_string(lane.dscp), std::to_string(lane.weight)}, " "));
+    EXPECT_EQ(join(found, "; "), "default -1 7; port 2 24 7; gold 26 100");
 }
 
 TEST(Nic, PercentagesMakeAWholeAndStarveNobody) {

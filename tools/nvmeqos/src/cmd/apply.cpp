@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
-#include "model/setup_file.h"
+#include "cmd/load.h"
 #include "output/changes.h"
 #include "output/print.h"
 #include "sys/clock.h"
@@ -18,12 +18,7 @@ constexpr double kPollSeconds = 0.25;
 constexpr double kLongestWait = 86400;
 
 Setup read_file(const Args& args) {
-    const std::string file = args.get("FILE");
-    Warnings warnings;
-    Setup wanted =
-        load_setup(file, read_user_file(file, kLargestSetupFile), args.has("--force"), warnings);
-    warn(warnings);
-    check_classes(wanted);
+    Setup wanted = read_setup_file(args.get("FILE"), args.has("--force"));
     require_modules(args.fs, wanted);
     return wanted;
 }

@@ -7,11 +7,11 @@
 #include <algorithm>
 
 #include "cmd/command.h"
-#include "model/changes.h"
-#include "model/setup_file.h"
+#include "cmd/load.h"
+#include "model/lanes.h"
 #include "model/value.h"
+#include "output/nic.h"
 #include "output/print.h"
-#include "output/table.h"
 #include "sys/configfs.h"
 #include "sys/network.h"
 #include "sys/rdma.h"
@@ -66,36 +66,9 @@ Nic find_nic(const Args& args) {
     return nics[0];
 }
 
-// A lane for each class with a DSCP, and for each port's mark that no class has.
 std::vector<Lane> read_lanes(const Args& args) {
-    Setup setup;
-    if (const std::string file = args.get("--file"); args.has("--file")) {
-        Warnings warnings;
-        setup = load_setup(file, read_user_file(file, kLargestSetupFile), true, warnings);
-        warn(warnings);
-        check_classes(setup);
-    } else {
-        setup = read_setup(args.fs, {Kind::Class, Kind::PortQos});
-    }
-    const auto number = [&](const Id& id, const char* attribute, int fallback) {
-        return static_cast<int>(to_signed(value_of(setup, id, attribute)).value_or(fallback));
-    };
-    const auto weight = [&](const Id& id) -> uint64_t {
-        return number(id, "weight", Class().weight);
-    };
-    const Lane rest{.name = "default", .weight = weight({.kind = Kind::Class, .name = "default"})};
-    std::map<int, Lane> by_dscp;
-    for (const Id& id : members(setup, Kind::Class))
-        by_dscp[number(id, "dscp", -1)] = {id.name, number(id, "dscp", -1), weight(id)};
-    for (const Id& id : members(setup, Kind::PortQos)) {
-        if (const int dscp = Mark{number(id, "tos", -1)}.dscp(); dscp > 0)
-            by_dscp.emplace(dscp, Lane{"port " + id.name, dscp, rest.weight});
-    }
-    by_dscp[-1] = rest;
-    std::vector<Lane> lanes;
-    for (const auto& [dscp, lane] : by_dscp)
-        lanes.push_back(lane);
-    return lanes;
+    return lanes_of(args.has("--file") ? read_setup_file(args.get("--file"), true)
+                                       : read_setup(args.fs, {Kind::Class, Kind::PortQos}));
 }
 
 // In bytes a second: as given, or as it is now, or the link's speed.
@@ -155,80 +128,34 @@ std::vector<NicChange> plan_changes(const Args& args, const Nic& nic, const std:
     return changes;
 }
 
-// Rates in bits a second, as they are given.
-Json to_json(const std::string& key, const Numbers& value) {
-    if (value.empty() || is_htb(key))
-        return value.empty() ? Json() : Json(value[0] * 8);
-    Json list = Json::array();
-    for (const uint64_t number : value)
-        list.push(number);
-    return list;
-}
-
-Json to_json(const std::vector<NicChange>& changes) {
-    Json list = Json::array();
-    for (const auto& [key, from, to] : changes)
-        list.push(Json::object(
-            {{"setting", key}, {"from", to_json(key, from)}, {"to", to_json(key, to)}}));
-    return list;
-}
-
-std::string render(const std::vector<NicChange>& changes, const std::vector<Lane>& lanes) {
-    Table table({"", "", "", "", ""});
-    for (const auto& [key, from, to] : changes) {
-        std::string owner = " ";
-        for (const Lane& lane : lanes) {
-            if (key == key_of(kDscpPrio, lane.dscp) || key == key_of(kHtbDscp, lane.dscp))
-                owner = "(" + lane.name + ")";
-        }
-        table.add({"  " + key, show_setting(key, from), "->", show_setting(key, to), owner});
-    }
-    return table.render();
-}
-
-Json show_nic(const Args& args, const Nic& nic, const std::vector<Lane>& lanes) {
-    const std::string method = choose_method(args, nic);
-    std::vector<NicChange> changes;
-    std::string obstacle;
+NicReport examine(const Args& args, const Nic& nic, const std::vector<Lane>& lanes) {
+    NicReport result{.interface = nic.link.name,
+                     .method = choose_method(args, nic),
+                     .device = nic.device ? nic.device->name : "",
+                     .trust = !nic.link.dcb                 ? ""
+                              : nic.link.dcb->trusts_dscp() ? "dscp"
+                                                            : "pcp",
+                     .settings = read_nic(nic.link)};
     try {
-        changes = plan_changes(args, nic, method, lanes);
+        result.changes = plan_changes(args, nic, result.method, lanes);
     } catch (const Error& error) {
         if (error.status() == kExitUsage)
             throw;
-        obstacle = fmt::format("{}; {}", error.what(), error.remedy());
+        result.obstacle = fmt::format("{}; {}", error.what(), error.remedy());
     }
-    const std::string trust = !nic.link.dcb ? "" : nic.link.dcb->trusts_dscp() ? "dscp" : "pcp";
-    Json settings = Json::object();
-    Table table({"", ""});
-    if (!trust.empty())
-        table.add({"  trust", trust});
-    for (const auto& [key, value] : read_nic(nic.link)) {
-        settings.set(key, to_json(key, value));
-        table.add({"  " + key, show_setting(key, value)});
-    }
-    if (!args.json()) {
-        print_line(fmt::format("{}: method {}, RDMA device {}", nic.link.name,
-                               method.empty() ? "none" : method,
-                               nic.device ? nic.device->name : "none"));
-        print(table.render());
-        print_line(!obstacle.empty() ? "nic apply would refuse: " + obstacle
-                   : changes.empty() ? "nic apply would change nothing"
-                                     : "nic apply would change:");
-        print(render(changes, lanes));
-    }
-    return Json::object({{"interface", nic.link.name},
-                         {"method", or_null(method)},
-                         {"trust", or_null(trust)},
-                         {"settings", settings},
-                         {"changes", to_json(changes)},
-                         {"obstacle", or_null(obstacle)}});
+    return result;
 }
 
 int run_show(const Args& args) {
     const std::vector<Lane> lanes = read_lanes(args);
     Json list = Json::array();
-    for (const Nic& nic : find_nics(args))
-        list.push(show_nic(args, nic, lanes));
+    for (const Nic& nic : find_nics(args)) {
+        const NicReport found = examine(args, nic, lanes);
+        if (args.json())
+            list.push(to_json(found));
+        else
+            print(render(found, lanes));
+    }
     if (args.json())
         print_json(Json::object({{"interfaces", list}}));
     return kExitOk;

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0
+// What `apply`, `diff` and `nic` share: each reads a set-up file.
+#pragma once
+
+#include "model/changes.h"
+#include "model/setup_file.h"
+#include "output/print.h"
+#include "sys/fd.h"
+
+namespace nvmeqos {
+
+// Refuses what is wrong in the file by itself, and prints its warnings.
+inline Setup read_setup_file(const std::string& file, bool force) {
+    Warnings warnings;
+    Setup setup = load_setup(file, read_user_file(file, kLargestSetupFile), force, warnings);
+    warn(warnings);
+    check_classes(setup);
+    return setup;
+}
+
+}  // namespace nvmeqos

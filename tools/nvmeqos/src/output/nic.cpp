@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/nic.h"
+
+#include <fmt/core.h>
+
+#include "output/table.h"
+
+namespace nvmeqos {
+namespace {
+
+// Rates in bits a second, as they are given.
+Json to_json(const std::string& key, const Numbers& value) {
+    if (value.empty() || is_htb(key))
+        return value.empty() ? Json() : Json(value[0] * 8);
+    Json list = Json::array();
+    for (const uint64_t number : value)
+        list.push(number);
+    return list;
+}
+
+}  // namespace
+
+Json to_json(const std::vector<NicChange>& changes) {
+    Json list = Json::array();
+    for (const auto& [key, from, to] : changes)
+        list.push(Json::object(
+            {{"setting", key}, {"from", to_json(key, from)}, {"to", to_json(key, to)}}));
+    return list;
+}
+
+std::string render(const std::vector<NicChange>& changes, const std::vector<Lane>& lanes) {
+    Table table({"", "", "", "", ""});
+    for (const auto& [key, from, to] : changes) {
+        std::string owner = " ";
+        for (const Lane& lane : lanes) {
+            if (key == key_of(kDscpPrio, lane.dscp) || key == key_of(kHtbDscp, lane.dscp))
+                owner = "(" + lane.name + ")";
+        }
+        table.add({"  " + key, show_setting(key, from), "->", show_setting(key, to), owner});
+    }
+    return table.render();
+}
+
+Json to_json(const NicReport& nic) {
+    Json settings = Json::object();
+    for (const auto& [key, value] : nic.settings)
+        settings.set(key, to_json(key, value));
+    return Json::object({{"interface", nic.interface},
+                         {"method", or_null(nic.method)},
+                         {"trust", or_null(nic.trust)},
+                         {"settings", settings},
+                         {"changes", to_json(nic.changes)},
+                         {"obstacle", or_null(nic.obstacle)}});
+}
+
+std::string render(const NicReport& nic, const std::vector<Lane>& lanes) {
+    const std::string title = fmt::format("{}: method {}, RDMA device {}", nic.interface,
+                                          nic.method.empty() ? "none" : nic.method,
+                                          nic.device.empty() ? "none" : nic.device);
+    Table table({"", ""});
+    if (!nic.trust.empty())
+        table.add({"  trust", nic.trust});
+    for (const auto& [key, value] : nic.settings)
+        table.add({"  " + key, show_setting(key, value)});
+    const std::string outlook = !nic.obstacle.empty() ? "nic apply would refuse: " + nic.obstacle
+                                : nic.changes.empty() ? "nic apply would change nothing"
+                                                      : "nic apply would change:";
+    return fmt::format("{}\n{}{}\n{}", printable(title), table.render(), printable(outlook),
+                       render(nic.changes, lanes));
+}
+
+}  // namespace nvmeqos

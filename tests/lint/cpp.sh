@@ -1,14 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # clang-format and clang-tidy over all C++, or over the files given.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
+. "$(dirname "$0")/lib.sh"
 
-files=("$@")
-if ((!$#)); then
-	mapfile -t files < <(find tools tests \( -name '*.cpp' -o -path 'tools/*.h' \) | sort)
-fi
-((${#files[@]}))
+mapfile -t files < <(project_files | grep -E '^(tools/.*\.h|(tools|tests)/.*\.cpp)$')
+((${#files[@]})) || die "found no C++"
 
 clang-format --dry-run --Werror "${files[@]}"
 

@@ -19,24 +19,15 @@ bad_options() {
 # seed NAME HEX...
 seed() { perl -e 'print pack "H*", join "", @ARGV' "${@:2}" >"$RUN/corpus/$1"; }
 
-fuzz() {
-	local name sources=() zeros=00000000000000000000000000000000
-	for name in address announcement error mcast_group text; do
-		sources+=(-include "model/$name.cpp")
-	done
-	clang++ -std=c++20 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		-I"$TOP/tools/nvmeqos/src" -I"$TOP/kmod/common" "${sources[@]}" \
-		"$TOP/tools/nvmeqos/tests/mcast_fuzz.cpp" -lfmt -o "$RUN/fuzzer"
-
-	mkdir "$RUN/corpus"
+from_the_network() {
+	local zeros=00000000000000000000000000000000
+	build_fuzzer mcast_fuzz address announcement error mcast_group text
 	seed ipv4 4e514f53 01010003 0011 0007 1144 6002 c0000202 "${zeros:8}"
 	seed ipv6 4e514f53 01020002 0000 0001 1144 0001 fe800000 "${zeros:10}" 01
 	seed groups ff12401bffff000000000000ffffffff "$zeros" 00000b1bc0008300ffff8392 "${zeros:8}" \
 		ff12401bffff0000000000000fff2c14 "$zeros" 00000b1bc0018400ffff8392 "${zeros:8}"
-	"$RUN/fuzzer" -seed=1 -runs="${FUZZ_RUNS:-20000}" -max_len=256 -artifact_prefix="$TOP/build/" \
-		"$RUN/corpus" 2>"$RUN/log" || fail "$(tail -n 60 "$RUN/log")"
-	grep DONE "$RUN/log"
+	fuzz 20000 256
 }
 
 root_case "bad options are refused" bad_options
-run_case "announcements and group tables survive fuzzing" fuzz
+run_case "announcements and group tables survive fuzzing" from_the_network

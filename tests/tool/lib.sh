@@ -41,6 +41,26 @@ refused() {
 # expect_json FILTER EXPECTED: about the last output.
 expect_json() { expect_equal "$1" "$(jq -c "$1" <<<"$OUT")" "$2"; }
 
+# build_fuzzer TARGET MODEL-FILE...: as one translation unit, which takes a fraction of the time.
+build_fuzzer() {
+	local name sources=()
+	for name in "${@:2}"; do
+		sources+=(-include "model/$name.cpp")
+	done
+	FUZZER=$TOP/build/nvmeqos-$1
+	mkdir -p "$TOP/build" "$RUN/corpus"
+	clang++ -std=c++20 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+		-I"$TOP/tools/nvmeqos/src" -I"$TOP/kmod/common" "${sources[@]}" \
+		"$TOP/tools/nvmeqos/tests/$1.cpp" -lfmt -lresolv -o "$FUZZER"
+}
+
+# fuzz RUNS LONGEST-INPUT: from the seeds in $RUN/corpus. FUZZ_RUNS replaces the number of runs.
+fuzz() {
+	"$FUZZER" -seed=1 -runs="${FUZZ_RUNS:-$1}" -max_len="$2" -artifact_prefix="$TOP/build/" "$RUN/corpus" \
+		2>"$RUN/log" || fail "$(tail -n 60 "$RUN/log")"
+	grep DONE "$RUN/log"
+}
+
 # root_case NAME COMMAND...: a case with a root of its own.
 root_case() {
 	new_root

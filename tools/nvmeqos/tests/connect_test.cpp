@@ -65,6 +65,11 @@ TEST(Connect, ADamagedSecretIsRefusedAndNotQuoted) {
     }
 }
 
+TEST(Connect, ASecretWithWhiteSpaceInItIsRefused) {
+    for (const char space : {' ', '\t', '\n'})
+        EXPECT_THROW(parse_secret("key", std::string(kKey).insert(30, 4, space)), Error);
+}
+
 TEST(Mark, NamesAreTheRegistrys) {
     const std::map<std::string, int> known = {
         {"cs0", 0},   {"le", 1},    {"cs1", 8}, {"af11", 10}, {"af23", 22},

@@ -2,6 +2,7 @@
 #include "model/value.h"
 
 #include <fmt/core.h>
+#include <resolv.h>
 
 #include <charconv>
 
@@ -11,29 +12,14 @@
 namespace nvmeqos {
 namespace {
 
-// Empty unless the text is padded base64.
-std::string decode_base64(std::string_view text) {
-    constexpr std::string_view kDigits =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    if (text.size() % 4 != 0)
+// Empty unless the text is padded base64, without the white space that the library would skip.
+std::string decode_base64(const std::string& text) {
+    if (has_control(text) || contains(text, " "))
         return "";
-    for (int i = 0; i < 2 && text.ends_with('='); i++)
-        text.remove_suffix(1);
-    std::string bytes;
-    uint32_t held = 0;
-    int bits = 0;
-    for (const char c : text) {
-        const size_t digit = kDigits.find(c);
-        if (digit == std::string_view::npos)
-            return "";
-        held = held << 6 | digit;
-        if ((bits += 6) >= 8) {
-            bits -= 8;
-            bytes += static_cast<char>(held >> bits);
-            held &= (1U << bits) - 1;
-        }
-    }
-    return held == 0 ? bytes : "";
+    std::string bytes(text.size(), '\0');
+    const int size =
+        b64_pton(text.c_str(), reinterpret_cast<unsigned char*>(bytes.data()), bytes.size());
+    return size < 0 ? "" : bytes.substr(0, size);
 }
 
 // Whether the data ends in its own little-endian CRC-32.
@@ -145,7 +131,7 @@ std::string parse_secret(const std::string& what, const std::string& text) {
         text[9] != ':')
         throw malformed("it does not start with the version and a hash id from 00 to 03");
     const size_t end = text.size() - (text.ends_with(':') ? 1 : 0);
-    const std::string key = decode_base64(std::string_view(text).substr(kPrefix, end - kPrefix));
+    const std::string key = decode_base64(text.substr(kPrefix, end - kPrefix));
     if (key.size() != 36 && key.size() != 52 && key.size() != 68)
         throw malformed("it is not the base64 of a 32, 48 or 64 byte key and its checksum");
     if (!ends_in_crc32(key))

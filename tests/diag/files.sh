@@ -61,6 +61,13 @@ capture_file() {
 	refused 1 'port 1 says 26' verify "$PCAP"
 }
 
+congested_mark() {
+	write_capture pcap "$(frame 107 4)"
+	refused 2 'congested.*--force' verify "$PCAP" --tos 107
+	exits 0 verify "$PCAP" --tos 107 --force --json
+	expect_json '[.compared, .mismatches]' '[1,0]'
+}
+
 bad_captures() {
 	write_capture pcap "$(frame 96 4)"
 	refused 0 'nothing was compared' verify "$PCAP"
@@ -92,6 +99,7 @@ root_case "doctor: no QoS module serves" no_module
 root_case "doctor: the target's side on InfiniBand" infiniband
 root_case "verify: a pcap file" capture_file pcap
 root_case "verify: a pcapng file" capture_file pcapng
+root_case "verify: ECN bits 11 need --force" congested_mark
 root_case "verify: what cannot be judged" bad_captures
 root_case "plan: without a device" plan_without_a_device
 root_case "devices: none" no_devices

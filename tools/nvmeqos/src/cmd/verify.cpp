@@ -222,7 +222,8 @@ Command verify() {
                     {"--from", "ADDRESS", "Only what this address sends"},
                     {"--vxlan-port", "PORT", "VXLAN's UDP port, besides 4789 and 8472"},
                     {"--tos", "N", "Expect this byte's DSCP, whatever is set here"},
-                    dscp_option()},
+                    dscp_option(),
+                    force_option()},
             .run = run};
 }
 

@@ -76,6 +76,8 @@ piped() {
 	growing gold 80 0 8000000000
 	growing "$(printf 'é%.0s' {1..30})" 20 0 2000000000
 	make_class $'\e[2J' 10000 0
+	make_class "$(printf 'Ａ%.0s' {1..20})" 1 0
+	make_class "$(printf '語%.0s' {1..20})" 1 0
 	exits 0 top -n 2 -d 0.05
 	expect_match "the first frame" "$OUT" 'gold +80 +80% +80% +#{10}\|\.{3} .*iB/s +<1 ms'
 	expect_equal frames "$(grep -c ^CLASS <<<"$OUT")" 2

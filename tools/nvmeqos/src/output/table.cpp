@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/table.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace nvmeqos {
@@ -42,16 +44,11 @@ std::string Table::render() const {
     return text;
 }
 
+// fmt knows which characters are wide, and tells by how much it pads.
 size_t text_width(const std::string& text) {
-    size_t width = 0;
-    for (const char c : text) {
-        const auto byte = static_cast<unsigned char>(c);
-        if ((byte & 0xc0) == 0x80)
-            continue;
-        // By the lead byte: U+3000..U+DFFF (CJK, Hangul) and emoji take two columns.
-        width += (byte >= 0xe3 && byte <= 0xed) || byte >= 0xf0 ? 2 : 1;
-    }
-    return width;
+    const size_t room = 2 * text.size();
+    const size_t padding = fmt::formatted_size("{:{}}", text, room) - text.size();
+    return room - padding;
 }
 
 std::string clip(const std::string& text, size_t width) {

@@ -50,6 +50,19 @@ untidy() {
 	same_as_clean
 }
 
+# Not through jq, which would write the numbers its own way.
+unquoted() {
+	cat >"$FILE" <<-END
+		{"subsystems": [{"nqn": "a", "attr": {"version": 2.0, "firmware": 6.10, "serial": 99999999999999999999}}],
+		"ports": [{"portid": 1.0, "addr": {"trsvcid": 4420.0}}],
+		"classes": [{"name": 1.50, "dscp": 26.0, "weight": 80.0, "max_bps": 1.5e9}]}
+	END
+	exits 0 apply "$FILE"
+	expect_equal "the text" "$(values nvmet/subsystems/a/attr_{version,firmware,serial})" "2.0 6.10 99999999999999999999"
+	expect_equal "the numbers" "$(values nvmet/ports/1/addr_trsvcid nvmeqos_target/classes/1.50/{dscp,weight,max_bps})" \
+		"4420 26 80 1500000000"
+}
+
 filled_in() {
 	same_after 'del(.ports[0].addr | .adrfam, .trsvcid)'
 	edit '.ports[0].addr = {trtype: "rdma", traddr: "0:0::1"}'
@@ -203,6 +216,7 @@ saves() {
 
 root_case "a good file is applied, and a second time changes nothing" clean
 root_case "numbers as strings, a BOM, CRLF and case change nothing" untidy
+root_case "text without quotes stays as it was typed, and 80.0 is 80" unquoted
 root_case "adrfam and trsvcid are filled in" filled_in
 root_case "a missing device is refused" bad 1 '.subsystems[0].namespaces[0].device.path = "/dev/gone"' \
 	'/dev/gone does not exist'

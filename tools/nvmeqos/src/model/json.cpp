@@ -22,6 +22,10 @@ Json& Json::operator=(const Json& other) = default;
 Json& Json::operator=(Json&& other) noexcept = default;
 Json::~Json() = default;
 
+Json Json::real(std::string typed) {
+    return {Type::Real, std::move(typed)};
+}
+
 Json Json::array() {
     return {Type::Array, ""};
 }

@@ -32,6 +32,7 @@ public:
     Json& operator=(Json&& other) noexcept;
     ~Json();
 
+    static Json real(std::string typed);  // its text stays as it is
     static Json array();
     // Json::object({{"name", name}, {"weight", 80}}). Keys keep their order.
     static Json object(std::initializer_list<std::pair<const char*, Json>> members = {});

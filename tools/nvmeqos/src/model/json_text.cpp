@@ -53,11 +53,7 @@ public:
     bool boolean(bool value) { return add(value); }
     bool number_integer(int64_t value) { return add(value); }
     bool number_unsigned(uint64_t value) { return add(value); }
-    bool number_float(double value, const std::string& /*text*/) {
-        constexpr double kExact = 9007199254740992.0;  // 2^53
-        const bool whole = std::abs(value) < kExact && value == std::trunc(value);
-        return add(whole ? Json(static_cast<int64_t>(value)) : Json(value));
-    }
+    bool number_float(double /*value*/, const std::string& text) { return add(Json::real(text)); }
     bool string(std::string& value) { return add(std::move(value)); }
     bool binary(Library::binary_t& /*value*/) { return false; }
     bool start_object(size_t /*size*/) { return open(Json::object()); }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fmt/core.h>
 
+#include <cmath>
 #include <set>
 
 #include "model/address.h"
@@ -30,6 +31,12 @@ std::string other_spelling(const Attribute& attribute) {
     if (attribute.type == Attribute::Tos)
         return attribute.name.substr(0, attribute.name.rfind("tos")) + "dscp";
     return attribute.type == Attribute::Dscp ? "tos" : "";
+}
+
+// A service is text only because not every transport has numbers for it.
+bool is_free_text(const Attribute& attribute) {
+    return attribute.type == Attribute::Version ||
+           (attribute.type == Attribute::Text && attribute.name != "addr_trsvcid");
 }
 
 Strings keys_of(Kind kind) {
@@ -70,10 +77,16 @@ private:
         return place.empty() ? file_ : file_ + ": " + place;
     }
 
-    const std::string& scalar(const std::string& place, const Json& value) const {
+    // 80.0 and 1e9 are whole numbers, but 6.10 as a firmware's revision is not 6.1.
+    std::string scalar(const std::string& place, const Json& value, const Attribute& of) const {
+        constexpr double kExact = 9007199254740992.0;  // 2^53
         if (value.type() >= Json::Type::Array || value.type() == Json::Type::Null)
             throw bad_input(at(place), "must be a string or a number");
-        return value.text();
+        if (value.type() != Json::Type::Real || is_free_text(of))
+            return value.text();
+        const double number = std::strtod(value.text().c_str(), nullptr);
+        const bool whole = std::abs(number) < kExact && number == std::trunc(number);
+        return whole ? std::to_string(static_cast<int64_t>(number)) : value.text();
     }
 
     // Keys are taken in any case, and a null is the same as no key.
@@ -115,13 +128,14 @@ private:
     std::string name_of(Kind kind, const std::string& place, const Json& item) const {
         const Schema& type = schema(kind);
         if (type.attributes.empty())
-            return parse_id(kind, at(place), scalar(place, item));
+            return parse_id(kind, at(place), scalar(place, item, type.id));
         if (type.id_key.empty())
             return "";
         for (const Member& member : members_of(place, item)) {
             if (member.key != type.id_key)
                 continue;
-            std::string name = parse_id(kind, at(member.place), scalar(member.place, member.value));
+            std::string name =
+                parse_id(kind, at(member.place), scalar(member.place, member.value, type.id));
             if (kind == Kind::Subsystem && name == kDiscoveryNqn)
                 throw bad_input(at(member.place),
                                 "is the discovery service's, which nvmet provides");
@@ -181,7 +195,7 @@ private:
                 throw bad_input(at(member.place), "unknown key", suggest(member.key, known));
             const Attribute any{.initial = "", .max = 255};
             store(id, prefix + member.key, member,
-                  parse_attribute(any, at(member.place), scalar(member.place, member.value),
+                  parse_attribute(any, at(member.place), scalar(member.place, member.value, any),
                                   warnings_));
         }
     }
@@ -191,7 +205,7 @@ private:
             if (name.empty() || (name != attribute.name && name != other_spelling(attribute)))
                 continue;
             const std::string what = at(member.place);
-            const std::string& text = scalar(member.place, member.value);
+            const std::string text = scalar(member.place, member.value, attribute);
             std::string value;
             if (attribute.type == Attribute::Tos || attribute.type == Attribute::Dscp) {
                 const Mark mark = load_mark(name, what, text);

@@ -83,6 +83,20 @@ TEST_F(Doctor, StockModules) {
     expect("stock-module", "rules and retag do nothing", "rmmod nvme-rdma");
 }
 
+TEST_F(Doctor, FallbackGivesItsCauseInPlaceOfTheAdviceToSwap) {
+    machine.host_fallback = machine.target_fallback = {"no source", "install it", "apt-get"};
+    EXPECT_EQ(found(), "") << "ours is loaded, whatever became of its file";
+    machine.state.modules = {.configfs = true, .nvmet = true, .stock_target = true};
+    expect("fallback", "marks and classes are off, and the stock nvmet-rdma serves: no source",
+           "apt-get");
+    become_host({});
+    machine.state.modules = {.stock_host = true};
+    machine.state.controllers[0].tos.reset();
+    expect("fallback", "the stock nvme-rdma serves: no source", "apt-get");
+    machine.state = {};
+    EXPECT_EQ(found(), "fallback fallback");
+}
+
 TEST_F(Doctor, NoModule) {
     machine.state = {.modules = {.nvmet = true}};
     expect("no-module", "no QoS module serves", "modprobe nvmeqos-target");

@@ -17,8 +17,22 @@ namespace {
 constexpr double kPollSeconds = 0.25;
 constexpr double kLongestWait = 86400;
 
+// Storage comes before its QoS: what the stock transports cannot do is left out.
+void drop_unserved(const Modules& modules, Setup& wanted) {
+    const auto of_host = [](const auto& entry) { return entry.first.kind == Kind::Rule; };
+    const auto of_target = [&](const auto& entry) {
+        return is_qos(entry.first.kind) && !of_host(entry);
+    };
+    if (!modules.target && std::erase_if(wanted, of_target) != 0)
+        warn("nvmeqos-target is not loaded, so marks and classes are left out; see nvmeqos doctor");
+    if (!modules.host && std::erase_if(wanted, of_host) != 0)
+        warn("nvmeqos-host is not loaded, so rules are left out; see nvmeqos doctor");
+}
+
 Setup read_file(const Args& args) {
     Setup wanted = read_setup_file(args.get("FILE"), args.has("--force"));
+    if (args.has("--allow-stock"))
+        drop_unserved(read_modules(args.fs), wanted);
     require_modules(args.fs, wanted);
     return wanted;
 }
@@ -95,15 +109,18 @@ std::vector<Option> file_options() {
 }
 
 Command apply() {
-    return {.name = "apply",
-            .summary = "Set up subsystems, ports, classes and rules from a file",
-            .example = "nvmeqos apply /etc/nvmet/config.json --wait 30",
-            .reports = true,
-            .writes = true,
-            .options = file_options() +
-                       std::vector<Option>{{"--wait", "SECONDS",
-                                            "Wait this long for addresses and devices to appear"}},
-            .run = run_apply};
+    return {
+        .name = "apply",
+        .summary = "Set up subsystems, ports, classes and rules from a file",
+        .example = "nvmeqos apply /etc/nvmet/config.json --wait 30",
+        .reports = true,
+        .writes = true,
+        .options = file_options() +
+                   std::vector<Option>{
+                       {"--wait", "SECONDS", "Wait this long for addresses and devices to appear"},
+                       {"--allow-stock", "",
+                        "Leave out marks, classes and rules if their module is not loaded"}},
+        .run = run_apply};
 }
 
 Command diff() {

@@ -13,10 +13,24 @@
 namespace nvmeqos {
 namespace {
 
+// What dist/rebuild noted when the module did not build, or dist/transport when it did not load.
+std::optional<Fallback> read_fallback(const Fs& fs, const std::string& module) {
+    const std::string release = fs.read_or("/proc/sys/kernel/osrelease");
+    const std::string record = fs.read_or("/var/lib/nvmeqos/" + release + ".unbuilt",
+                                          fs.read_or("/run/nvmeqos/" + module));
+    if (record.empty())
+        return std::nullopt;
+    Strings lines = split(record, "\n");
+    lines.resize(3);
+    return Fallback{lines[0], lines[1], lines[2]};
+}
+
 Machine read_machine(const Args& args) {
     Machine machine;
     machine.host_timeout = args.integer("--host-timeout", 1, 86400, 30);
     machine.state = read_snapshot(args.fs);
+    machine.host_fallback = read_fallback(args.fs, "nvmeqos-host");
+    machine.target_fallback = read_fallback(args.fs, "nvmeqos-target");
     machine.devices = read_rdma_devices(args.fs);
     machine.links = read_links();
     for (RdmaDevice& device : machine.devices) {

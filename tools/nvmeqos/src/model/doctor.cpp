@@ -29,41 +29,6 @@ Mark mark_of(const Queue& queue) {
     return queue.tos_asked.is_set() ? queue.tos_asked : queue.tos_qp;
 }
 
-void check_modules(const Snapshot& state, Diagnosis& out) {
-    const Modules& modules = state.modules;
-    if (!modules.host && !modules.target)
-        out.add({"no-module", "this machine",
-                 "neither nvmeqos-target nor nvmeqos-host is loaded, so no QoS module serves",
-                 "load nvmeqos-target on a target, or nvmeqos-host on a host",
-                 modules.stock_host || modules.stock_target ? ""
-                 : modules.nvmet                            ? "sudo modprobe nvmeqos-target"
-                                                            : "sudo modprobe nvmeqos-host"});
-    else if (!modules.configfs)
-        out.add({"no-configfs", "this machine",
-                 "configfs is not mounted, so ports, classes and rules cannot be read or set",
-                 "mount it", "sudo mount -t configfs none /sys/kernel/config"});
-
-    if (modules.stock_target)
-        out.add({"stock-module", "the target",
-                 "the stock nvmet-rdma is serving, so a port's tos does nothing, nor do classes; "
-                 "every queue mirrors its host's mark",
-                 "unlink the subsystems from the rdma ports, swap the module, and link them again",
-                 "sudo rmmod nvmet-rdma && sudo modprobe nvmeqos-target"});
-
-    Strings stock;
-    for (const Controller& controller : state.controllers) {
-        if (!controller.tos)
-            stock.push_back(controller.name);
-    }
-    if (!stock.empty() || (modules.stock_host && (modules.host || !modules.target)))
-        out.add({"stock-module", stock.empty() ? "the host" : join(stock, ", "),
-                 fmt::format("the stock nvme-rdma {}, so rules and retag do nothing; only tos= in "
-                             "the connect string marks",
-                             stock.empty() ? "is loaded and may take connections" : "is serving"),
-                 "disconnect its controllers, swap the module, and connect again",
-                 "sudo rmmod nvme-rdma && sudo modprobe nvmeqos-host"});
-}
-
 void check_port(const Machine& machine, const Port& port, Diagnosis& out) {
     const std::string name = port_name(port.id);
     if (!port.has_nvmet || port.trtype != "rdma") {
@@ -249,16 +214,16 @@ void Diagnosis::add(Finding finding) {
 }
 
 Strings check_names() {
-    return {"no-module",     "no-configfs",      "stock-module", "no-port",
-            "no-path",       "transport",        "default-tos",  "ecn-congested",
-            "stale-queues",  "device-overrides", "tunnel-tos",   "trust-pcp",
-            "dscp-unmapped", "no-pfc",           "class-unused", "ceiling-timeout"};
+    return {"no-module",       "no-configfs", "stock-module",  "no-port",      "no-path",
+            "transport",       "default-tos", "ecn-congested", "stale-queues", "device-overrides",
+            "tunnel-tos",      "trust-pcp",   "dscp-unmapped", "no-pfc",       "class-unused",
+            "ceiling-timeout", "fallback"};
 }
 
 Diagnosis diagnose(const Machine& machine) {
     const Snapshot& state = machine.state;
     Diagnosis out;
-    check_modules(state, out);
+    check_modules(machine, out);
     for (const Port& port : state.ports)
         check_port(machine, port, out);
     for (const Controller& controller : state.controllers)

@@ -8,12 +8,20 @@
 
 namespace nvmeqos {
 
+// Why one of our modules cannot serve, as the installed loader or DKMS build recorded it.
+struct Fallback {
+    std::string cause;
+    std::string remedy;
+    std::string command;
+};
+
 struct Machine {
     Snapshot state;
     std::vector<RdmaDevice> devices;
     std::vector<Link> links;
     std::map<std::string, Address> sources;  // by a target's address: the one that sends to it
     uint64_t host_timeout = 30;              // of the hosts' I/O, in seconds
+    std::optional<Fallback> host_fallback, target_fallback;
 };
 
 struct Finding {
@@ -40,6 +48,9 @@ struct Diagnosis {
 
 Strings check_names();
 Diagnosis diagnose(const Machine& machine);
+
+// The part of diagnose() that asks which transports serve.
+void check_modules(const Machine& machine, Diagnosis& out);
 
 // Something that sends a mark: a port, a controller or a rule.
 struct Sender {

@@ -3,7 +3,7 @@
 # Shared by the build scripts and the tests: where things are, and the cache.
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
-CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/nvmeqos
+CACHE=${XDG_CACHE_HOME:-~/.cache}/nvmeqos
 PATH=$PATH:/usr/sbin:/sbin
 export TOP
 

@@ -90,6 +90,7 @@ clean_up() {
 		mkdir -p "$LOGS"
 		find "$RUN" -maxdepth 1 \( -name '*.console' -o -name '*.pcap' \) -exec cp -t "$LOGS" {} +
 	fi
+	! declare -F before_clean_up >/dev/null || before_clean_up
 	rm -rf "$RUN"
 }
 

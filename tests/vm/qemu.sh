@@ -12,6 +12,7 @@ VM_ICOUNT=${VM_ICOUNT-}
 VM_ONE_THREAD=${VM_ONE_THREAD-}
 VM_DISK=${VM_DISK-}
 VM_APPEND=${VM_APPEND-}
+VM_SYSTEM=${VM_SYSTEM-}
 VM_ARGS=()
 VM_PATHS=()
 
@@ -68,7 +69,7 @@ kvm_works() {
 
 # Set QEMU to the command line for a guest, all but its console.
 qemu_command() {
-	local guest=$1 peer=${GUEST_PEER[$1]} cpus=$VM_CPUS
+	local guest=$1 peer=${GUEST_PEER[$1]} cpus=$VM_CPUS disk_args=''
 	QEMU=(qemu-system-x86_64 -machine 'q35,sata=off,smbus=off' -m "$VM_MEMORY"
 		-nodefaults -display none -no-reboot)
 	if [[ $VM_ICOUNT ]]; then
@@ -79,9 +80,15 @@ qemu_command() {
 	else
 		QEMU+=(-accel "tcg${VM_ONE_THREAD:+,thread=single}" -cpu "$TCG_CPU")
 	fi
-	QEMU+=(-smp "$cpus" -kernel "$IMAGE" -initrd "$RUN/initramfs.cpio"
-		-append "${KERNEL_ARGS//$'\n\t'/ } GUEST=$guest SHARE=$SHARE $VM_APPEND"
-		-virtfs 'local,path=/,mount_tag=root,security_model=none,readonly=on,multidevs=remap'
+	if [[ $VM_SYSTEM ]]; then
+		disk_args='root=LABEL=system rw net.ifnames=0 '
+		QEMU+=(-kernel "$VM_SYSTEM/vmlinuz" -initrd "$VM_SYSTEM/initrd"
+			-drive "file=$VM_SYSTEM/disk,format=raw,if=virtio,cache=unsafe")
+	else
+		QEMU+=(-kernel "$IMAGE" -initrd "$RUN/initramfs.cpio"
+			-virtfs 'local,path=/,mount_tag=root,security_model=none,readonly=on,multidevs=remap')
+	fi
+	QEMU+=(-smp "$cpus" -append "${KERNEL_ARGS//$'\n\t'/ } ${disk_args}GUEST=$guest SHARE=$SHARE $VM_APPEND"
 		-virtfs "local,path=$SHARE,mount_tag=share,security_model=none"
 		-chardev "pipe,id=qmp,path=$RUN/$guest.qmp" -mon 'chardev=qmp,mode=control'
 		-chardev "pipe,id=jobs,path=$RUN/$guest.jobs"
@@ -162,6 +169,15 @@ kill_guest() {
 	kill -KILL "$(<"$RUN/$1.pid")" 2>/dev/null || true
 	wait_for 60 test -e "$RUN/$1.exited"
 	rm "$RUN/$1.pid"
+}
+
+# reboot_guest GUEST: a $VM_SYSTEM shuts down in order, and boots again.
+reboot_guest() {
+	on_bg "$1" systemctl reboot >/dev/null
+	wait_for 600 test -e "$RUN/$1.exited"
+	rm "$RUN/$1.pid"
+	expect_log "$1" 'reboot: Restarting system'
+	boot "$1"
 }
 
 # qmp GUEST COMMAND [JSON-ARGUMENTS]: run one command of QEMU's monitor.

@@ -1,0 +1,84 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The packages' life in a guest with systemd: install, upgrade, reboot, fall back, remove.
+# All of it happens in the guest but DKMS's compiling, whose result it is given.
+# install: yes
+# kernels: 6.12
+# guests: 2
+# needs: kernel deb
+# timeout: 7200
+. "$(dirname "$0")/systemd.sh"
+
+# DKMS's tree after a real installation in the chroot, as $BUILT. Kept until the package changes.
+compile_outside() {
+	BUILT=$TOP/build/install/dkms-$NEW-$(dpkg-deb --fsys-tarfile "$TOP"/build/deb/nvmeqos-dkms_*.deb |
+		tar -xO ./usr/src | cat - "$CACHE/resolved-6.12" | sha256sum | cut -c1-12).tar
+	[[ ! -e $BUILT ]] || return 0
+	add_packages
+	inside 'apt-get -qq install /srv/build/deb/*.deb' >"$RUN/log" 2>&1 || fail "$(<"$RUN/log")"
+	rm -rf "${BUILT%/*}"
+	mkdir -p "${BUILT%/*}"
+	inside "ls /lib/modules/$NEW/updates/dkms/nvmeqos-{host,target}.ko* >/dev/null || { cat /var/lib/nvmeqos/* >&2 && false; }
+		tar -c -C /var/lib/dkms --exclude='kernel-*' nvmeqos" >"$BUILT.part"
+	mv "$BUILT.part" "$BUILT"
+	new_system
+}
+
+# In the target.
+from_readme() {
+	cd /srv
+	echo 'APT::Get::Assume-Yes "true";' >/etc/apt/apt.conf.d/yes
+	eval "$1" 2>&1
+}
+
+installs_under_load() {
+	local remote own output
+	on target serve "$TARGET_IP" /srv/volume
+	remote=$(on host attach) own=$(on target attach)
+	expect_match "the README" "$(readme_step 2)" $'\nmake deb\n'
+	output=$(on target from_readme "$(readme_step 2 | grep -vx 'make deb')") || fail "$output"
+	expect_match "the advice" "$output" 'stock nvme-rdma is in use.*stock nvmet-rdma is in use.*to switch, reboot'
+	expect_match "about 6.1" "$output" "kernel $OLD will use the stock transports"
+	on target 'expect_transport host stock; expect_transport target stock'
+	on host check_data "$remote"
+	on target check_data "$own"
+}
+
+# In the target.
+no_file() {
+	systemctl -q is-enabled nvmeqos
+	systemctl start nvmeqos
+	expect_equal "the unit's condition" "$(systemctl show -P ConditionResult nvmeqos)" no
+	expect_match "the man page" "$(man nvmeqos class)" 'nvmeqos class set gold'
+}
+
+follows_advice() {
+	on_each 'host target' disconnect_all
+	on target 'unlink_port 1; unload nvme_rdma nvmet_rdma; link_port 1; attach >/dev/null
+		expect_transport host ours; expect_transport target ours; save_setup'
+	expect_port_mark 96
+}
+
+# nvmeqos-dkms would compile again, so dkms.sh upgrades that one.
+upgrades() {
+	local disk
+	disk=$(on host disk_of "$(on host 'basename /sys/class/nvme/nvme*')")
+	on target 'nvmeqos class set gold --weight 70; dpkg -i /srv/build/deb/nvmeqos_*.deb' >/dev/null
+	on host check_data "$disk"
+	expect_equal "the live weight" "$(on target cat "$QOS_TARGET/classes/gold/weight")" 70
+}
+
+new_system
+compile_outside
+add_packages
+inside 'tar -x -C /var/lib/dkms' <"$BUILT"
+boot_system
+run_case "the README's command installs beside stock at work, and says how to switch" installs_under_load
+run_case "without a set-up file the unit is skipped" on target no_file
+run_case "once stock is unloaded, a port and a connect load ours" follows_advice
+run_case "after a reboot the set-up is back, and the port's mark is on the cable" comes_back
+run_case "an upgrade leaves the live target alone" upgrades
+run_case "a kernel without its source serves the same storage on stock, and doctor says why" \
+	falls_back "kernel $OLD needs linux-source-6.1"
+run_case "purging keeps I/O going, leaves nothing behind and restores stock" \
+	removes apt-get -qq purge nvmeqos nvmeqos-dkms

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /sys/kernel/config/nvmeqos_host/rules: marks for connections yet to be made. */
 #include <linux/inet.h>
-#include <net/ipv6.h>
 
 #include "host.h"
+#include "../common/address.h"
 #include "../common/config.h"
 
 struct nqh_rule {
@@ -24,21 +24,6 @@ static struct nqh_rule *to_rule(struct config_item *item)
 	return container_of(item, struct nqh_rule, item);
 }
 
-/* A link-local address in a rule matches on any interface unless it names one. */
-static bool nqh_address_matches(const struct sockaddr_storage *rule,
-				const struct sockaddr_storage *addr)
-{
-	const struct sockaddr_in6 *rule6 = (const void *)rule, *addr6 = (const void *)addr;
-	const struct sockaddr_in *rule4 = (const void *)rule, *addr4 = (const void *)addr;
-
-	if (rule->ss_family != addr->ss_family)
-		return false;
-	if (rule->ss_family == AF_INET)
-		return rule4->sin_addr.s_addr == addr4->sin_addr.s_addr;
-	return ipv6_addr_equal(&rule6->sin6_addr, &addr6->sin6_addr) &&
-	       (!rule6->sin6_scope_id || rule6->sin6_scope_id == addr6->sin6_scope_id);
-}
-
 /* The marks of the best rule that matches; all unset if none does. */
 void nqh_rules_lookup(const char *subsysnqn, const struct sockaddr_storage *addr,
 		      struct nqh_marks *marks)
@@ -57,7 +42,7 @@ void nqh_rules_lookup(const char *subsysnqn, const struct sockaddr_storage *addr
 		};
 
 		if ((rank.by_subsysnqn && strcmp(rule->subsysnqn, subsysnqn)) ||
-		    (rank.by_traddr && !nqh_address_matches(&rule->addr, addr)))
+		    (rank.by_traddr && !nq_address_matches(&rule->addr, addr)))
 			continue;
 		if (!best.name || nqh_rule_beats(&rank, &best)) {
 			best = rank;

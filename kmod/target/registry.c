@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "target.h"
+#include "../common/address.h"
 
 #define NQT_PENDING_PEERS	8
 
@@ -14,17 +15,6 @@ MODULE_PARM_DESC(max_pending,
 /* Protects the list, and "claimed". CM handlers take it, and nvmet under its locks. */
 static DEFINE_MUTEX(queues_lock);
 static LIST_HEAD(queues);
-
-static bool nqt_same_host(const struct sockaddr_storage *a, const struct sockaddr_storage *b)
-{
-	if (a->ss_family != b->ss_family)
-		return false;
-	if (a->ss_family == AF_INET6)
-		return ipv6_addr_equal(&((const struct sockaddr_in6 *)a)->sin6_addr,
-				       &((const struct sockaddr_in6 *)b)->sin6_addr);
-	return ((const struct sockaddr_in *)a)->sin_addr.s_addr ==
-	       ((const struct sockaddr_in *)b)->sin_addr.s_addr;
-}
 
 /*
  * A pending connection pins memory before anyone has said who they are. Hosts
@@ -46,7 +36,7 @@ bool nqt_registry_has_room(const struct sockaddr_storage *peer, u16 qid)
 		else if (!qid && queue->info.qid)
 			count = 0;
 		all += count;
-		if (nqt_same_host(&queue->peer, peer))
+		if (nq_address_matches(&queue->peer, peer))
 			own += count;
 	}
 	mutex_unlock(&queues_lock);

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef NVMEQOS_ADDRESS_H
+#define NVMEQOS_ADDRESS_H
+
+#include <net/ipv6.h>
+
+/*
+ * Whether two IP addresses are the same, their ports aside. If @wanted is
+ * link-local and names no interface, it matches on any.
+ */
+static inline bool nq_address_matches(const struct sockaddr_storage *wanted,
+				      const struct sockaddr_storage *addr)
+{
+	const struct sockaddr_in6 *wanted6 = (const void *)wanted, *addr6 = (const void *)addr;
+	const struct sockaddr_in *wanted4 = (const void *)wanted, *addr4 = (const void *)addr;
+
+	if (wanted->ss_family != addr->ss_family)
+		return false;
+	if (wanted->ss_family != AF_INET6)
+		return wanted4->sin_addr.s_addr == addr4->sin_addr.s_addr;
+	return ipv6_addr_equal(&wanted6->sin6_addr, &addr6->sin6_addr) &&
+	       (!wanted6->sin6_scope_id || wanted6->sin6_scope_id == addr6->sin6_scope_id);
+}
+
+#endif /* NVMEQOS_ADDRESS_H */

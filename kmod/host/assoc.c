@@ -257,7 +257,8 @@ void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid)
 	/* Wait out the submitters, pollers and handlers that saw them running. */
 	synchronize_rcu_expedited();
 
-	for (qid = first_qid; qid < ctrl->max_queues; qid++) {
+	/* The admin queue comes last: I/O is waiting to fail over. */
+	for (qid = ctrl->max_queues; qid-- > first_qid;) {
 		struct nqh_link *link = nqh_ctrl_link(ctrl, qid);
 
 		if (link && !link->drained) {

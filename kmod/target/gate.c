@@ -2,48 +2,19 @@
 /*
  * Start-time fair queueing over a measured window.
  *
- * Each class has a flow, whose start tag grows by cost over weight with every
- * command that sets out. The flow with the lowest tag goes next, as long as the
- * window has room. Flows exist only for classes that are active here.
+ * The flow with the lowest tag goes next, as long as the window has room. Flows
+ * exist only for classes that are active here.
  */
-#include <linux/math64.h>
 #include <linux/slab.h>
 
+#include "flow.h"
 #include "gate.h"
 
-#define TAG_SHIFT		16	/* keeps cost / weight exact enough */
 #define CONTENTION_LASTS	(500 * NSEC_PER_MSEC)
 #define FLOW_LASTS		(2 * NSEC_PER_SEC)
 #define OVERDUE_FACTOR		8
+#define PADDED_CREDIT		4	/* windows; a batch is over in milliseconds */
 #define STALL_NS		(100 * NSEC_PER_MSEC)
-
-struct nqt_flow {
-	struct hlist_node hash;
-	struct rb_node node;		/* in the backlog, while it has waiters */
-	struct list_head waiters;
-	u64 class_id;
-	u64 start;			/* tags wrap, so compare by difference */
-	u64 level;			/* its part of the gate's */
-	u32 weight;
-	u32 present;			/* tickets waiting or in flight */
-	u64 last_seen;
-	struct nqt_round recent;	/* sums, which fade with each sweep */
-};
-
-static struct nqt_flow *to_flow(const struct rb_node *node)
-{
-	return rb_entry(node, struct nqt_flow, node);
-}
-
-static bool nqt_flow_before(struct rb_node *a, const struct rb_node *b)
-{
-	return (s64)(to_flow(a)->start - to_flow(b)->start) < 0;
-}
-
-static u64 nqt_span(const struct nqt_flow *flow, u64 cost)
-{
-	return div_u64(cost << TAG_SHIFT, flow->weight);
-}
 
 void nqt_gate_init(struct nqt_gate *gate, bool is_link)
 {
@@ -69,17 +40,6 @@ static struct nqt_flow *nqt_flow_get(struct nqt_gate *gate, const struct nqt_tic
 	hash_add(gate->flows, &flow->hash, flow->class_id);
 	gate->nr_flows++;
 	return flow;
-}
-
-/* For a flow outside the backlog. What it owes is owed at the new weight. */
-static void nqt_flow_reweigh(struct nqt_gate *gate, struct nqt_flow *flow, u32 weight)
-{
-	s64 lead = flow->start - gate->virtual_time;
-
-	if (weight != flow->weight)
-		flow->start = gate->virtual_time +
-			      div_u64(max_t(s64, lead, 0) * flow->weight, weight);
-	flow->weight = weight;
 }
 
 static void nqt_variety_see(struct nqt_variety *variety, u64 thing, u64 now)
@@ -111,14 +71,15 @@ int nqt_gate_add(struct nqt_gate *gate, struct nqt_ticket *ticket, u64 now)
 		return -ENOMEM;
 
 	if (list_empty(&flow->waiters)) {
+		u64 credit = gate->window.size * (gate->window.padded ? PADDED_CREDIT : 1);
 		u64 earliest;
 
 		/*
-		 * Being idle earns a class one window at most. That is enough
-		 * to make up for its commands being on their way to us.
+		 * Being idle earns a class just enough to make up for its
+		 * commands being on their way to us.
 		 */
-		nqt_flow_reweigh(gate, flow, ticket->weight);
-		earliest = gate->virtual_time - nqt_span(flow, gate->window.size);
+		nqt_flow_reweigh(flow, ticket->weight, gate->virtual_time);
+		earliest = gate->virtual_time - nqt_span(flow, credit);
 		if ((s64)(flow->start - earliest) < 0)
 			flow->start = earliest;
 		rb_add_cached(&flow->node, &gate->backlog, nqt_flow_before);
@@ -136,20 +97,28 @@ int nqt_gate_add(struct nqt_gate *gate, struct nqt_ticket *ticket, u64 now)
 	return 0;
 }
 
+/* Whether @flow has to leave room for a class that is owed, but has no waiters. */
+static bool nqt_flow_must_yield(const struct nqt_gate *gate, const struct nqt_flow *flow, u64 now)
+{
+	const struct nqt_flow *awaited = gate->awaited;
+	const struct nqt_flow *leader = gate->leader;
+
+	/* If its commands keep the device busy, others would only slow it down. */
+	if (now < gate->leads_until && leader && leader->level && nqt_flow_precedes(leader, flow))
+		return true;
+
+	/* Half of a padded window keeps the device busy until its next ones come. */
+	return gate->window.padded && 2 * gate->level >= gate->window.limit && flow->present > 1 &&
+	       now < gate->awaited_until && awaited && nqt_flow_precedes(awaited, flow);
+}
+
 /* For the flow that is first in the backlog. */
 static bool nqt_flow_may_go(struct nqt_gate *gate, const struct nqt_flow *flow, u64 now)
 {
-	const struct nqt_flow *leader = gate->leader;
-
 	if (!gate->limiting)
 		return true;
 
-	/*
-	 * A class may have all its commands in flight and still be owed its turn.
-	 * If they keep the device busy, letting others in would only slow it down.
-	 */
-	if (now < gate->leads_until && leader && leader->level &&
-	    (s64)(flow->start - leader->start) > 0) {
+	if (nqt_flow_must_yield(gate, flow, now)) {
 		gate->window.round.withheld |= gate->level < gate->window.limit;
 		return false;
 	}
@@ -178,6 +147,15 @@ static void nqt_ticket_set_out(struct nqt_gate *gate, struct nqt_ticket *ticket,
 	ticket->round_id = gate->window.round_id;
 }
 
+/* @flow has run out of waiters. If it is busy, more come within a few turnovers. */
+static void nqt_gate_await(struct nqt_gate *gate, struct nqt_flow *flow, u64 now)
+{
+	if (gate->awaited && now < gate->awaited_until && nqt_flow_precedes(gate->awaited, flow))
+		return;
+	gate->awaited = flow;
+	gate->awaited_until = now + 3 * gate->quick_latency;
+}
+
 /* The next ticket that may go, which is in flight from here on, or NULL. */
 struct nqt_ticket *nqt_gate_next(struct nqt_gate *gate, u64 now)
 {
@@ -199,7 +177,9 @@ struct nqt_ticket *nqt_gate_next(struct nqt_gate *gate, u64 now)
 
 	rb_erase_cached(&flow->node, &gate->backlog);
 	flow->start += nqt_span(flow, ticket->cost);
-	if (!list_empty(&flow->waiters))
+	if (list_empty(&flow->waiters))
+		nqt_gate_await(gate, flow, now);
+	else
 		rb_add_cached(&flow->node, &gate->backlog, nqt_flow_before);
 	return ticket;
 }
@@ -274,7 +254,7 @@ static void nqt_flow_sweep_waiters(struct nqt_gate *gate, struct nqt_flow *flow,
 			sweep->release(sweep, ticket, false);
 			continue;
 		}
-		nqt_flow_reweigh(gate, flow, ticket->weight);
+		nqt_flow_reweigh(flow, ticket->weight, gate->virtual_time);
 
 		/* It is not charged: a debt that can never be paid helps nobody. */
 		if (now >= ticket->deadline) {
@@ -286,28 +266,12 @@ static void nqt_flow_sweep_waiters(struct nqt_gate *gate, struct nqt_flow *flow,
 		rb_add_cached(&flow->node, &gate->backlog, nqt_flow_before);
 }
 
-static void nqt_flow_sweep_latency(struct nqt_flow *flow, struct nqt_round *quickest)
-{
-	struct nqt_round *recent = &flow->recent;
-	u64 latency, cost;
-
-	if (!recent->count)
-		return;
-
-	latency = div_u64(recent->latency, recent->count);
-	cost = div_u64(recent->cost, recent->count);
-	if (!quickest->count || latency < quickest->latency)
-		*quickest = (struct nqt_round) { .latency = latency, .cost = cost, .count = 1 };
-
-	recent->count = recent->count * 3 / 4;
-	recent->latency = latency * recent->count;
-	recent->cost = cost * recent->count;
-}
-
 static void nqt_flow_free(struct nqt_gate *gate, struct nqt_flow *flow)
 {
 	if (gate->leader == flow)
 		gate->leader = NULL;
+	if (gate->awaited == flow)
+		gate->awaited = NULL;
 	hash_del(&flow->hash);
 	gate->nr_flows--;
 	kfree(flow);
@@ -327,7 +291,7 @@ bool nqt_gate_sweep(struct nqt_gate *gate, struct nqt_sweep *sweep, u64 now)
 	hash_for_each_safe(gate->flows, bucket, next, flow, hash) {
 		if (!list_empty(&flow->waiters))
 			nqt_flow_sweep_waiters(gate, flow, sweep, now);
-		nqt_flow_sweep_latency(flow, &quickest);
+		nqt_flow_fade(flow, &quickest);
 		if (!flow->present && now > flow->last_seen + FLOW_LASTS)
 			nqt_flow_free(gate, flow);
 	}

@@ -51,6 +51,8 @@ struct nqt_gate {
 	u64 level;			/* the cost of the counted tickets */
 	struct nqt_flow *leader;	/* the last to have half the window */
 	u64 leads_until;
+	struct nqt_flow *awaited;	/* the most owed of those that ran out of waiters */
+	u64 awaited_until;
 
 	bool limiting;			/* else it lets everything through */
 	bool is_link;

@@ -167,7 +167,7 @@ static bool nqt_advance(struct nqt_cmd *cmd, u64 now)
 		return false;
 
 	/* Data for the host takes its turn on the link once the disk has read it. */
-	if (qos->stage == NQT_AT_LINK && nqt_cmd_fetches(cmd))
+	if (qos->stage == NQT_AT_LINK && nqt_cmd_fetches(cmd) && nqt_links_are_shared())
 		return nqt_pass_link(cmd, now);
 	return true;
 }
@@ -207,7 +207,7 @@ bool nqt_sched_resume(struct nqt_cmd *cmd)
 /* For a command that nvmet has completed with data for the host. */
 bool nqt_sched_may_send_data(struct nqt_cmd *cmd)
 {
-	if (!cmd->qos.class || !cmd->qos.deadline)
+	if (!cmd->qos.class || !cmd->qos.deadline || !nqt_links_are_shared())
 		return true;
 	return nqt_pass_link(cmd, ktime_get_ns());
 }

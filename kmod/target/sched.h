@@ -30,6 +30,7 @@ void nqt_sched_deliver(struct list_head *released);
 bool nqt_share_pass(struct nqt_cmd *cmd, struct nqt_turn *turn, const void *resource,
 		    u32 lane, u64 now);
 void nqt_share_done(struct nqt_turn *turn, bool served);
+bool nqt_links_are_shared(void);
 void nqt_sweep_soon(void);
 void nqt_shares_exit(void);
 

@@ -22,9 +22,10 @@ struct nqt_share_sweep {
 	struct list_head *released;
 };
 
-/* Protects changes to the table, which is read under RCU. */
+/* Protects changes to the table, which is read under RCU, and to the count. */
 static DEFINE_SPINLOCK(shares_lock);
 static DEFINE_HASHTABLE(shares, 8);
+static unsigned int nr_disks;
 
 static void nqt_sweep_work(struct work_struct *work);
 static DECLARE_DELAYED_WORK(sweep_work, nqt_sweep_work);
@@ -64,12 +65,19 @@ static struct nqt_share *nqt_share_make(const void *resource, u32 lane)
 			spin_lock_init(&share->lock);
 			nqt_gate_init(&share->gate, lane);
 			hash_add_rcu(shares, &share->hash, (uintptr_t)resource);
+			WRITE_ONCE(nr_disks, nr_disks + !lane);
 			queue_delayed_work(nqt_quick_wq, &sweep_work,
 					   nsecs_to_jiffies(NQT_SWEEP_NS));
 		}
 	}
 	spin_unlock_irqrestore(&shares_lock, flags);
 	return share;
+}
+
+/* A link's gate has work only between disks, so with one disk it can be left out. */
+bool nqt_links_are_shared(void)
+{
+	return READ_ONCE(nr_disks) > 1;
 }
 
 static struct nqt_turn *to_turn(struct nqt_ticket *ticket)
@@ -176,6 +184,7 @@ static void nqt_share_free(struct nqt_share *share)
 {
 	spin_lock_irq(&shares_lock);
 	hash_del_rcu(&share->hash);
+	WRITE_ONCE(nr_disks, nr_disks - !share->lane);
 	spin_unlock_irq(&shares_lock);
 
 	nqt_gate_destroy(&share->gate);

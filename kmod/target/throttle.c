@@ -63,15 +63,31 @@ static enum hrtimer_restart nqt_throttle_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+static bool nqt_throttle_holds_any(struct nqt_class *class)
+{
+	for (int direction = 0; direction < NQT_DIRECTIONS; direction++)
+		if (!list_empty(&class->held[direction]))
+			return true;
+	return false;
+}
+
 /* False if @cmd is held. It then comes back through nqt_sched_deliver(). */
 bool nqt_throttle_pass(struct nqt_cmd *cmd, u64 now)
 {
+	enum nqt_direction direction = nqt_cmd_direction(cmd);
 	struct nqt_class *class = cmd->qos.class;
 	LIST_HEAD(released);
 	bool passed;
 
 	spin_lock_irq(&class->lock);
-	list_add_tail(&cmd->entry, &class->held[nqt_cmd_direction(cmd)]);
+	if (!nqt_throttle_holds_any(class) &&
+	    nqt_ceiling_opens(&class->ceiling, direction) <= now) {
+		nqt_ceiling_charge(&class->ceiling, direction, cmd->data.length, now);
+		spin_unlock_irq(&class->lock);
+		return true;
+	}
+
+	list_add_tail(&cmd->entry, &class->held[direction]);
 	nqt_throttle_run(class, now, &released);
 
 	passed = cmd->qos.stage != NQT_AT_CEILING;
@@ -89,15 +105,14 @@ bool nqt_throttle_pass(struct nqt_cmd *cmd, u64 now)
 bool nqt_throttle_sweep(struct nqt_class *class, struct list_head *released)
 {
 	struct nqt_cmd *cmd, *next;
-	bool holding = false;
+	bool holding;
 
 	spin_lock_irq(&class->lock);
-	for (int direction = 0; direction < NQT_DIRECTIONS; direction++) {
+	for (int direction = 0; direction < NQT_DIRECTIONS; direction++)
 		list_for_each_entry_safe(cmd, next, &class->held[direction], entry)
 			if (nqt_sched_must_leave(cmd))
 				list_move_tail(&cmd->entry, released);
-		holding |= !list_empty(&class->held[direction]);
-	}
+	holding = nqt_throttle_holds_any(class);
 	spin_unlock_irq(&class->lock);
 	return holding;
 }

@@ -28,9 +28,12 @@
 
 #define MIN_COMMANDS		2
 #define FIRST_COMMANDS		4
+#define BATCH_COMMANDS		16
+#define BATCH_NS		(2 * NSEC_PER_MSEC)
 #define MIN_SAMPLES		16
 #define MAX_SIZE		U32_MAX
 #define STREAK			3
+#define MIN_REST		4
 #define MAX_REST		16
 
 /* A probe spans several ticks of a device that meters by the tick. */
@@ -69,9 +72,19 @@ static void nqt_begin(struct nqt_window *window, enum nqt_window_phase phase, u6
 	window->round = (struct nqt_round) {};
 }
 
-static void nqt_resize(struct nqt_window *window, u64 size, u64 cost)
+/*
+ * Commands that go together share doorbells and wake-ups. Each halving of a
+ * batch costs too little for a probe to mind, but the losses add up. So a batch
+ * always fits, as far as the device serves it within BATCH_NS.
+ */
+static void nqt_resize(struct nqt_window *window, u64 size, const struct nqt_round *round)
 {
-	window->size = clamp_t(u64, size, MIN_COMMANDS * cost, MAX_SIZE);
+	u64 batch = min(BATCH_COMMANDS * round->cost,
+			div64_u64(round->level * BATCH_NS, round->latency));
+
+	size = clamp_t(u64, size, MIN_COMMANDS * round->cost, MAX_SIZE);
+	window->padded = size < batch;
+	window->size = max(size, batch);
 }
 
 /* Contention begins. The device may have changed since it last ended. */
@@ -79,6 +92,7 @@ void nqt_window_start(struct nqt_window *window, u32 cost, u64 now)
 {
 	window->size = max_t(u64, window->size / 2, FIRST_COMMANDS * cost);
 	window->base = (struct nqt_round) {};
+	window->padded = false;
 	window->surplus_streak = 0;
 	window->rest = 0;
 	window->rest_left = 0;
@@ -95,21 +109,20 @@ static enum nqt_window_phase nqt_searched(struct nqt_window *window,
 	window->base = *round;
 	if (gain < SEARCH_PAYS && (binds || queued)) {
 		/* Half of this was enough, or nearly. */
-		nqt_resize(window, nqt_scale(window->size * 5 / 8, max_t(u64, gain, ONE)),
-			   round->cost);
+		nqt_resize(window, nqt_scale(window->size * 5 / 8, max_t(u64, gain, ONE)), round);
 		return NQT_CRUISE;
 	}
 	if (!binds)
 		return NQT_CRUISE;
 
-	nqt_resize(window, 2 * window->size, round->cost);
+	nqt_resize(window, 2 * window->size, round);
 	return NQT_SEARCH;
 }
 
 static enum nqt_window_phase nqt_cruised(struct nqt_window *window,
 					 const struct nqt_round *round)
 {
-	if (!nqt_binds(window, round)) {
+	if (window->padded || !nqt_binds(window, round)) {
 		/* There is no queue worth moving, or none was found lately. */
 		if (round->level < FIRST_COMMANDS * round->cost)
 			return NQT_CRUISE;
@@ -133,7 +146,7 @@ static enum nqt_window_phase nqt_probed(struct nqt_window *window,
 	window->surplus_streak = kept < PROBE_FREE ? 0 : min(window->surplus_streak + 1, STREAK);
 
 	if (kept < PROBE_TARGET && !binds) {
-		window->rest = clamp(2 * window->rest, 4, MAX_REST);
+		window->rest = clamp(2 * window->rest, MIN_REST, MAX_REST);
 		window->rest_left = window->rest;
 		return NQT_CRUISE;
 	}
@@ -142,7 +155,7 @@ static enum nqt_window_phase nqt_probed(struct nqt_window *window,
 
 	/* One bad round may be chance, so a big step has to prove itself. */
 	if (kept < PROBE_STARVED) {
-		nqt_resize(window, 2 * window->size, full->cost);
+		nqt_resize(window, 2 * window->size, full);
 		return NQT_SEARCH;
 	}
 
@@ -151,7 +164,9 @@ static enum nqt_window_phase nqt_probed(struct nqt_window *window,
 		ratio = ONE + (ratio - ONE) * 3 / 2;
 	else if (window->surplus_streak == STREAK)
 		ratio = SHRINK_STREAK;
-	nqt_resize(window, nqt_scale(binds ? window->size : full->level, ratio), full->cost);
+	nqt_resize(window, nqt_scale(binds ? window->size : full->level, ratio), full);
+	if (window->padded)
+		window->rest_left = MIN_REST;
 	return NQT_CRUISE;
 }
 

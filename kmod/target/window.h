@@ -35,6 +35,7 @@ struct nqt_window {
 	u64 round_ends;
 	struct nqt_round round;
 	struct nqt_round base;	/* what the present round is compared with */
+	bool padded;		/* @size is that of a batch: the device needs less */
 	u8 surplus_streak;	/* probes in a row that cost nothing */
 	u8 rest;		/* rounds without a probe, after one that found no queue */
 	u8 rest_left;

@@ -241,6 +241,21 @@ static void a_slow_host_keeps_nobody_out(struct kunit *test)
 	}
 }
 
+/* The device needs two commands. Its hosts take as long over each as it does over 30. */
+static void a_quick_device_gets_batches_and_keeps_shares(struct kunit *test)
+{
+	static const struct sim_device quick = { .slots = 1, .service = 50 * US };
+	struct sim *sim = sim_new(test, &quick, 1500 * US, 12);
+	struct sim_class *heavy = sim_start(test, sim, 0, 80, 34, SZ_4K);
+	struct sim_class *light = sim_start(test, sim, 1, 20, 64, SZ_4K);
+
+	sim_run(test, sim, 3 * SEC);
+	sim_run(test, sim, SEC);
+	KUNIT_EXPECT_GE(test, sim->gate.window.size, 16 * (SZ_4K + SIM_OVERHEAD));
+	EXPECT_NEAR(test, 100 * heavy->done / (heavy->done + light->done), 80, 3);
+	EXPECT_NEAR(test, (heavy->done + light->done) / 200, 100, 5);
+}
+
 static void a_link_limits_only_between_disks(struct kunit *test)
 {
 	struct sim *sim = sim_of(test, &bottlenecks[0], 0);
@@ -331,6 +346,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(light_load_is_left_alone),
 	KUNIT_CASE(no_weight_holds_for_five_seconds),
 	KUNIT_CASE(a_slow_host_keeps_nobody_out),
+	KUNIT_CASE(a_quick_device_gets_batches_and_keeps_shares),
 	KUNIT_CASE(a_link_limits_only_between_disks),
 	KUNIT_CASE(classes_come_and_go),
 	KUNIT_CASE_SLOW(a_million_iops_and_a_hundred_classes),

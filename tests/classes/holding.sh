@@ -122,7 +122,8 @@ controller_reset() {
 	wait "$writer"
 }
 
-namespace_disabled() {
+# held_write_fails_after COMMAND...
+held_write_fails_after() {
 	local status
 	disk=$(attach "traddr=$HOST_IP" tos=32)
 	set_class a dscp=8
@@ -130,12 +131,20 @@ namespace_disabled() {
 	nvme write "$disk" -z 4096 -c 7 -d /dev/zero 2>/tmp/status &
 	writer=$!
 	await_counter a queued -eq 1
-	echo 0 >"$NVMET/subsystems/$NQN/namespaces/1/enable"
-	echo 1 >"$NVMET/subsystems/$NQN/namespaces/1/enable"
+	"$@"
 	if wait "$writer"; then fail "the write succeeded"; fi
 	# 0x4000 on top would say: do not retry.
 	status=$(</tmp/status)
 	expect_match "its status" "$status" '\(0x300\)'
+}
+
+toggle_namespace() { set_attributes "$NVMET/subsystems/$NQN/namespaces/1" enable=0 enable=1; }
+
+protect() { nvme set-feature "$disk" --feature-id=0x84 --namespace-id=1 "--value=$1" >/dev/null; }
+
+write_protected() {
+	held_write_fails_after protect 1
+	protect 0
 }
 
 # Both classes wait at the disk's gate, in the capsule and out of it, while weights change.
@@ -231,7 +240,8 @@ run_case "reads, admin commands and keep-alives pass a held write" on host other
 run_case "held commands move on when their class is removed" on host class_removed
 run_case "held commands follow their queue to another class" on host queue_changes_class
 run_case "held commands are dropped with their connection" on host controller_reset
-run_case "held commands fail retryably when their namespace is disabled" on host namespace_disabled
+run_case "held commands fail retryably when their namespace is disabled" on host held_write_fails_after toggle_namespace
+run_case "a held write does not land once its namespace is write-protected" on host write_protected
 run_case "data is intact when classes share a disk" on host sharing_keeps_data
 run_case "a hung disk stalls no other" on host hung_disk_stalls_nobody
 run_case "held commands do not block unloading" on host unload_while_holding

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # An allocation fails at each step of connect and accept.
 # kernels: debug
-# soak: yes
 # timeout: 3600
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/allocation.sh"

@@ -2,8 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # 200 connects and disconnects with memory flat, and 64 controllers at once, beside a verifying load.
 # Not on the debug kernel, whose quarantine and stack depot keep memory from being flat.
-# kernels: 6.12
-# soak: yes
+# soak: 6.12
 # timeout: 3600
 . "$(dirname "$0")/lib.sh"
 

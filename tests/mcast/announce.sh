@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Announcements and `nvmeqos discover`, across the cable.
 # kernels: 6.12
+# soak: debug
+# timeout: 3600
 # guests: 2
 # needs: modules tools
 . "$(dirname "$0")/../vm/lib.sh"

@@ -3,6 +3,7 @@
  * A faulty host. It exits with 0 if the target met the fault as it should.
  * Usage: bad-host FAULT FROM-ADDRESS TARGET-ADDRESS NQN
  */
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +12,9 @@
 
 #define INLINE_BYTES	4096	/* the port's param_inline_data_size */
 #define FLOOD		64
+#define FOREIGN_CNTLID	1000
+#define FOREIGN_QID	2
+#define IN_CONNECT_DATA	0x10000
 #define MAX_PENDING	4	/* the target's parameter, while we hoard */
 
 static int cm_outcome(const void *private_data, size_t len)
@@ -85,6 +89,18 @@ static void other_qid(void)
 	       SC_SUCCESS);
 	host_write_block(a.io, 1);
 	host_dissociate(&a);
+}
+
+/* The test has made a controller for our host NQN over another transport. */
+static void foreign_controller(void)
+{
+	struct link *link = host_open(FOREIGN_QID);
+	struct command cmd = host_connect_command(link, FOREIGN_QID, FOREIGN_CNTLID);
+	__u64 result = 0;
+
+	expect("Connect", host_execute(link, cmd, 0, &result), SC_BAD_CONNECT);
+	expect("the field at fault", result, IN_CONNECT_DATA | offsetof(struct connect_data, cntlid));
+	link_free(link);
 }
 
 static void before_connect(void)
@@ -220,6 +236,24 @@ static void sgls(void)
 	host_dissociate(&a);
 }
 
+/* A flush can succeed without touching the buffer that we make it ask for. */
+static void leftovers(void)
+{
+	struct association a = host_associate();
+	struct command write = host_keyed(a.io, OP_WRITE, LINK_BYTES);
+
+	write.dw12 = LINK_BYTES / BLOCK - 1;
+	for (int round = 0; round < 8; round++) {
+		memset(a.io->memory->data, 0xa5, LINK_BYTES);
+		expect("a write", host_status(a.io, write), SC_SUCCESS);
+		expect("a flush with a length",
+		       host_status(a.io, host_keyed(a.io, OP_FLUSH, LINK_BYTES)), SC_SUCCESS);
+		for (int i = 0; i < LINK_BYTES; i++)
+			expect("a byte that it sent", a.io->memory->data[i], 0);
+	}
+	host_dissociate(&a);
+}
+
 /* All at once, so that they come faster than the log may grow. */
 static void flood(struct cm_request request, int outcome)
 {
@@ -282,10 +316,12 @@ int main(int argc, char **argv)
 		{ "cm-data", cm_data },
 		{ "queue-sizes", queue_sizes },
 		{ "other-qid", other_qid },
+		{ "foreign-controller", foreign_controller },
 		{ "before-connect", before_connect },
 		{ "capsule-lengths", capsule_lengths },
 		{ "capsule-bounds", capsule_bounds },
 		{ "sgls", sgls },
+		{ "leftovers", leftovers },
 		{ "wrong-key", wrong_key },
 		{ "overrun", overrun },
 		{ "bad-requests", bad_requests },

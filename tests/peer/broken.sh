@@ -2,7 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # A faulty host against our target and a faulty target against our host, while
 # a good host's verified I/O goes on. All of them share one guest.
-# kernels: 6.12
+# kernels: debug
+# soak: 6.12
+# timeout: 3600
 # needs: modules broken-peer
 VM_CPUS=${VM_CPUS:-1}
 . "$(dirname "$0")/../vm/lib.sh"
@@ -58,6 +60,20 @@ is_as_before() {
 }
 
 bad_host() { bad-host "$1" "$BAD_IP" "$HOST_IP" "$NQN"; }
+
+# A loop controller of the bad host's own, whose free queue ids it tries to join over RDMA.
+join_foreign_controller() {
+	/sbin/modprobe nvme-loop
+	make_subsystem "$NQN-loop"
+	set_attributes "$NVMET/subsystems/$NQN-loop" attr_cntlid_min=1000
+	mkdir "$NVMET/ports/2"
+	set_attributes "$NVMET/ports/2" addr_trtype=loop
+	link_port 2 "$NQN-loop"
+	link_port 1 "$NQN-loop"
+	echo "transport=loop,nqn=$NQN-loop,hostnqn=nqn.2014-08.org.example:broken-host,nr_io_queues=1" \
+		"hostid=01000000-0000-0000-0000-000000000000" | tr ' ' , >/dev/nvme-fabrics
+	NQN=$NQN-loop bad_host foreign-controller
+}
 
 # Outside, from here on.
 after_case() {
@@ -149,10 +165,12 @@ on host wait_for "$TIMEOUT" has_read_since "$reads"
 run_case "target: short or wrong CM private data" host_fault cm-data 'refused .*: invalid record format'
 run_case "target: queue sizes of 0 and 65535" host_fault queue-sizes 'refused .*: invalid host SQ size'
 run_case "target: a CM queue id that is not Connect's" host_fault other-qid
+run_case "target: a queue for another transport's controller" on host join_foreign_controller
 run_case "target: commands before Connect" host_fault before-connect
 run_case "target: short and long capsules" host_fault capsule-lengths 'capsule of only 63 bytes'
 run_case "target: in-capsule offsets and lengths out of range" host_fault capsule-bounds
 run_case "target: unknown SGL types and wrong lengths" host_fault sgls
+run_case "target: a flush with a length gets no leftover bytes" host_fault leftovers
 run_case "target: a wrong rkey" host_fault wrong-key "closing queue 1 of $BAD_IP"
 run_case "target: more commands than the queue holds" host_fault overrun 'more than its 8 commands'
 run_case "target: connections that never finish time out" never_finish

@@ -67,6 +67,7 @@ static_assert(sizeof(struct command) == 64, "a submission queue entry");
 #define FLAGS_SGL	0x40
 
 enum {
+	OP_FLUSH		= 0x00,
 	OP_WRITE		= 0x01,
 	OP_READ			= 0x02,
 	OP_IDENTIFY		= 0x06,

@@ -1,9 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # show lists each of more than 1,000 queues a side, once.
-# kernels: 6.12
 # needs: modules tools
-# soak: yes
+# soak: 6.12
 . "$(dirname "$0")/lib.sh"
 
 CONTROLLERS=334 # of three queues

@@ -3,7 +3,6 @@
 # Each path that sets a mark or moves data, once, under KASAN, lockdep and kmemleak.
 # kernels: debug
 # guests: 2
-# soak: yes
 . "$(dirname "$0")/lib.sh"
 
 boot_fabric

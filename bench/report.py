@@ -8,10 +8,13 @@ import sys
 from pathlib import Path
 
 import chart
+import failover
 import shares
 import speed
+import stacks
 
-PARTS = {"shares": shares.tables, "speed": speed.tables, "wall": speed.wall_tables}
+PARTS = {"shares": shares.tables, "speed": speed.tables, "profile": stacks.tables, "wall": speed.wall_tables,
+         "failover": failover.tables}
 
 
 def main(results: Path, parts: list[str]) -> int:

@@ -59,6 +59,10 @@ def costs(directory: Path) -> Table:
                       met=iops[0] / iops[1] >= least if least else None)
 
     compare("IOPS with two busy classes, over none", "classes.two", "classes.none", 0.95)
+    if (directory / "classes.reads").exists():
+        heavy, light = map(int, (directory / "classes.reads").read_text().split())
+        share = 100 * heavy / (heavy + light)
+        table.add("the share of weight 80 against 20 meanwhile, %", share, "77 to 83", met=77 <= share <= 83)
     compare("IOPS with 100 idle classes and 32 idle controllers more", "classes.idle", "classes.two", 0.97)
     for pair, least in ("stock-stock", None), ("ours-ours", 0.9):
         compare(f"{pair}: IOPS with 64 controllers, over 4", f"controllers.{pair}.64", f"controllers.{pair}.4", least)

@@ -1,54 +1,19 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Host and target in one guest, whose clock counts instructions.
+# Instructions, doorbells, completions and memory, against stock.
 # BASELINE=<another nvmeqos-target.ko> adds that build as the pair ours-baseline.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/counting.sh"
 
 ROUNDS=${ROUNDS:-3}
-ADDRESS=198.51.100.1
 read -ra PAIRS <<<"${PAIRS:-stock-stock ours-ours ours-stock stock-ours stock-again}"
 if [[ ${BASELINE-} ]]; then
 	cp "$BASELINE" "$SHARE/baseline.ko"
 	PAIRS+=(ours-baseline)
 fi
 
-make_fabric() {
-	/sbin/modprobe dummy numdummies=0
-	ip link add dummy0 mtu 4200 up type dummy
-	ip address add "$ADDRESS/24" dev dummy0
-	rdma_up rxe dummy0
-	# fio's files come over 9p. Have them cached before anything is timed.
-	fio --version >/dev/null
-}
-
-# use_pair HOST-TARGET
-use_pair() {
-	local host=${1%-*} target=${1#*-}
-	disconnect_all
-	clear_target
-	use_transport host "$host"
-	if [[ $target == baseline ]]; then
-		unload nvmeqos_target nvmet_rdma
-		insmod "$SHARE/baseline.ko"
-	else
-		use_transport target "${target/again/stock}"
-		expect_transport target "${target/again/stock}"
-	fi
-	expect_transport host "$host"
-	serve "$ADDRESS" "$(make_null_disk fast)"
-}
-
-# attach_many COUNT: the second half is marked. Prints the disks.
-attach_many() {
-	local i
-	for ((i = 0; i < $1; i++)); do
-		attach "traddr=$ADDRESS" "tos=$((2 * i < $1 ? 0 : 32))"
-	done
-}
-
 speed() {
 	use_pair "$1"
-	DISK=$(attach_many 1) RUNTIME=150ms job_file "speed.$1.$2" speed.fio
+	DISK=$(attach_many 1) RUNTIME=300ms job_file "speed.$1.$2" speed.fio
 }
 
 # together NAME MILLISECONDS DISK...: the first case's 4 KiB reads on each, all at once.
@@ -68,6 +33,7 @@ classes() {
 	set_class a dscp=0 weight=80 max_iops=100000000
 	set_class b dscp=8 weight=20 max_bps=1000000000000
 	together classes.two 1500 "${disks[@]}"
+	echo "$(counter a read_ios) $(counter b read_ios)" >"$SHARE/out/classes.reads"
 	for ((i = 0; i < 100; i++)); do set_class "idle$i" max_iops=1000; done
 	for ((i = 0; i < 32; i++)); do attach "traddr=$ADDRESS" queue_size=16 >/dev/null; done
 	together classes.idle 1500 "${disks[@]}"
@@ -105,7 +71,7 @@ counts() {
 	disk=$(attach_many 1)
 	mountpoint -q $tracing || mount -t tracefs none $tracing
 	echo 0 >$tracing/tracing_on
-	for job in 512-read 512-write 4k-read 4k-write; do
+	for job in $BATCHED_JOBS; do
 		for probe in doorbells:rxe_post_{send,recv} completions:rxe_cq_post packets:rxe_xmit_packet \
 			allocations:{__alloc_pages,__kmalloc,__kmalloc_cache,kmem_cache_alloc{,_node}}_noprof; do
 			echo "p:bench/${probe/:/_} ${probe#*:}"
@@ -118,11 +84,7 @@ counts() {
 	: >$tracing/kprobe_events
 }
 
-VM_ICOUNT=1 VM_MEMORY=3072
-export TIMEOUT=1800
-share_variables ADDRESS
-boot host
-on host make_fabric
+boot_counting
 for ((round = 1; round <= ROUNDS; round++)); do
 	for pair in "${PAIRS[@]}"; do
 		measure "speed, $pair, round $round" on host speed "$pair" "$round"

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 .PHONY: bench
 
-# B names the parts to run: shares, speed, wall. See Documentation/performance.md.
+# B names the parts to run. See Documentation/performance.md.
 bench:
-	@scripts/install-packages test
+	@scripts/install-packages bench
 	@KVER=6.12 scripts/build-modules
 	@bench/run $(B)

@@ -115,14 +115,17 @@ port_removed() {
 	expect_objects "$objects"
 }
 
-namespace_removed() {
-	local before disk enable=$NVMET/subsystems/$NQN/namespaces/1/enable
+# namespace_goes removed|disabled
+namespace_goes() {
+	local before disk device namespace=$NVMET/subsystems/$NQN/namespaces/1
 	need_load
 	before=$(connections)
-	echo 0 >"$enable"
+	device=$(<"$namespace/device_path")
+	if [[ $1 == removed ]]; then rmdir "$namespace"; else echo 0 >"$namespace/enable"; fi
 	expect_load_cut_off
 	wait_for 60 test ! -e "$DISK"
-	echo 1 >"$enable"
+	mkdir -p "$namespace"
+	set_attributes "$namespace" "device_path=$device" enable=1
 	disk=$(disk_of "$CONTROLLER")
 	check_data "$disk"
 	expect_equal "the QPs" "$(connections)" "$before"
@@ -135,5 +138,7 @@ run_races
 run_case "a hung disk holds up neither another host nor admin commands" on host hung_disk
 run_case "a disk hangs for longer than the I/O timeout" on host hung_past_timeout
 run_case "the port is removed and made again" on host port_removed
-run_case "the namespace is removed" on host namespace_removed
+run_case "the namespace is removed" on host namespace_goes removed
+# nvmet_subsys_nsid_exists() in 6.12 leaks a disabled namespace that gets a command, over any transport.
+[[ $KERNEL == debug ]] || run_case "the namespace is disabled" on host namespace_goes disabled
 on host tear_down

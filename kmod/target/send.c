@@ -3,8 +3,9 @@
  * The send queue: data transfers and responses.
  *
  * Commands wait on the unposted list until there is room, and go out as one
- * chain. A QP completes in order, so one signalled work request retires its own
- * command and all that were posted before it. Failed completions retire
+ * chain. Sends complete in order, so one signalled work request retires its own
+ * command and the responses that were posted before it. It says nothing of an
+ * earlier RDMA READ, which siw lets it overtake. Failed completions retire
  * nothing: the queue closes, and that collects what is left.
  */
 #include "sched.h"
@@ -202,28 +203,34 @@ static void nqt_sent(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct nqt_cmd *signalled = container_of(wc->wr_cqe, struct nqt_cmd, done);
 	struct nqt_queue *queue = wc->qp->qp_context;
+	bool is_response = signalled->step == NQT_RESPOND;
 	struct nqt_cmd *cmd, *next;
 	unsigned long flags;
-	LIST_HEAD(retired);
+	LIST_HEAD(answered);
 
 	if (nqt_wc_failed(wc, "a transfer or response"))
 		return;
 
 	spin_lock_irqsave(&queue->lock, flags);
-	list_cut_position(&retired, &queue->posted, &signalled->entry);
-	list_for_each_entry(cmd, &retired, entry)
-		queue->send_room += cmd->wrs;
+	list_for_each_entry_safe(cmd, next, &queue->posted, entry) {
+		if (cmd->step == NQT_RESPOND) {
+			queue->send_room += cmd->wrs;
+			list_move_tail(&cmd->entry, &answered);
+		}
+		if (cmd == signalled)
+			break;
+	}
+	if (!is_response) {
+		queue->send_room += signalled->wrs;
+		list_del(&signalled->entry);
+	}
 	if (!list_empty(&queue->unposted))
 		queue_work(nqt_quick_wq, &queue->post_work);
 	spin_unlock_irqrestore(&queue->lock, flags);
 
-	list_for_each_entry_safe(cmd, next, &retired, entry) {
-		if (cmd->step != NQT_RESPOND) {
-			list_del(&cmd->entry);
-			nqt_transferred(cmd);
-		}
-	}
-	nqt_cmds_free(queue, &retired);
+	if (!is_response)
+		nqt_transferred(signalled);
+	nqt_cmds_free(queue, &answered);
 }
 
 void nqt_send_init(struct nqt_cmd *cmd)

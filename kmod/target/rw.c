@@ -26,18 +26,28 @@ static int nqt_alloc_buffer(struct nqt_cmd *cmd)
 	return err;
 }
 
+static bool nqt_can_reuse_page(struct nqt_cmd *cmd)
+{
+	struct rdma_cm_id *id = cmd->queue->id;
+	struct nvmet_req *req = &cmd->req;
+
+	if (!cmd->queue->info.qid || !req->ns || req->ns->use_p2pmem || req->metadata_len ||
+	    cmd->data.length > PAGE_SIZE)
+		return false;
+
+	/* siw lends a read's pages to TCP, which keeps them past the completion. */
+	if (cmd->sqe.common.opcode == nvme_cmd_read)
+		return !rdma_protocol_iwarp(id->device, id->port_num);
+	return cmd->sqe.common.opcode == nvme_cmd_write;
+}
+
 /*
  * Small reads and writes reuse the command's page. It starts out zeroed and
  * never leaves the queue, so it holds no other host's data.
  */
 static int nqt_get_buffer(struct nqt_cmd *cmd)
 {
-	struct nvmet_req *req = &cmd->req;
-	u8 opcode = cmd->sqe.common.opcode;
-
-	if (!cmd->queue->info.qid || !req->ns || req->ns->use_p2pmem || req->metadata_len ||
-	    (opcode != nvme_cmd_read && opcode != nvme_cmd_write) ||
-	    cmd->data.length > PAGE_SIZE)
+	if (!nqt_can_reuse_page(cmd))
 		return nqt_alloc_buffer(cmd);
 
 	if (unlikely(!cmd->page))

@@ -12,8 +12,8 @@ static void nqt_use_page(struct nqt_cmd *cmd, struct page *page, unsigned int of
 }
 
 /*
- * A read fills all of its buffer or fails. Other commands can succeed without
- * touching theirs, as a flush does that a host has given a length.
+ * A read of a namespace fills all of its buffer or fails. Other commands can
+ * succeed without, as a flush or a passthru read does that has too big a length.
  */
 static int nqt_alloc_buffer(struct nqt_cmd *cmd)
 {
@@ -21,7 +21,7 @@ static int nqt_alloc_buffer(struct nqt_cmd *cmd)
 	int err = nvmet_req_alloc_sgls(req);
 
 	if (!err && !nvme_is_write(&cmd->sqe) &&
-	    !(cmd->queue->info.qid && cmd->sqe.common.opcode == nvme_cmd_read))
+	    !(cmd->queue->info.qid && req->ns && cmd->sqe.common.opcode == nvme_cmd_read))
 		sg_zero_buffer(req->sg, req->sg_cnt, cmd->data.length, 0);
 	return err;
 }

@@ -122,14 +122,15 @@ static enum nqt_window_phase nqt_searched(struct nqt_window *window,
 static enum nqt_window_phase nqt_cruised(struct nqt_window *window,
 					 const struct nqt_round *round)
 {
-	if (window->padded || !nqt_binds(window, round)) {
-		/* There is no queue worth moving, or none was found lately. */
-		if (round->level < FIRST_COMMANDS * round->cost)
-			return NQT_CRUISE;
-		if (window->rest_left && round->latency < window->base.latency * 3 / 2) {
-			window->rest_left--;
-			return NQT_CRUISE;
-		}
+	bool binds = nqt_binds(window, round);
+
+	/* There is no queue worth moving, or the last probe had nothing to correct. */
+	if (!binds && round->level < FIRST_COMMANDS * round->cost)
+		return NQT_CRUISE;
+	if ((!binds || window->padded) && window->rest_left &&
+	    round->latency < window->base.latency * 3 / 2) {
+		window->rest_left--;
+		return NQT_CRUISE;
 	}
 	window->base = *round;
 	return NQT_PROBE;

@@ -24,7 +24,7 @@ struct nqt_round {
 	u64 latency;
 	u64 cost;
 	u32 count;
-	bool withheld;		/* room went unused, as half the window was taken to do */
+	bool withheld;		/* room was kept free for a class that is owed its turn */
 };
 
 struct nqt_window {

@@ -256,6 +256,25 @@ static void a_quick_device_gets_batches_and_keeps_shares(struct kunit *test)
 	EXPECT_NEAR(test, (heavy->done + light->done) / 200, 100, 5);
 }
 
+static void a_batch_window_grows_for_big_commands(struct kunit *test)
+{
+	static const struct sim_device quick = { .slots = 1, .ps_per_byte = 20000 };
+	struct sim *sim = sim_new(test, &quick, 100 * US, 13);
+	struct sim_class *heavy = sim_start(test, sim, 0, 80, 32, SZ_4K);
+	struct sim_class *light = sim_start(test, sim, 1, 20, 32, SZ_4K);
+
+	sim_run(test, sim, 2 * SEC);
+	KUNIT_EXPECT_TRUE(test, sim->gate.window.padded);
+
+	sim->device.slots = 8;
+	heavy->bytes = SZ_128K;
+	light->bytes = SZ_128K;
+	sim_run(test, sim, 3 * SEC);
+	sim_run(test, sim, SEC);
+	/* Eight at a time, of 2.62 ms each. */
+	EXPECT_NEAR(test, 100 * (heavy->done + light->done) / 3050, 100, 10);
+}
+
 static void a_link_limits_only_between_disks(struct kunit *test)
 {
 	struct sim *sim = sim_of(test, &bottlenecks[0], 0);
@@ -347,6 +366,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(no_weight_holds_for_five_seconds),
 	KUNIT_CASE(a_slow_host_keeps_nobody_out),
 	KUNIT_CASE(a_quick_device_gets_batches_and_keeps_shares),
+	KUNIT_CASE(a_batch_window_grows_for_big_commands),
 	KUNIT_CASE(a_link_limits_only_between_disks),
 	KUNIT_CASE(classes_come_and_go),
 	KUNIT_CASE_SLOW(a_million_iops_and_a_hundred_classes),

@@ -84,7 +84,8 @@ static void nqt_connect_timeout(struct work_struct *work)
 	struct nqt_queue *queue =
 		container_of(to_delayed_work(work), struct nqt_queue, connect_timeout);
 
-	if (!READ_ONCE(queue->nvme_sq.ctrl))
+	/* Each of the two can be there while a Connect is being turned down. */
+	if (!READ_ONCE(queue->claimed) || !READ_ONCE(queue->nvme_sq.ctrl))
 		nqt_queue_fail(queue, "no Connect command came");
 }
 

@@ -12,14 +12,14 @@ module_param(max_pending, uint, 0644);
 MODULE_PARM_DESC(max_pending,
 		 "Connections from one address that may be waiting for a Connect command; all addresses together get 8 times as many (default: 256)");
 
-/* Protects the list, and "claimed". CM handlers take it, and nvmet under its locks. */
+/* Protects the list, and the claims. CM handlers take it, and nvmet under its locks. */
 static DEFINE_MUTEX(queues_lock);
 static LIST_HEAD(queues);
 
 /*
  * A pending connection pins memory before anyone has said who they are. Hosts
  * open all of a controller's I/O queues before they send Connect on any, so each
- * controller that the peer has makes room for those. Admin queues count apart.
+ * controller makes room for those that it has yet to get. Admin queues count apart.
  */
 bool nqt_registry_has_room(const struct sockaddr_storage *peer, u16 qid)
 {
@@ -29,12 +29,12 @@ bool nqt_registry_has_room(const struct sockaddr_storage *peer, u16 qid)
 
 	mutex_lock(&queues_lock);
 	list_for_each_entry(queue, &queues, entry) {
-		int count = 1;
+		int count;
 
-		if (queue->claimed)
-			count = qid && !queue->info.qid ? -NVMET_NR_QUEUES : 0;
-		else if (!qid && queue->info.qid)
-			count = 0;
+		if (!qid)
+			count = !queue->info.qid && !queue->claimed;
+		else
+			count = queue->info.qid ? 1 : -queue->max_io_queues;
 		all += count;
 		if (nq_address_matches(&queue->peer, peer))
 			own += count;
@@ -65,8 +65,10 @@ struct nqt_queue *nqt_registry_claim(struct nvmet_sq *sq)
 	/* The mark policy, and much else, went by what the CM request said. */
 	if (found && found->info.qid != sq->qid)
 		found = NULL;
-	if (found)
-		found->claimed = true;
+	if (found) {
+		WRITE_ONCE(found->claimed, true);
+		found->max_io_queues = sq->ctrl->subsys->max_qid;
+	}
 	mutex_unlock(&queues_lock);
 	return found;
 }

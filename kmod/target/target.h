@@ -173,6 +173,7 @@ struct nqt_queue {
 
 	struct list_head entry;		/* on all queues */
 	bool claimed;			/* by a Connect command */
+	u16 max_io_queues;		/* of its controller, from then on */
 	struct list_head class_entry;	/* on those that have a class */
 	struct nq_device_hold hold;
 	struct nq_queue_size size;

@@ -277,8 +277,11 @@ static void bad_requests(void)
 /* Takes all the room that one address has, says so, and keeps it until killed. */
 static void hoard(void)
 {
-	for (int i = 0; i < MAX_PENDING; i++)
-		host_open(i);
+	/* Anyone gets a discovery controller, so that must not make more. */
+	host_config.nqn = "nqn.2014-08.org.nvmexpress.discovery";
+	host_associate_admin();
+	for (int qid = 1; qid <= MAX_PENDING; qid++)
+		host_open(qid);
 	flood(host_cm_request(1), CM_NO_RESOURCES);
 	puts("full");
 	fflush(stdout);

@@ -138,9 +138,9 @@ hoard() {
 	signal_job "$job"
 	wait_job "$job" >/dev/null 2>&1 || true
 
-	# Four QPs of the target's and four of the peer's, after 68 requests.
+	# Five QPs of the target's and five of the peer's, after 69 requests.
 	[[ $BASELINE =~ qp\ ([0-9]+) ]]
-	expect_match "the resources held" "$held" "qp $((BASH_REMATCH[1] + 8)) "
+	expect_match "the resources held" "$held" "qp $((BASH_REMATCH[1] + 10)) "
 	expect_log_bounded "refused $BAD_IP: too many"
 }
 

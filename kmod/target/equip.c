@@ -2,38 +2,6 @@
 /* What a queue has on its RDMA device and in memory. */
 #include "target.h"
 
-/* Drivers call this under locks that they also take when we post, under ours. */
-static void nqt_qp_event(struct ib_event *event, void *context)
-{
-	struct nqt_queue *queue = context;
-
-	if (event->event == IB_EVENT_QP_LAST_WQE_REACHED)
-		complete(&queue->last_receive);
-	if (event->event < BITS_PER_LONG && !test_and_set_bit(event->event, &queue->qp_events))
-		queue_work(nqt_quick_wq, &queue->event_work);
-}
-
-static void nqt_event_work(struct work_struct *work)
-{
-	static const enum ib_event_type errors[] = {
-		IB_EVENT_QP_FATAL, IB_EVENT_QP_REQ_ERR, IB_EVENT_QP_ACCESS_ERR
-	};
-	struct nqt_queue *queue = container_of(work, struct nqt_queue, event_work);
-	unsigned long events = xchg(&queue->qp_events, 0);
-
-	for (int i = 0; i < ARRAY_SIZE(errors); i++)
-		if (events & BIT(errors[i]))
-			nqt_queue_fail(queue, "%s", ib_event_msg(errors[i]));
-	if (events & BIT(IB_EVENT_QP_LAST_WQE_REACHED))
-		nqt_queue_close(queue, false);
-
-	/* The host's last CM message was lost. A closing queue's id may be gone. */
-	spin_lock_irq(&queue->lock);
-	if ((events & BIT(IB_EVENT_COMM_EST)) && !queue->closing)
-		rdma_notify(queue->id, IB_EVENT_COMM_EST);
-	spin_unlock_irq(&queue->lock);
-}
-
 static void nqt_queue_evict(struct nq_device_hold *hold)
 {
 	nqt_queue_close(container_of(hold, struct nqt_queue, hold), false);
@@ -97,7 +65,6 @@ static int nqt_queue_make_qp(struct nqt_queue *queue, int vector)
 		return PTR_ERR(cq);
 	queue->cq = cq;
 
-	INIT_WORK(&queue->event_work, nqt_event_work);
 	attr.send_cq = cq;
 	attr.recv_cq = cq;
 	qp = ib_create_qp(queue->pd, &attr);

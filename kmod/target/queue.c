@@ -79,6 +79,38 @@ bool nqt_wc_failed(struct ib_wc *wc, const char *what)
 	return true;
 }
 
+/* Drivers call this under locks that they also take when we post, under ours. */
+void nqt_qp_event(struct ib_event *event, void *context)
+{
+	struct nqt_queue *queue = context;
+
+	if (event->event == IB_EVENT_QP_LAST_WQE_REACHED)
+		complete(&queue->last_receive);
+	if (event->event < BITS_PER_LONG && !test_and_set_bit(event->event, &queue->qp_events))
+		queue_work(nqt_quick_wq, &queue->event_work);
+}
+
+static void nqt_event_work(struct work_struct *work)
+{
+	static const enum ib_event_type errors[] = {
+		IB_EVENT_QP_FATAL, IB_EVENT_QP_REQ_ERR, IB_EVENT_QP_ACCESS_ERR
+	};
+	struct nqt_queue *queue = container_of(work, struct nqt_queue, event_work);
+	unsigned long events = xchg(&queue->qp_events, 0);
+
+	for (int i = 0; i < ARRAY_SIZE(errors); i++)
+		if (events & BIT(errors[i]))
+			nqt_queue_fail(queue, "%s", ib_event_msg(errors[i]));
+	if (events & BIT(IB_EVENT_QP_LAST_WQE_REACHED))
+		nqt_queue_close(queue, false);
+
+	/* The host's last CM message was lost. A closing queue's id may be gone. */
+	spin_lock_irq(&queue->lock);
+	if ((events & BIT(IB_EVENT_COMM_EST)) && !queue->closing)
+		rdma_notify(queue->id, IB_EVENT_COMM_EST);
+	spin_unlock_irq(&queue->lock);
+}
+
 static void nqt_connect_timeout(struct work_struct *work)
 {
 	struct nqt_queue *queue =
@@ -217,6 +249,7 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 	INIT_LIST_HEAD(&queue->class_entry);
 	INIT_WORK(&queue->exec_work, nqt_exec_work);
 	INIT_WORK(&queue->post_work, nqt_send_work);
+	INIT_WORK(&queue->event_work, nqt_event_work);
 	INIT_WORK(&queue->close_work, nqt_close_work);
 	INIT_DELAYED_WORK(&queue->connect_timeout, nqt_connect_timeout);
 	init_waitqueue_head(&queue->all_idle);

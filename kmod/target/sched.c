@@ -5,7 +5,7 @@
  *
  * Each of the three has its own lock, and none is held while another is taken.
  * Whatever lets a command go hands it back to its queue, whose worker takes it
- * to the next.
+ * to the next. Only a read that has passed its link is sent at once.
  */
 #include <linux/blkdev.h>
 

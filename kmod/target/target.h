@@ -66,6 +66,7 @@ enum nqt_stage {
 	NQT_AT_CEILING,
 	NQT_AT_DISK,
 	NQT_AT_LINK,
+	NQT_PAST_LINK,
 };
 
 struct nqt_turn {
@@ -227,6 +228,7 @@ void nqt_port_settings_changed(u16 portid);
 
 /* port_config.c */
 struct nqt_port_marks nqt_port_marks(u16 portid);
+void nqt_port_group(u16 portid, struct sockaddr_storage *group);
 void nqt_ports_config_init(struct config_group *parent);
 
 /* cm.c */
@@ -240,6 +242,7 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 void nqt_queue_close(struct nqt_queue *queue, bool fatal);
 __printf(2, 3) void nqt_queue_fail(struct nqt_queue *queue, const char *fmt, ...);
 void nqt_check_post(struct nqt_queue *queue, int err);
+void nqt_qp_event(struct ib_event *event, void *context);
 bool nqt_wc_failed(struct ib_wc *wc, const char *what);
 u16 nqt_queue_install(struct nvmet_sq *sq);
 

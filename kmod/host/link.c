@@ -30,9 +30,14 @@ void nqh_link_fail(struct nqh_link *link, const char *fmt, ...)
 static void nqh_link_evict(struct nq_device_hold *hold)
 {
 	struct nqh_link *link = container_of(hold, struct nqh_link, hold);
+	struct nqh_ctrl *ctrl = link->ctrl;
 
-	set_bit(NQH_DEVICE_GONE, &link->ctrl->flags);
+	set_bit(NQH_DEVICE_GONE, &ctrl->flags);
 	nqh_link_fail(link, "the RDMA device is being removed");
+
+	/* Count on no reset: a failed subsystem reset leaves the core unable to start one. */
+	if (completion_done(&ctrl->created) && test_bit(NQH_OWNS_OPTIONS, &ctrl->flags))
+		nvme_delete_ctrl(&ctrl->nvme);
 }
 
 static void nqh_qp_event(struct ib_event *event, void *context)

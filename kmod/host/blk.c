@@ -13,7 +13,7 @@ static struct nqh_link *nqh_running_link(struct nqh_queue *queue)
 static blk_status_t nqh_refuse(struct nqh_ctrl *ctrl, struct request *rq)
 {
 	/* It failed while the core was pausing it, and could not be reset then. */
-	if (nvme_ctrl_state(&ctrl->nvme) == NVME_CTRL_LIVE)
+	if (nvme_ctrl_state(&ctrl->nvme) == NVME_CTRL_LIVE && test_bit(NQH_BROKEN, &ctrl->flags))
 		nvme_reset_ctrl(&ctrl->nvme);
 
 	/* These belong to one connection. Waiting for the next would block it. */
@@ -45,11 +45,16 @@ static blk_status_t nqh_submit(struct nqh_link *link, struct request *rq)
 		nvme_cleanup_cmd(rq);
 		return BLK_STS_RESOURCE;
 	}
-
-	/* This device cannot map the buffer; that of another path might. */
 	dev_err_ratelimited(nvme->device, "queue %u: cannot map %u bytes: %d\n",
 			    link->info.qid, blk_rq_payload_bytes(rq), err);
-	return nvme_host_path_error(rq);
+
+	/* The DMA mapping failed, and another path's might not. */
+	if (err == -EIO)
+		return nvme_host_path_error(rq);
+
+	/* No key can cover this buffer, and multipath would retry it for ever. */
+	nvme_cleanup_cmd(rq);
+	return BLK_STS_IOERR;
 }
 
 static blk_status_t nqh_queue_rq(struct blk_mq_hw_ctx *hctx,

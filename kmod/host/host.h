@@ -206,6 +206,7 @@ void nqh_io_cancel(struct nqh_link *link);
 /* map.c */
 int nqh_map(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
 	    struct nvme_command *cmd);
+void nqh_sync_metadata(struct nqh_link *link, struct request *rq);
 void nqh_unmap(struct nqh_link *link, struct request *rq);
 
 /* retag.c */

@@ -193,8 +193,11 @@ int nqh_io_stage(struct nqh_link *link, unsigned int tag,
 		return err;
 	}
 
-	if (rq)
+	if (rq) {
 		nvme_start_request(rq);
+		if (link->pi)
+			nqh_sync_metadata(link, rq);
+	}
 	trace_nqh_submit(&link->info, capsule);
 
 	slot->rq = rq;

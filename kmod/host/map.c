@@ -65,6 +65,16 @@ static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
 	return mapped > 0 ? mapped : -EIO;
 }
 
+/* Starting a write renumbers its reference tags, after they were mapped. */
+void nqh_sync_metadata(struct nqh_link *link, struct request *rq)
+{
+	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
+
+	if (req->meta.sgl && rq_data_dir(rq) == WRITE && !ib_uses_virt_dma(link->device))
+		dma_sync_sg_for_device(link->device->dma_device, req->meta.sgl, req->meta.nents,
+				       DMA_TO_DEVICE);
+}
+
 static void nqh_send_in_capsule(struct nqh_slot *slot, struct request *rq,
 				int segments, struct nvme_command *cmd)
 {

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An association: all of a controller's links, brought up and down together. */
-#include <linux/delay.h>
-
 #include "host.h"
 
 #define NQH_SGLS_KEYED		BIT(2)
-#define NQH_SCAN_WAIT_S		5
 
 /* Opens the link of @qid and sends its Connect command. */
 static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
@@ -137,48 +134,9 @@ static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 		if (!link)
 			err = nqh_queue_up(ctrl, qid, kind);
 		else if (link->info.kind != kind)
-			err = -EAGAIN;	/* reshaped: the next attempt gets it right */
+			err = -EAGAIN;	/* reshaped: nqh_ctrl_connect() starts again */
 	}
 	return err ?: nqh_assoc_make_ready(ctrl);
-}
-
-/*
- * The target grants other queues than last time. blk-mq can be told only when
- * no request waits, so the ones that do go out first, in the old shape. One that
- * waits for a queue that is no longer granted keeps the reconnect failing,
- * until fast_io_fail_tmo or ctrl_loss_tmo ends it.
- */
-static int nqh_reshape(struct nqh_ctrl *ctrl, const u32 *shape)
-{
-	struct nvme_ctrl *nvme = &ctrl->nvme;
-	bool idle;
-
-	/*
-	 * No namespace may appear between the freeze and the thaw. Whoever has
-	 * the lock may be waiting for this very reconnect, so do not insist.
-	 */
-	nvme_unquiesce_io_queues(nvme);
-	for (int waited = 0; !mutex_trylock(&nvme->scan_lock); waited++) {
-		if (waited == NQH_SCAN_WAIT_S)
-			return -EBUSY;
-		ssleep(1);
-	}
-
-	nvme_start_freeze(nvme);
-	idle = nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0;
-	if (idle) {
-		memcpy(ctrl->shape, shape, sizeof(ctrl->shape));
-		blk_mq_update_nr_hw_queues(&ctrl->io_tags, nvme->queue_count - 1);
-	}
-	nvme_unfreeze(nvme);
-	mutex_unlock(&nvme->scan_lock);
-
-	if (!idle) {
-		dev_err(nvme->device, "cannot change to %u I/O queues: requests are stuck\n",
-			nvme->queue_count - 1);
-		return -EBUSY;
-	}
-	return nqh_io_queues_up(ctrl);
 }
 
 static int nqh_io_up(struct nqh_ctrl *ctrl)
@@ -211,7 +169,7 @@ static int nqh_io_up(struct nqh_ctrl *ctrl)
 
 	err = nqh_io_queues_up(ctrl);
 	if (!err && memcmp(shape, ctrl->shape, sizeof(shape)))
-		err = nqh_reshape(ctrl, shape);
+		err = nqh_reshape(ctrl, shape) ?: nqh_io_queues_up(ctrl);
 	return err;
 }
 

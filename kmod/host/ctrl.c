@@ -39,6 +39,11 @@ static int nqh_ctrl_connect(struct nqh_ctrl *ctrl)
 {
 	int err = nqh_assoc_up(ctrl);
 
+	/* A queue has changed its kind, and with that its mark and its CQ. */
+	if (err == -EAGAIN) {
+		nqh_assoc_down(ctrl);
+		err = nqh_assoc_up(ctrl);
+	}
 	if (!err && !nvme_change_ctrl_state(&ctrl->nvme, NVME_CTRL_LIVE))
 		err = -ENODEV;
 	trace_nqh_ctrl_connect(ctrl->nvme.instance, err);
@@ -177,7 +182,7 @@ static void nqh_reset_work(struct work_struct *work)
 		nqh_ctrl_retry_later(ctrl, 0);
 }
 
-/* The core calls this first in a deletion, and on our behalf in a reset. */
+/* From nvme_stop_ctrl(), which a deletion calls before it removes namespaces. */
 void nqh_ctrl_stop_work(struct nvme_ctrl *nvme)
 {
 	struct nqh_ctrl *ctrl = to_nqh_ctrl(nvme);
@@ -219,6 +224,7 @@ void nqh_ctrl_init(struct nqh_ctrl *ctrl)
 	nqh_marks_clear(&ctrl->marks);
 	mutex_init(&ctrl->links_lock);
 	mutex_init(&ctrl->retag_lock);
+	mutex_init(&ctrl->frozen_lock);
 	init_completion(&ctrl->created);
 	INIT_WORK(&ctrl->nvme.reset_work, nqh_reset_work);
 	INIT_WORK(&ctrl->abort_work, nqh_abort_work);
@@ -231,8 +237,6 @@ int nqh_ctrl_start(struct nqh_ctrl *ctrl)
 	struct nvme_ctrl *nvme = &ctrl->nvme;
 	int err = -EBUSY;
 
-	/* Once it is live, others can delete it while we are still here. */
-	nvme_get_ctrl(nvme);
 	if (nvme_change_ctrl_state(nvme, NVME_CTRL_CONNECTING))
 		err = nqh_ctrl_connect(ctrl);
 
@@ -246,6 +250,5 @@ int nqh_ctrl_start(struct nqh_ctrl *ctrl)
 	complete_all(&ctrl->created);
 	if (err)
 		nqh_ctrl_wind_up(nvme);
-	nvme_put_ctrl(nvme);
 	return err;
 }

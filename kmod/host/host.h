@@ -118,7 +118,7 @@ enum nqh_ctrl_flag {
  * who is connecting (the creator, reset_work or retry_work), or the deleter
  * after those have ended. Anyone may stop them.
  *
- * Lock order: retag_lock, the core's scan_lock, links_lock.
+ * Lock order: retag_lock, the core's scan_lock, then frozen_lock or links_lock.
  */
 struct nqh_ctrl {
 	struct nvme_ctrl nvme;
@@ -140,7 +140,9 @@ struct nqh_ctrl {
 
 	int own_tos;			/* from tos= or sysfs */
 	struct nqh_marks marks;		/* with the rules applied, at connect */
-	struct mutex retag_lock;	/* held while I/O is frozen for a retag */
+	struct mutex retag_lock;	/* held throughout a retag */
+	struct mutex frozen_lock;	/* @frozen */
+	bool frozen;			/* a retag has scan_lock, and all I/O drained */
 	struct nqh_retag *retag;	/* for the next reset to carry out */
 };
 
@@ -177,6 +179,9 @@ int nqh_assoc_up(struct nqh_ctrl *ctrl);
 void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid);
 bool nqh_cancel_dropped(struct request *rq, void *nvme);
 void nqh_assoc_down(struct nqh_ctrl *ctrl);
+
+/* shape.c */
+int nqh_reshape(struct nqh_ctrl *ctrl, const u32 *shape);
 
 /* link.c */
 struct nqh_link *nqh_link_open(struct nqh_ctrl *ctrl, u16 qid,

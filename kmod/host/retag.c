@@ -24,6 +24,13 @@ static bool nqh_start_reset(struct nqh_ctrl *ctrl, struct nqh_retag *retag)
 	return !nvme_try_sched_reset(&ctrl->nvme) || !xchg(&ctrl->retag, NULL);
 }
 
+static void nqh_set_frozen(struct nqh_ctrl *ctrl, bool frozen)
+{
+	mutex_lock(&ctrl->frozen_lock);
+	ctrl->frozen = frozen;
+	mutex_unlock(&ctrl->frozen_lock);
+}
+
 static int nqh_retag(struct nqh_ctrl *ctrl, int tos)
 {
 	struct nqh_retag retag = { .tos = tos, .result = -EBUSY };
@@ -42,9 +49,12 @@ static int nqh_retag(struct nqh_ctrl *ctrl, int tos)
 		 * The reset may wait for ANA work, and that for an ioctl that
 		 * is stuck in the freeze. So the freeze cannot last for ever.
 		 */
-		if (nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0 &&
-		    nqh_start_reset(ctrl, &retag))
-			waiting = !wait_for_completion_timeout(&retag.done, NVME_IO_TIMEOUT);
+		if (nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0) {
+			nqh_set_frozen(ctrl, true);
+			waiting = nqh_start_reset(ctrl, &retag) &&
+				  !wait_for_completion_timeout(&retag.done, NVME_IO_TIMEOUT);
+			nqh_set_frozen(ctrl, false);
+		}
 		nvme_unfreeze(nvme);
 	}
 	mutex_unlock(&nvme->scan_lock);

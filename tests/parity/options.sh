@@ -63,6 +63,32 @@ queue_count_changes() {
 	echo 128 >"$limit"
 }
 
+# Of two write and two read queues, one write queue goes, so queue 2 becomes a read queue.
+queue_changes_kind() {
+	local limit=$NVMET/subsystems/$NQN/attr_qid_max
+	listen
+	attach nr_io_queues=2 nr_write_queues=2 ctrl_loss_tmo=1
+	echo 3 >"$limit"
+	wait_for 60 file_is "/sys/class/nvme/$CONTROLLER/queue_count" 4
+	wait_state "$CONTROLLER" live
+	trace nqh_submit
+	use_each_cpu
+	expect_equal "queues that read" "$(queues_used 0x2)" '2 3'
+	disconnect "$CONTROLLER"
+	echo 128 >"$limit"
+}
+
+retag_with_fewer_cpus() {
+	listen
+	attach nr_io_queues=2
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online' EXIT
+	echo 96 >"/sys/class/nvme/$CONTROLLER/tos"
+	expect_controller queue_count 2
+	expect_controller tos 96
+	round_trip 8192
+}
+
 queue_size() {
 	listen
 	attach queue_size=16
@@ -231,6 +257,8 @@ on host set_up rxe
 run_case "nr_io_queues and nr_write_queues" on host write_queues
 run_case "nr_poll_queues" on host poll_queues
 run_case "the target grants fewer queues, then more" on host queue_count_changes
+run_case "a queue changes its kind, within one attempt to reconnect" on host queue_changes_kind
+run_case "a retag finds a CPU gone, and so a queue" on host retag_with_fewer_cpus
 run_case "queue_size" on host queue_size
 run_case "ctrl_loss_tmo" on host loss_timeout
 run_case "reconnect_delay" on host reconnect_delay

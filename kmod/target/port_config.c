@@ -6,7 +6,6 @@
 #include <linux/inet.h>
 
 #include "target.h"
-#include "announce.h"
 #include "../common/config.h"
 #include "../common/mcast.h"
 

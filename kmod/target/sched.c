@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * An I/O command's way through the scheduler: its class's ceilings, its disk's
- * gate, and its link's gate. See Documentation/classes.md for why.
+ * gate, and its link's gate. See Documentation/scheduler.md for why.
  *
  * Each of the three has its own lock, and none is held while another is taken.
  * Whatever lets a command go hands it back to its queue, whose worker takes it

@@ -93,7 +93,7 @@ host_device_deleted() {
 	on target wait_for 120 no_connections
 }
 
-one_cpu
+VM_CPUS=1
 VM_DISK=16M
 boot_fabric
 cable loss 0%

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # What the fault tests share: a verifying load that outlives a case, and a count of RDMA objects.
-# All but one_cpu run in a guest.
+# All of it runs in a guest.
 . "$(dirname "${BASH_SOURCE[0]}")/../vm/lib.sh"
 
 # A whole case is often one command.
@@ -10,15 +10,6 @@ TIMEOUT=1200
 # Options of the load's controller, and of most others. Each queue entry costs an MR.
 OPTIONS=(queue_size=16 reconnect_delay=1 keep_alive_tmo=120)
 share_variables OPTIONS
-
-# Under emulation, also let a debug guest's clock run no faster than its instructions do.
-# Otherwise, on a busy machine, it does little but serve its timer.
-one_cpu() {
-	VM_CPUS=1
-	[[ $KERNEL == debug ]] || return 0
-	find_kernel
-	if [[ ${VM_ACCEL-} == tcg ]] || ! kvm_works; then VM_ARGS+=(-icount 'shift=0,sleep=on'); fi
-}
 
 # both_sides [rxe|siw]: make this guest a host and a target, which meet at $HOST_IP.
 both_sides() {

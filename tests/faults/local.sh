@@ -131,7 +131,7 @@ namespace_goes() {
 	expect_equal "the QPs" "$(connections)" "$before"
 }
 
-one_cpu
+VM_CPUS=1
 boot host
 on host set_up
 run_races

@@ -8,7 +8,7 @@
 
 OPTIONS+=("traddr=$HOST_IP")
 
-one_cpu
+VM_CPUS=1
 boot host
 # shellcheck disable=SC2016
 on host 'both_sides; serve $HOST_IP "$(slow_disk)"'

@@ -89,7 +89,7 @@ many() {
 	expect_progress
 }
 
-one_cpu
+VM_CPUS=1
 boot host
 # shellcheck disable=SC2016
 on host 'both_sides; serve $HOST_IP "$(slow_disk)"; need_load'

@@ -250,7 +250,7 @@ tracepoints() {
 
 truncate -s 16M "$RUN/nvme.disk"
 VM_ARGS+=(-drive "file=$RUN/nvme.disk,format=raw,if=none,id=nvme" -device 'nvme,drive=nvme,serial=1')
-one_cpu
+VM_CPUS=1
 boot host
 disk=$(on host slow_disk discard=1)
 on host set_up rxe "$disk"

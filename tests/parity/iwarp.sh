@@ -59,7 +59,7 @@ port_and_device_go() {
 # In one guest the target may hang up before the host hears of the device, and then it reconnects.
 gone_or_connecting() { no_controllers || in_state "$CONTROLLER" connecting 2>/dev/null; }
 
-one_cpu
+VM_CPUS=1
 boot host
 on host set_up siw
 run_case "data, before and after a reset" on host data

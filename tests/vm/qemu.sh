@@ -77,6 +77,10 @@ qemu_command() {
 		QEMU+=(-accel tcg -cpu "$TCG_CPU" -icount 'shift=0,sleep=off')
 	elif [[ ${VM_ACCEL-} != tcg ]] && kvm_works; then
 		QEMU+=(-accel kvm -cpu host)
+	elif [[ $KERNEL == debug && $cpus == 1 ]]; then
+		# On a busy machine it would do little but serve its timer, so its clock
+		# runs no faster than its instructions.
+		QEMU+=(-accel tcg -cpu "$TCG_CPU" -icount 'shift=0,sleep=on')
 	else
 		QEMU+=(-accel "tcg${VM_ONE_THREAD:+,thread=single}" -cpu "$TCG_CPU")
 	fi

@@ -15,7 +15,7 @@ OWNERS = (CRC, RXE, BLOCK, FIO, TIMERS, TASKS, TRANSPORTS)
 
 # The innermost frame that is named here owns a sample, so each pays for the helpers that it calls.
 BY_FUNCTION = {
-    **dict.fromkeys(("rxe_icrc_generate", "rxe_icrc_check"), CRC),
+    **dict.fromkeys(("rxe_icrc_generate", "rxe_icrc_check", "rxe_icrc_hdr", "rxe_crc32", "crypto_shash_update"), CRC),
     **dict.fromkeys(("submit_bio_noacct_nocheck", "__blk_flush_plug", "blk_mq_end_request", "blk_mq_free_request",
                      "blk_done_softirq", "do_syscall_64"), BLOCK),
     **dict.fromkeys(("sysvec_apic_timer_interrupt", "rcu_core"), TIMERS),

@@ -4,7 +4,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 ADDRESS=198.51.100.1
-BATCHED_JOBS='512-read 512-write 4k-read 4k-write'
+export BATCHED_JOBS='512-read 512-write 4k-read 4k-write'
 share_variables ADDRESS BATCHED_JOBS
 
 make_fabric() {

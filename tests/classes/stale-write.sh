@@ -21,7 +21,7 @@ serve_two_paths() {
 connect_two_paths() {
 	local first
 	first=$(connect nr_io_queues=1 tos=32 keep_alive_tmo=600)
-	connect nr_io_queues=1 "traddr=$TARGET_IP6" >/dev/null
+	connect nr_io_queues=1 keep_alive_tmo=600 "traddr=$TARGET_IP6" >/dev/null
 	disk_of "$first" >/tmp/disk
 }
 
@@ -45,6 +45,8 @@ letters_on_disk() {
 # sees the neighbour change, so the host gives the path up at once.
 cut_first_path() { ip neigh replace "$TARGET_IP" lladdr 52:54:00:00:00:99 dev eth0; }
 
+has_dropped() { [[ $(tc -s qdisc show dev eth0) =~ dropped\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= BLOCKS)); }
+
 run_up_debt() { write_block "$(</tmp/disk)" 1000; }
 
 # Leaves writes of the letter $1 held on path 1, as the job $writes.
@@ -60,6 +62,18 @@ live_host() {
 	on target set_class held max_write_bps=0
 	wait_job "$writes"
 	expect_equal "the data" "$(on target letters_on_disk)" A
+}
+
+# The target has to ask again whether the host is there.
+answer_lost() {
+	hold_writes D
+	on host tc qdisc change dev eth0 root handle 1: netem loss 100%
+	on target set_class held max_write_bps=0
+	on host wait_for 60 has_dropped
+	on host tc qdisc change dev eth0 root handle 1: netem loss 0%
+	wait_job "$writes"
+	expect_equal "the data" "$(on target letters_on_disk)" D
+	if has_logged target 'closing queue'; then fail "that cost the connection"; fi
 }
 
 host_failed_over() {
@@ -82,7 +96,9 @@ host_failed_over() {
 VM_CPUS=1
 share_variables BLOCKS
 boot_fabric
+cable loss 0%
 on target serve_two_paths
 on host connect_two_paths
 run_case "writes that were held land while their host is there" live_host
+run_case "they land when the host's first answer is lost" answer_lost
 run_case "they do not once it has failed over and written newer data" host_failed_over

@@ -71,8 +71,7 @@ bool nqt_wc_failed(struct ib_wc *wc, const char *what)
 		return false;
 
 	/* iWARP flushes on an orderly disconnect too, and before the CM tells us. */
-	if (wc->status == IB_WC_WR_FLUSH_ERR &&
-	    rdma_protocol_iwarp(wc->qp->device, queue->id->port_num))
+	if (wc->status == IB_WC_WR_FLUSH_ERR && nqt_on_iwarp(queue))
 		nqt_queue_close(queue, false);
 	else
 		nqt_queue_fail(queue, "%s failed: %s", what, ib_wc_status_msg(wc->status));

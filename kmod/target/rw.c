@@ -28,7 +28,6 @@ static int nqt_alloc_buffer(struct nqt_cmd *cmd)
 
 static bool nqt_can_reuse_page(struct nqt_cmd *cmd)
 {
-	struct rdma_cm_id *id = cmd->queue->id;
 	struct nvmet_req *req = &cmd->req;
 
 	if (!cmd->queue->info.qid || !req->ns || req->ns->use_p2pmem || req->metadata_len ||
@@ -37,7 +36,7 @@ static bool nqt_can_reuse_page(struct nqt_cmd *cmd)
 
 	/* siw lends a read's pages to TCP, which keeps them past the completion. */
 	if (cmd->sqe.common.opcode == nvme_cmd_read)
-		return !rdma_protocol_iwarp(id->device, id->port_num);
+		return !nqt_on_iwarp(cmd->queue);
 	return cmd->sqe.common.opcode == nvme_cmd_write;
 }
 

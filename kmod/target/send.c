@@ -84,15 +84,22 @@ static void nqt_chain_response(struct nqt_cmd *cmd, bool with_data)
 }
 
 /*
- * A read of no bytes needs no key, and only a QP that is still up answers it.
- * iWARP wants one empty segment for it. Elsewhere that can mean 2 GiB.
+ * A transfer of no bytes needs no key, and only a QP that is still up answers it.
+ * On iWARP only a read is answered, and it wants one empty segment. Elsewhere
+ * that can mean 2 GiB, and an rxe host can repeat neither an empty read nor a
+ * real one that anything empty has followed: so there it is a fenced write.
  */
 static void nqt_chain_proof(struct nqt_cmd *cmd)
 {
-	struct rdma_cm_id *id = cmd->queue->id;
+	struct ib_send_wr *wr;
 
-	nqt_chain_own(cmd, IB_WR_RDMA_READ, 0)->num_sge =
-		rdma_protocol_iwarp(id->device, id->port_num);
+	if (nqt_on_iwarp(cmd->queue)) {
+		nqt_chain_own(cmd, IB_WR_RDMA_READ, 0);
+		return;
+	}
+	wr = nqt_chain_own(cmd, IB_WR_RDMA_WRITE, 0);
+	wr->send_flags |= IB_SEND_FENCE;
+	wr->num_sge = 0;
 }
 
 static void nqt_chain_transfer(struct nqt_cmd *cmd)
@@ -141,6 +148,7 @@ void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 	unsigned long flags;
 
 	cmd->step = step;
+	cmd->host_seen = jiffies;
 	if (step == NQT_RESPOND) {
 		nqt_sched_answered(cmd);
 		nqt_chain_response(cmd, nqt_has_data_for_host(cmd));
@@ -186,7 +194,10 @@ void nqt_send_response(struct nvmet_req *req)
 
 static void nqt_transferred(struct nqt_cmd *cmd)
 {
-	cmd->host_seen = jiffies;
+	/* TCP delivers a dead host's answer, so there it dates only from the question. */
+	if (!nqt_on_iwarp(cmd->queue))
+		cmd->host_seen = jiffies;
+
 	if (cmd->step == NQT_PROVE) {
 		nqt_cmd_ready(cmd, NQT_EXECUTE);
 	} else if (cmd->step == NQT_FETCH) {

@@ -207,6 +207,11 @@ static inline bool nqt_cmd_may_write(struct nqt_cmd *cmd)
 	       opcode != nvme_fabrics_command;
 }
 
+static inline bool nqt_on_iwarp(struct nqt_queue *queue)
+{
+	return rdma_protocol_iwarp(queue->id->device, queue->id->port_num);
+}
+
 static inline u16 nqt_portid(const struct nvmet_port *port)
 {
 	return le16_to_cpu(port->disc_addr.portid);

@@ -188,12 +188,15 @@ void nqh_ctrl_stop_work(struct nvme_ctrl *nvme)
 	struct nqh_ctrl *ctrl = to_nqh_ctrl(nvme);
 
 	cancel_delayed_work_sync(&ctrl->retry_work);
+	if (current_work() == &nvme->reset_work)
+		return;
+
+	/* A firmware activation that a deletion cuts short leaves them quiesced. */
+	nvme_unquiesce_io_queues(nvme);
 
 	/* Namespaces must not be removed while a retag has them frozen. */
-	if (current_work() != &nvme->reset_work) {
-		mutex_lock(&ctrl->retag_lock);
-		mutex_unlock(&ctrl->retag_lock);
-	}
+	mutex_lock(&ctrl->retag_lock);
+	mutex_unlock(&ctrl->retag_lock);
 }
 
 /* For a controller that has no links, and never will again. */

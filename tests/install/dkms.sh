@@ -6,8 +6,6 @@
 # timeout: 3600
 . "$(dirname "$0")/systemd.sh"
 
-SOURCE=/usr/src/linux-source-6.1.tar.xz
-
 clean_packages() {
 	expect_equal "the packages" "$(cd "$TOP/build/deb" && printf '%s\n' *.deb | cut -d_ -f1 | sort | paste -sd' ')" \
 		'nvmeqos nvmeqos-dkms'
@@ -45,7 +43,7 @@ small_source() {
 	mkdir -p "$dir"/{linux,deb/{DEBIAN,usr/src}}
 	cp -r "$KSRC/drivers" "$dir/linux"
 	sed -i "${2-}" "$dir/linux/drivers/nvme/target/nvmet.h"
-	tar -cJf "$dir/deb$SOURCE" -C "$dir" linux
+	tar -cJf "$dir/deb/usr/src/linux-source-6.1.tar.xz" -C "$dir" linux
 	printf '%s\n' 'Package: linux-source-6.1' "Version: $1" 'Architecture: all' 'Maintainer: test' \
 		'Description: test' >"$dir/deb/DEBIAN/control"
 	dpkg-deb --root-owner-group -b "$dir/deb" "$dir/source.deb" >/dev/null

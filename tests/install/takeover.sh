@@ -44,6 +44,12 @@ takes_over() {
 	expect_transport target ''
 }
 
+not_root() {
+	modprobe -a nvme-fabrics rdma_cm
+	expect_failure "^modprobe: ERROR: could not insert 'nvme_rdma': Operation not permitted" \
+		setpriv --reuid=65534 modprobe nvme-rdma
+}
+
 no_loader() {
 	mv "$LOADER" /tmp
 	modprobe -a nvme-rdma nvmet-rdma
@@ -116,6 +122,7 @@ VM_APPEND=nvmet_rdma.srq_size=300
 boot host
 on host 'use_stage; echo "options nvme-rdma register_always=N" >/etc/modprobe.d/local.conf'
 run_case "a connect and a port load ours, with stock's options, and modprobe -r removes them" on host takes_over
+run_case "without root, the error is modprobe's own" on host not_root
 run_case "without the loader, as in an initramfs, stock loads" on host no_loader
 run_case "installing replaces stock only when it is idle" on host stock_in_use
 run_case "stock loads in another build of the kernel" on host another_build

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The installed modprobe.d file and loader, with the real modprobe, in one guest that is both sides.
-# kernels: 6.12
+# kernels: 6.1
 # needs: modules tools
 . "$(dirname "$0")/lib.sh"
 
@@ -102,17 +102,25 @@ not_built() {
 	falls_back 'the modules are not built for kernel'
 }
 
-# The boot unit's commands.
+# The boot unit's commands, on a file with what 6.12 saves and 6.1 lacks.
 stock_at_boot() {
-	local unit=/usr/local/lib/systemd/system/nvmeqos.service
-	make_disk nullb0 >/dev/null
-	sed "s/127.0.0.1/$HOST_IP/; s/nqn.2026-12.org.example:a/$NQN/; s/\"classes\":/\"rules\": [{\"name\": \"all\", \"tos\": 8}], &/" \
-		"$TOP/tests/tool/data/target.json" >/etc/nvmeqos/config.json
+	local unit=/usr/local/lib/systemd/system/nvmeqos.service output
+	truncate -s 1M /tmp/volume
+	cat >/etc/nvmeqos/config.json <<-EOF
+		{"hosts": [{"nqn": "$HOST_NQN", "dhchap": {"key": "", "ctrl_key": "", "hash": "hmac(sha256)", "dhgroup": "null"}}],
+		 "subsystems": [{"nqn": "$NQN", "attr": {"firmware": "6.12.1"}, "allowed_hosts": ["$HOST_NQN"],
+			"namespaces": [{"nsid": 1, "enable": 1, "buffered_io": 1, "device": {"path": "/tmp/volume"}}]}],
+		 "ports": [{"portid": 1, "addr": {"trtype": "rdma", "traddr": "$HOST_IP", "tsas": "connected"},
+			"param": {"max_queue_size": "128"}, "subsystems": ["$NQN"], "qos": {"tos": 96}}],
+		 "classes": [{"name": "gold", "hosts": ["$HOST_NQN"]}], "rules": [{"name": "all", "tos": 8}]}
+	EOF
 	eval "$(sed -n 's/^ExecStartPre=-//p' $unit)" 2>/dev/null
 	expect_failure 'nvmeqos-target: the module is not loaded' nvmeqos apply /etc/nvmeqos/config.json
-	expect_match "the unit's output" "$(eval "$(sed -n 's/^ExecStart=//p' $unit)" 2>&1)" \
-		'marks and classes are left out.*rules are left out'
+	output=$(eval "$(sed -n 's/^ExecStart=//p' $unit)" 2>&1) || fail "$output"
+	expect_match "the unit's output" "$output" 'marks and classes are left out.*rules are left out'
+	[[ $KERNEL != 6.1 ]] || expect_match "the unit's output" "$output" 'this kernel has no attr_firmware'
 	check_data "$(disk_of "$(plain_connect "$HOST_IP")")"
+	expect_equal "a reload" "$(eval "$(sed -n 's/^ExecReload=//p' $unit)" 2>/dev/null)" 'nothing to change'
 }
 
 after_case() { on host 'disconnect_all; clear_target; unload nvmeqos_{host,target} nvme_rdma nvmet_rdma'; }

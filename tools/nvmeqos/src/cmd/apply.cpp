@@ -29,10 +29,45 @@ void drop_unserved(const Modules& modules, Setup& wanted) {
         warn("nvmeqos-host is not loaded, so rules are left out; see nvmeqos doctor");
 }
 
+// A file saved on 6.12 has attributes that 6.1 lacks. Hosts can do without these; anything that
+// guards or locates their data must still fail.
+bool can_leave_out(const Fs& fs, const Id& id, const std::string& name, const std::string& value) {
+    const bool dispensable = name == "attr_firmware" || name == "attr_ieee_oui" ||
+                             name == "param_max_queue_size" ||
+                             (name == "addr_tsas" && value == "connected");
+    const std::string directory = fmt::format("{}/{}/", kConfigfs, id.path());
+    return dispensable && !fs.is_plain() && fs.exists(directory) && !fs.exists(directory + name);
+}
+
+// Only an object that exists shows which attributes the kernel has.
+void drop_absent(const Fs& fs, Setup& wanted) {
+    for (auto& object : wanted) {
+        std::erase_if(object.second, [&](const auto& entry) {
+            const bool absent = can_leave_out(fs, object.first, entry.first, entry.second);
+            if (absent)
+                warn(fmt::format("{}: this kernel has no {}, so it is left out",
+                                 object.first.label(), entry.first));
+            return absent;
+        });
+    }
+}
+
+// Leaves in `changes` those that were made.
+void make_supported_changes(const Fs& fs, Changes& changes, Setup& wanted) {
+    const auto absent = [&](const Change& change) {
+        return can_leave_out(fs, change.id, change.attribute, change.value);
+    };
+    make_changes(fs, changes, absent);
+    std::erase_if(changes, absent);
+    drop_absent(fs, wanted);
+}
+
 Setup read_file(const Args& args) {
     Setup wanted = read_setup_file(args.get("FILE"), args.has("--force"));
-    if (args.has("--allow-stock"))
+    if (args.has("--skip-unsupported")) {
         drop_unserved(read_modules(args.fs), wanted);
+        drop_absent(args.fs, wanted);
+    }
     require_modules(args.fs, wanted);
     return wanted;
 }
@@ -67,14 +102,14 @@ void warn_of_surprises(const Fs& fs, const Setup& wanted, const Setup& goal) {
 
 int run_apply(const Args& args) {
     const double patience = args.seconds("--wait", 0, kLongestWait, 0);
-    const Setup wanted = read_file(args);
+    Setup wanted = read_file(args);
     const double start = steady_seconds();
     for (bool waiting = false;; sleep_seconds(kPollSeconds)) {
         const Fd lock = lock_configfs(args.fs);
         const Setup live = read_setup(args.fs);
         const Setup goal = resolve(live, wanted, args.has("--prune"));
         require_restartable(live, wanted, goal);
-        const Changes changes = changes_between(live, goal);
+        Changes changes = changes_between(live, goal);
         if (const auto missing = find_missing(args.fs, goal, changes)) {
             if (steady_seconds() - start >= patience)
                 throw Error(*missing);
@@ -83,7 +118,10 @@ int run_apply(const Args& args) {
             continue;
         }
         if (!args.dry_run()) {
-            make_changes(args.fs, changes);
+            if (args.has("--skip-unsupported"))
+                make_supported_changes(args.fs, changes, wanted);
+            else
+                make_changes(args.fs, changes);
             warn_of_surprises(args.fs, wanted, goal);
         }
         print_changes(changes, args.json(), args.dry_run());
@@ -109,18 +147,18 @@ std::vector<Option> file_options() {
 }
 
 Command apply() {
-    return {
-        .name = "apply",
-        .summary = "Set up subsystems, ports, classes and rules from a file",
-        .example = "nvmeqos apply /etc/nvmet/config.json --wait 30",
-        .reports = true,
-        .writes = true,
-        .options = file_options() +
-                   std::vector<Option>{
-                       {"--wait", "SECONDS", "Wait this long for addresses and devices to appear"},
-                       {"--allow-stock", "",
-                        "Leave out marks, classes and rules if their module is not loaded"}},
-        .run = run_apply};
+    return {.name = "apply",
+            .summary = "Set up subsystems, ports, classes and rules from a file",
+            .example = "nvmeqos apply /etc/nvmet/config.json --wait 30",
+            .reports = true,
+            .writes = true,
+            .options = file_options() +
+                       std::vector<Option>{{"--wait", "SECONDS",
+                                            "Wait this long for addresses and devices to appear"},
+                                           {"--skip-unsupported", "",
+                                            "Leave out QoS whose module is not loaded, and minor "
+                                            "attributes that the kernel lacks"}},
+            .run = run_apply};
 }
 
 Command diff() {

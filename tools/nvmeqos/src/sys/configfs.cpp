@@ -114,11 +114,14 @@ Fd lock_configfs(const Fs& fs) {
     return fd;
 }
 
-void make_changes(const Fs& fs, const Changes& changes) {
+void make_changes(const Fs& fs, const Changes& changes,
+                  const std::function<bool(const Change&)>& skip) {
     size_t done = 0;
     try {
-        for (; done < changes.size(); done++)
-            make_change(fs, changes[done]);
+        for (; done < changes.size(); done++) {
+            if (!skip || !skip(changes[done]))
+                make_change(fs, changes[done]);
+        }
     } catch (const Error& error) {
         const Change& failed = changes[done];
         const auto [cause, remedy] = explain(failed, error);

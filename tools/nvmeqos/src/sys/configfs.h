@@ -2,6 +2,8 @@
 // Reads and changes a set-up in configfs.
 #pragma once
 
+#include <functional>
+
 #include "model/changes.h"
 #include "sys/fd.h"
 #include "sys/fs.h"
@@ -15,6 +17,8 @@ Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds = all_kinds());
 Fd lock_configfs(const Fs& fs);
 
 // Makes all the changes. If one fails, takes back those before it and throws.
-void make_changes(const Fs& fs, const Changes& changes);
+// `skip` is asked about each change when its turn has come.
+void make_changes(const Fs& fs, const Changes& changes,
+                  const std::function<bool(const Change&)>& skip = {});
 
 }  // namespace nvmeqos

@@ -49,7 +49,8 @@ no_file() {
 	systemctl -q is-enabled nvmeqos
 	systemctl start nvmeqos
 	expect_equal "the unit's condition" "$(systemctl show -P ConditionResult nvmeqos)" no
-	expect_match "the man page" "$(man nvmeqos class)" 'nvmeqos class set gold'
+	# At this width, man keeps no copy in its cache.
+	expect_match "the man page" "$(MANWIDTH=120 man nvmeqos class)" 'nvmeqos class set gold'
 }
 
 follows_advice() {

@@ -30,6 +30,7 @@ add_services() {
 	inside 'systemctl -q add-wants multi-user.target agent.service rxe.service
 		systemctl -q mask {,serial-}getty@.service ldconfig.service e2scrub_reap.service timers.target
 		systemctl -q disable nvmf-autoconnect.service
+		rm -f /var/lib/man-db/auto-update
 		truncate -s 16M /srv/volume'
 }
 
@@ -132,7 +133,7 @@ removes() {
 	expect_match "the advice" "$output" 'config.json is kept'
 	on host check_data "$remote"
 	on target check_data "$own"
-	expect_equal "what is left" "$(on target leftovers)" $'/etc/nvmeqos\n/etc/nvmeqos/config.json'
+	expect_equal "what is left" "$(on target 'leftovers; ls -A /etc/nvmeqos')" $'/etc/nvmeqos\nconfig.json'
 
 	reboot_into "$NEW"
 	on target serve "$TARGET_IP" /srv/volume

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The nvmeqos group without blktests. A test that would be skipped fails here.
-# kernels: 6.12
+# kernels: debug
+# soak: 6.12
 VM_CPUS=${VM_CPUS:-1}
 . "$(dirname "$0")/../vm/lib.sh"
 

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Faults between two machines, under a verifying load: the cable, either RDMA device, the target's power.
-# kernels: debug
-# soak: 6.12
+# kernels: 6.12
+# soak: debug
 # guests: 2
 # timeout: 3600
 . "$(dirname "$0")/lib.sh"

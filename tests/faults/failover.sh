@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A target that falls silent is noticed, and a read fails over. bench/failover.sh times it.
-# kernels: 6.12
+# soak: 6.12
 # guests: 2
 . "$(dirname "$0")/paths.sh"
 

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Faults that need no cable, under a verifying load: races, a hung disk, a port or namespace that goes away.
-# kernels: debug
-# soak: 6.12
+# kernels: 6.12
+# soak: debug
 # timeout: 3600
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/races.sh"

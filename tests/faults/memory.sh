@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # An allocation fails at each step of connect and accept.
-# kernels: debug
+# soak: debug
 # timeout: 3600
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/allocation.sh"

@@ -14,6 +14,16 @@ data() {
 	check_data "$DISK"
 }
 
+# siw completes a send once TCP has it: ahead of an earlier RDMA READ, and while TCP still has
+# its pages. A round trip of over 100 ms also makes the target ask for proof of life.
+delayed() {
+	listen
+	attach
+	tc qdisc add dev lo root netem delay 60ms
+	trap 'tc qdisc delete dev lo root' EXIT
+	fio_verify "$DISK" "--bsrange=$1-$1" --size=192k >fio.log || fail "$(<fio.log)"
+}
+
 listener() {
 	[[ $(rdma resource show cm_id state LISTEN) =~ cm-idn\ ([0-9]+) ]] || fail "nothing listens"
 	echo "${BASH_REMATCH[1]}"
@@ -63,6 +73,8 @@ VM_CPUS=1
 boot host
 on host set_up siw
 run_case "data, before and after a reset" on host data
+run_case "a read's page is not reused while TCP has it" on host delayed 4k
+run_case "a write waits for its data when responses overtake it" on host delayed 8k
 run_case "a new port mark listens again, and leaves connections alone" on host new_mark
 run_case "tos_policy=require is refused" on host no_require
 run_case "the port goes and comes back, then the device goes" on host port_and_device_go

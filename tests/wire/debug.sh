@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each path that sets a mark or moves data, once, under KASAN, lockdep and kmemleak.
-# kernels: debug
+# soak: debug
 # guests: 2
 . "$(dirname "$0")/lib.sh"
 

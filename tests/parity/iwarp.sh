@@ -17,11 +17,14 @@ data() {
 # siw completes a send once TCP has it: ahead of an earlier RDMA READ, and while TCP still has
 # its pages. A round trip of over 100 ms also makes the target ask for proof of life.
 delayed() {
+	local queues
 	listen
 	attach
+	queues=$(connections)
 	tc qdisc add dev lo root netem delay 60ms
 	trap 'tc qdisc delete dev lo root' EXIT
 	fio_verify "$DISK" "--bsrange=$1-$1" --size=192k >fio.log || fail "$(<fio.log)"
+	expect_equal "the QPs" "$(connections)" "$queues"
 }
 
 listener() {

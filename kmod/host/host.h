@@ -78,7 +78,6 @@ struct nqh_link {
 	unsigned int nr_slots;
 	unsigned int inline_bytes;
 	bool pi;
-	bool signal_all;		/* no send may go unsignalled */
 	unsigned long aer_busy;		/* bit 0: the AER's slot is taken */
 
 	/* Set if the target now grants fewer commands than there are tags. */

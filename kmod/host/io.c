@@ -220,11 +220,8 @@ void nqh_io_post(struct nqh_link *link)
 	int err = 0;
 
 	spin_lock(&link->send_lock);
-	for (struct nqh_slot *slot = link->batch, *older; slot; slot = older) {
-		older = slot->older;
-		if (unlikely(link->signal_all))
-			slot->older = NULL;
-		slot->send.send_flags = chain && !link->signal_all ? 0 : IB_SEND_SIGNALED;
+	for (struct nqh_slot *slot = link->batch; slot; slot = slot->older) {
+		slot->send.send_flags = chain ? 0 : IB_SEND_SIGNALED;
 		slot->send.next = chain;
 		chain = slot->reg.mr ? &slot->reg.wr : &slot->send;
 	}

@@ -144,8 +144,8 @@ static int nqh_link_equip(struct nqh_link *link)
 	}
 
 	/* siw lends TCP the pages of an unsignalled send, even past the QP's end. */
-	link->signal_all = ib_uses_virt_dma(link->device) &&
-			   rdma_protocol_iwarp(link->device, link->id->port_num);
+	if (ib_uses_virt_dma(link->device) && rdma_protocol_iwarp(link->device, link->id->port_num))
+		link->inline_bytes = 0;
 
 	nq_device_caps(link->id, &caps);
 	nq_size_host_queue(&caps, link->nr_slots, link->pi, &link->size);

@@ -91,11 +91,24 @@ static bool nqt_joins_foreign_controller(struct nqt_cmd *cmd)
 	return !nqt_registry_has_controller(le16_to_cpu(cntlid));
 }
 
+static void nqt_start(struct nqt_cmd *cmd);
+
+/* A busy siw host gets an empty read wrong, so on iWARP data that has a key is read again. */
+static void nqt_prove(struct nqt_cmd *cmd)
+{
+	cmd->proofs++;
+	if (nqt_on_iwarp(cmd->queue) && nqt_cmd_fetches(cmd)) {
+		nqt_rw_release(cmd);
+		nqt_start(cmd);
+	} else {
+		nqt_send(cmd, NQT_PROVE);
+	}
+}
+
 static void nqt_execute(struct nqt_cmd *cmd)
 {
 	if (unlikely(nqt_needs_proof(cmd))) {
-		cmd->proofs++;
-		nqt_send(cmd, NQT_PROVE);
+		nqt_prove(cmd);
 	} else if (unlikely(nqt_joins_foreign_controller(cmd))) {
 		cmd->req.cqe->result.u32 = IPO_IATTR_CONNECT_DATA(cntlid);
 		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR);

@@ -148,7 +148,6 @@ void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 	unsigned long flags;
 
 	cmd->step = step;
-	cmd->host_seen = jiffies;
 	if (step == NQT_RESPOND) {
 		nqt_sched_answered(cmd);
 		nqt_chain_response(cmd, nqt_has_data_for_host(cmd));
@@ -194,10 +193,7 @@ void nqt_send_response(struct nvmet_req *req)
 
 static void nqt_transferred(struct nqt_cmd *cmd)
 {
-	/* TCP delivers a dead host's answer, so there it dates only from the question. */
-	if (!nqt_on_iwarp(cmd->queue))
-		cmd->host_seen = jiffies;
-
+	cmd->host_seen = jiffies;
 	if (cmd->step == NQT_PROVE) {
 		nqt_cmd_ready(cmd, NQT_EXECUTE);
 	} else if (cmd->step == NQT_FETCH) {

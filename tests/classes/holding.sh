@@ -199,12 +199,17 @@ unload_while_holding() {
 	use_transport target
 }
 
-# The class goes by the port's mark there, and the proof of life takes another form.
+use_iwarp() {
+	clear_target
+	[[ -e /sys/class/infiniband/siw0 ]] || { rdma link delete rxe0 && rdma_up siw; }
+	use_transport host "$1"
+}
+
+# The class goes by the port's mark there, and the proof of life takes another form. On siw
+# only the stock host puts data in capsules.
 held_on_iwarp() {
 	local disk writer
-	clear_target
-	rdma link delete rxe0
-	rdma_up siw
+	use_iwarp stock
 	set_port_qos 1 tos=32
 	serve "$HOST_IP"
 	disk=$(attach "traddr=$HOST_IP" tos=104)
@@ -219,6 +224,25 @@ held_on_iwarp() {
 	wait "$writer"
 	dd if="$disk" bs=4k count=1 iflag=direct status=none | cmp - /tmp/block
 	expect_equal "writes dropped" "$(counter a dropped_ios)" 0
+}
+
+# The first write stops the worker, and the second waits behind it with its data fetched.
+stuck_on_iwarp() {
+	local disk writer before dropped
+	use_iwarp ours
+	before=$(counter default write_ios) dropped=$(counter default dropped_ios)
+	serve "$HOST_IP" "$(make_hangable_disk)"
+	disk=$(attach "traddr=$HOST_IP")
+	hang_disk
+	fio_verify "$disk" --bsrange=128k-128k --size=512k --rw=write:128k --io_size=256k --iodepth=2 \
+		--iodepth_batch_submit=2 >/dev/null &
+	writer=$!
+	wait_for 60 waits_for_a_tag
+	sleep 1
+	unhang_disk
+	wait "$writer"
+	expect_equal "writes done and dropped" "$(counter default write_ios) $(counter default dropped_ios)" \
+		"$((before + 2)) $dropped"
 }
 
 start() {
@@ -246,3 +270,4 @@ run_case "data is intact when classes share a disk" on host sharing_keeps_data
 run_case "a hung disk stalls no other" on host hung_disk_stalls_nobody
 run_case "held commands do not block unloading" on host unload_while_holding
 run_case "a held write lands over iWARP" on host held_on_iwarp
+run_case "so does one that was stuck behind a disk over iWARP" on host stuck_on_iwarp

@@ -57,11 +57,13 @@ choke() {
 # Prints a disk that hang_disk stops. It has few tags, so a write of 256 KiB then blocks its submitter.
 make_hangable_disk() {
 	local loop
-	[[ $KERNEL == debug ]] || /sbin/modprobe -a dm_mod loop
-	truncate -s 32M /tmp/hangable.img
-	loop=$(losetup --find --show /tmp/hangable.img)
-	dmsetup create hangable --noudevsync --table "0 65536 linear $loop 0"
-	dmsetup mknodes
+	if [[ ! -e /dev/mapper/hangable ]]; then
+		[[ $KERNEL == debug ]] || /sbin/modprobe -a dm_mod loop
+		truncate -s 32M /tmp/hangable.img
+		loop=$(losetup --find --show /tmp/hangable.img)
+		dmsetup create hangable --noudevsync --table "0 65536 linear $loop 0"
+		dmsetup mknodes
+	fi
 	loop=$(losetup --find --show --direct-io=on /dev/mapper/hangable)
 	set_attributes "/sys/block/${loop##*/}/queue" nr_requests=4 max_sectors_kb=8
 	echo "$loop"

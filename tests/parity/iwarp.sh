@@ -15,7 +15,7 @@ data() {
 }
 
 # siw completes a send once TCP has it: ahead of an earlier RDMA READ, and while TCP still has
-# its pages. A round trip of over 100 ms also makes the target ask for proof of life.
+# its pages.
 delayed() {
 	local queues
 	listen

@@ -110,7 +110,7 @@ falls_back() {
 	on target 'systemctl -q is-active nvmeqos; expect_transport target stock'
 	expect_port_mark 0
 	on target attach >/dev/null
-	expect_match "the kernel's log" "$(on target journalctl -k -g nvmeqos)" \
+	expect_match "the kernel's log" "$(on target journalctl -k -t nvmeqos)" \
 		"loading the stock nvmet-rdma, so marks and classes are off: $1"
 	expect_match "the unit's log" "$(on target journalctl -b -u nvmeqos)" 'marks and classes are left out'
 	on target doctor_finds fallback "the target: marks and classes are off, and the stock nvmet-rdma serves: $1"

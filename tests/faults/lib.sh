@@ -84,10 +84,11 @@ load_errors() {
 }
 
 # The load ends by itself: its disk has gone, but never gave it wrong data (EILSEQ, 84).
+# 95 is what Linux makes of the status Invalid Namespace.
 expect_load_cut_off() {
 	local errors
 	errors=$(load_errors)
-	expect_match "fio's errors in $(cut -c1-200 /run/load.out)" "$errors" '^(0|2|5|6|19)( (2|5|6|19))*$'
+	expect_match "fio's errors in $(cut -c1-200 /run/load.out)" "$errors" '^(0|2|5|6|19|95)( (2|5|6|19|95))*$'
 	[[ $errors != 0 ]] || fail "fio ended without an error"
 }
 

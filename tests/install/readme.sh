@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The README's commands, as they stand there, lead to an 80/20 split. The target is also
 # the second host. packages.sh runs the step that installs, and `make install` stands in for it here.
+# install: yes
 # kernels: 6.12
 # guests: 2
 # needs: modules tools

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The installed modprobe.d file and loader, with the real modprobe, in one guest that is both sides.
+# install: yes
 # kernels: 6.1
 # needs: modules tools
 . "$(dirname "$0")/lib.sh"

@@ -120,6 +120,20 @@ authentication() {
 	rmdir "$host"
 }
 
+# The first write runs up the debt that holds the second.
+disable_under_a_held_write() {
+	local class=$QOS_TARGET/classes/default writer
+	set_attributes "$class" max_write_bps=1
+	round_trip 4096
+	nvme write "$DISK" -z 4096 -c 7 -d /dev/zero 2>/tmp/status &
+	writer=$!
+	wait_for 60 grep -qx 'queued 1' "$class/stat"
+	set_attributes "$1" passthru/enable=0
+	set_attributes "$class" max_write_bps=0
+	if wait "$writer"; then fail "the write succeeded"; fi
+	expect_match "its status" "$(</tmp/status)" '\(0x300\)'
+}
+
 # To QEMU's NVMe disk.
 passthru() {
 	local subsystem=$NVMET/subsystems/$NQN-passthru local_disk pci
@@ -137,6 +151,7 @@ passthru() {
 	round_trip 4096
 	round_trip 262144
 	dd if="$local_disk" bs=256K count=1 iflag=direct status=none | cmp - /tmp/sample
+	disable_under_a_held_write "$subsystem"
 	start_over
 	rmdir "$subsystem"
 	unload nvme

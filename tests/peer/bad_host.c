@@ -16,6 +16,8 @@
 #define FOREIGN_QID	2
 #define IN_CONNECT_DATA	0x10000
 #define MAX_PENDING	4	/* the target's parameter, while we hoard */
+#define NAMESPACE_LIST	2
+#define JAM		280	/* more than nvmet's workqueue runs at once */
 
 static int cm_outcome(const void *private_data, size_t len)
 {
@@ -288,6 +290,50 @@ static void hoard(void)
 	pause();
 }
 
+static bool has_namespaces(struct link *admin)
+{
+	struct command cmd = host_keyed(admin, OP_IDENTIFY, 4096);
+
+	cmd.nsid = 0;
+	cmd.dw10 = NAMESPACE_LIST;
+	expect("the list of namespaces", host_status(admin, cmd), SC_SUCCESS);
+	return admin->memory->data[0];
+}
+
+/*
+ * Leaves a write's data unfetched, and says so. The test then disables the
+ * namespace, which waits for that write under a lock that every Connect needs.
+ */
+static void jam(void)
+{
+	struct association stalled = host_associate(), probe = host_associate();
+	size_t capsule = sizeof(struct command);
+	struct link *previous = NULL;
+
+	/* With no receive posted, the flush's response holds up the fetch behind it. */
+	host_send(stalled.io, host_keyed(stalled.io, OP_FLUSH, 0), capsule);
+	host_write_block(probe.io, 1);
+	host_send(stalled.io, host_keyed(stalled.io, OP_WRITE, BLOCK), capsule);
+	host_expect_block(probe.io, 1);
+	puts("stalled");
+	fflush(stdout);
+	for (time_t start = time(NULL); has_namespaces(probe.admin);)
+		nap(start, "the namespace to go");
+
+	/* Each is dropped once the target has had time to start on its Connect. */
+	for (int i = 0; i < JAM; i++) {
+		struct link *link = host_open(0);
+
+		if (previous)
+			link_free(previous);
+		host_send(link, host_connect_command(link, 0, ANY_CONTROLLER), capsule);
+		previous = link;
+	}
+	link_free(previous);
+	host_dissociate(&probe);
+	host_dissociate(&stalled);
+}
+
 static void never_finish(void)
 {
 	struct cm_request request = host_cm_request(0);
@@ -329,6 +375,7 @@ int main(int argc, char **argv)
 		{ "overrun", overrun },
 		{ "bad-requests", bad_requests },
 		{ "hoard", hoard },
+		{ "jam", jam },
 		{ "never-finish", never_finish },
 	};
 

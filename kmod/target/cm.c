@@ -117,7 +117,7 @@ static int nqt_cm_vet(u16 portid, const struct nqt_port_marks *marks,
 		return NVME_RDMA_CM_NO_RSC;
 	}
 	if (!nqt_registry_has_room(peer, request->qid)) {
-		pr_warn_ratelimited("port %u: refused %pISc: too many connections have yet to send Connect\n",
+		pr_warn_ratelimited("port %u: refused %pISc: too many connections have yet to send Connect or to finish closing\n",
 				    portid, peer);
 		return NVME_RDMA_CM_NO_RSC;
 	}

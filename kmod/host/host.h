@@ -78,6 +78,7 @@ struct nqh_link {
 	unsigned int nr_slots;
 	unsigned int inline_bytes;
 	bool pi;
+	bool copies_writes;		/* see copy.c */
 	unsigned long aer_busy;		/* bit 0: the AER's slot is taken */
 
 	/* Set if the target now grants fewer commands than there are tags. */
@@ -137,6 +138,7 @@ struct nqh_ctrl {
 	struct completion created;
 	struct work_struct abort_work;
 	struct delayed_work retry_work;
+	struct work_struct free_work;
 
 	int own_tos;			/* from tos= or sysfs */
 	struct nqh_marks marks;		/* with the rules applied, at connect */
@@ -213,6 +215,10 @@ int nqh_map(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
 	    struct nvme_command *cmd);
 void nqh_sync_metadata(struct nqh_link *link, struct request *rq);
 void nqh_unmap(struct nqh_link *link, struct request *rq);
+
+/* copy.c */
+int nqh_copy_make(struct sg_table *table, struct request *rq);
+void nqh_copy_free(struct sg_table *table);
 
 /* retag.c */
 extern const struct attribute_group *nqh_ctrl_attr_groups[];

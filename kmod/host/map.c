@@ -20,6 +20,12 @@ static void nqh_describe_keyed(struct nvme_command *cmd, u8 subtype, u64 addr,
 	put_unaligned_le24(length, sgl->length);
 }
 
+/* Such a device has no signature offload, so there is no metadata to copy. */
+static bool nqh_is_copied(struct nqh_link *link, struct request *rq)
+{
+	return unlikely(link->copies_writes) && rq_data_dir(rq) == WRITE;
+}
+
 static void nqh_table_release(struct nqh_link *link, struct request *rq,
 			      struct sg_table *table, unsigned int inline_entries)
 {
@@ -28,6 +34,8 @@ static void nqh_table_release(struct nqh_link *link, struct request *rq,
 
 	if (table->nents)
 		ib_dma_unmap_sg(link->device, table->sgl, table->nents, rq_dma_dir(rq));
+	if (nqh_is_copied(link, rq))
+		nqh_copy_free(table);
 	sg_free_table_chained(table, inline_entries);
 	table->sgl = NULL;
 }
@@ -51,18 +59,28 @@ static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
 	int entries, mapped;
 
 	table->sgl = meta ? req->meta_sg : req->data_sg;
-	entries = meta ? nq_rq_integrity_segments(rq) : blk_rq_nr_phys_segments(rq);
+	if (nqh_is_copied(link, rq))
+		entries = DIV_ROUND_UP(blk_rq_payload_bytes(rq), PAGE_SIZE);
+	else
+		entries = meta ? nq_rq_integrity_segments(rq) : blk_rq_nr_phys_segments(rq);
 	if (sg_alloc_table_chained(table, entries, table->sgl,
 				   meta ? NVME_INLINE_METADATA_SG_CNT : NVME_INLINE_SG_CNT)) {
 		table->sgl = NULL;
 		return -ENOMEM;
 	}
 
-	entries = meta ? nq_rq_map_integrity(rq, table->sgl) :
-			 blk_rq_map_sg(rq->q, rq, table->sgl);
+	table->nents = 0;
+	if (!nqh_is_copied(link, rq))
+		entries = meta ? nq_rq_map_integrity(rq, table->sgl) :
+				 blk_rq_map_sg(rq->q, rq, table->sgl);
+	else if (nqh_copy_make(table, rq))
+		return -ENOMEM;
+
 	mapped = ib_dma_map_sg(link->device, table->sgl, entries, rq_dma_dir(rq));
-	table->nents = mapped > 0 ? entries : 0;
-	return mapped > 0 ? mapped : -EIO;
+	if (mapped <= 0)
+		return -EIO;
+	table->nents = entries;
+	return mapped;
 }
 
 /* Starting a write renumbers its reference tags, after they were mapped. */

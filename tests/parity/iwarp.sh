@@ -27,6 +27,31 @@ delayed() {
 	expect_equal "the QPs" "$(connections)" "$queues"
 }
 
+fill() { printf '%8192s' '' | tr ' ' "$1" | dd of="$DISK" bs=8k iflag=fullblock status=none; }
+
+data_is_on_its_way() { [[ $(tc -s -j qdisc show dev lo) =~ \"backlog\":([0-9]+) ]] && ((BASH_REMATCH[1] >= 8192)); }
+
+# A cancelled write's pages go back to their owner, and TCP still delivers what it has. The
+# page cache stands in for that owner here. It keeps its pages while the disk is open.
+pages_change() {
+	local backing writer
+	listen
+	attach keep_alive_tmo=600
+	backing=$(<"$NVMET/subsystems/$NQN/namespaces/1/device_path")
+	exec 5<"$DISK"
+	fill A
+	tc qdisc add dev lo root netem delay 3s
+	trap 'tc qdisc delete dev lo root' EXIT
+	sync "$DISK" &
+	writer=$!
+	wait_for 60 data_is_on_its_way
+	fill B
+	data_is_on_its_way
+	tc qdisc change dev lo root netem delay 0s
+	wait "$writer"
+	expect_equal "the data" "$(dd if="$backing" bs=8k count=1 iflag=direct status=none | tr -s AB)" A
+}
+
 listener() {
 	[[ $(rdma resource show cm_id state LISTEN) =~ cm-idn\ ([0-9]+) ]] || fail "nothing listens"
 	echo "${BASH_REMATCH[1]}"
@@ -78,6 +103,7 @@ on host set_up siw
 run_case "data, before and after a reset" on host data
 run_case "a read's page is not reused while TCP has it" on host delayed 4k
 run_case "a write waits for its data when responses overtake it" on host delayed 8k
+run_case "TCP never has the pages of a write" on host pages_change
 run_case "a new port mark listens again, and leaves connections alone" on host new_mark
 run_case "tos_policy=require is refused" on host no_require
 run_case "the port goes and comes back, then the device goes" on host port_and_device_go

@@ -45,16 +45,22 @@ static void nqh_unlist_ctrl(struct nqh_ctrl *ctrl)
 	spin_unlock(&ctrls_lock);
 }
 
-static void nqh_free_ctrl(struct nvme_ctrl *nvme)
+static void nqh_free_work(struct work_struct *work)
 {
-	struct nqh_ctrl *ctrl = to_nqh_ctrl(nvme);
+	struct nqh_ctrl *ctrl = container_of(work, struct nqh_ctrl, free_work);
 
 	nqh_unlist_ctrl(ctrl);
 	/* After a failed connect, nvme-fabrics frees them. */
 	if (test_bit(NQH_OWNS_OPTIONS, &ctrl->flags))
-		nvmf_free_options(nvme->opts);
+		nvmf_free_options(ctrl->nvme.opts);
 	kfree(ctrl->queues);
 	kfree(ctrl);
+}
+
+/* The last holder need not pin the module, so the rest is done where unloading waits. */
+static void nqh_free_ctrl(struct nvme_ctrl *nvme)
+{
+	queue_work(nvme_delete_wq, &to_nqh_ctrl(nvme)->free_work);
 }
 
 static const struct nvme_ctrl_ops nqh_ctrl_ops = {
@@ -128,6 +134,7 @@ static struct nvme_ctrl *nqh_create_ctrl(struct device *parent,
 	if (!ctrl)
 		return ERR_PTR(-ENOMEM);
 	INIT_LIST_HEAD(&ctrl->entry);
+	INIT_WORK(&ctrl->free_work, nqh_free_work);
 
 	err = nqh_apply_options(ctrl, opts) ?: nqh_list_ctrl(ctrl);
 	if (!err) {
@@ -135,7 +142,7 @@ static struct nvme_ctrl *nqh_create_ctrl(struct device *parent,
 		err = nvme_init_ctrl(&ctrl->nvme, parent, &nqh_ctrl_ops, 0);
 	}
 	if (err) {
-		nqh_free_ctrl(&ctrl->nvme);
+		nqh_free_work(&ctrl->free_work);
 		return ERR_PTR(err);
 	}
 

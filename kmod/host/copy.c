@@ -34,7 +34,7 @@ int nqh_copy_make(struct sg_table *table, struct request *rq)
 
 	for_each_sg(table->sgl, sg, table->orig_nents, i) {
 		/* The reserves are left to the network, which has to end other writes. */
-		struct page *page = alloc_page(GFP_NOWAIT | __GFP_NOWARN);
+		struct page *page = alloc_page(GFP_NOWAIT | __GFP_NOMEMALLOC | __GFP_NOWARN);
 
 		if (!page)
 			return -ENOMEM;

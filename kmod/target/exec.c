@@ -91,13 +91,6 @@ static bool nqt_joins_foreign_controller(struct nqt_cmd *cmd)
 	return !nqt_registry_has_controller(le16_to_cpu(cntlid));
 }
 
-/* Only a passthru I/O command has no namespace, and nothing pins its controller. */
-static bool nqt_has_lost_passthru(struct nqt_cmd *cmd)
-{
-	return !cmd->req.ns && cmd->queue->info.qid && !nvme_is_fabrics(&cmd->sqe) &&
-	       !nvmet_is_passthru_req(&cmd->req);
-}
-
 static void nqt_start(struct nqt_cmd *cmd);
 
 /* A busy siw host gets an empty read wrong, so on iWARP data that has a key is read again. */
@@ -119,7 +112,8 @@ static void nqt_execute(struct nqt_cmd *cmd)
 	} else if (unlikely(nqt_joins_foreign_controller(cmd))) {
 		cmd->req.cqe->result.u32 = IPO_IATTR_CONNECT_DATA(cntlid);
 		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR);
-	} else if (unlikely(nqt_has_lost_passthru(cmd))) {
+	} else if (unlikely(cmd->passthru && !nvmet_is_passthru_req(&cmd->req))) {
+		/* nvmet waits for no command before it drops a passthru controller. */
 		nvmet_req_complete(&cmd->req, NVME_SC_INTERNAL_PATH_ERROR);
 	} else {
 		trace_nqt_execute(&cmd->queue->info, &cmd->sqe, cmd->data.length);
@@ -154,6 +148,7 @@ static void nqt_admit(struct nqt_cmd *cmd)
 	if (!nvmet_req_init(&cmd->req, &queue->nvme_cq, &queue->nvme_sq, &nqt_fabrics_ops))
 		return;
 	cmd->pins_nvmet = true;
+	cmd->passthru = !nvme_is_fabrics(&cmd->sqe) && nvmet_is_passthru_req(&cmd->req);
 
 	if (unlikely(status)) {
 		cmd->req.error_loc = offsetof(struct nvme_common_command, dptr);

@@ -102,6 +102,7 @@ struct nqt_cmd {
 	u8 proofs;
 	unsigned long host_seen;	/* when its host was last known to want it */
 	bool pins_nvmet;		/* from nvmet_req_init() to its completion */
+	bool passthru;			/* as nvmet accepted it */
 
 	struct nqt_qos qos;
 	struct nqt_capsule *capsule;

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # A faulty host against our target and a faulty target against our host, while
 # a good host's verified I/O goes on. All of them share one guest.
-# kernels: 6.12
-# soak: debug
+# kernels: debug
+# soak: 6.12
 # timeout: 3600
 # needs: modules broken-peer
 VM_CPUS=${VM_CPUS:-1}

@@ -91,10 +91,8 @@ flicker() {
 # True if a CM id was bound and never got its QP, so that it was left in mid-join.
 flicker_cuts_a_join() {
 	local trace=/sys/kernel/debug/tracing joins members
-	set_attributes "$trace/events/rdma_cma" cm_id_attach/enable=1 cm_qp_create/enable=1
 	: >"$trace/trace"
 	flicker
-	set_attributes "$trace/events/rdma_cma" enable=0
 	joins=$(grep -c cm_id_attach "$trace/trace")
 	members=$(grep -c cm_qp_create "$trace/trace")
 	echo "$joins joins began, $members got as far as a QP"
@@ -250,6 +248,8 @@ run_case "IPv6 and wildcard ports give an address to connect to" other_addresses
 run_case "clearing, changing and removing the group each withdraw the port" every_way_to_go
 run_case "a failed join is logged once, and storage works" failed_joins
 [[ $KERNEL != debug ]] || run_case "iWARP gets a clear error" iwarp
+# Switching tracepoints patches the scheduler, which QEMU gets wrong while a second CPU runs.
+on target set_attributes /sys/kernel/debug/tracing/events/rdma_cma cm_id_attach/enable=1 cm_qp_create/enable=1
 on target set_attributes /sys/devices/system/cpu/cpu1 online=1
 run_case "announce is cleared during a join, under a live controller" cleared_during_a_join
 run_case "the module unloads during a join" on target 'unload_while_joining; unload_while_joining'

@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-# The faulty host and the faulty target that tests/peer/broken.sh runs.
+# The faulty host and the two targets that tests/peer/broken.sh runs.
 
 PEER_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O1 -g -pthread -Wall -Wextra -Werror \
 	-Wno-unused-parameter -Wno-missing-field-initializers
 
 .PHONY: broken-peer
-broken-peer: build/bad-host build/bad-target
+broken-peer: build/bad-host build/bad-target build/resetting-target
 
-build/bad-%: tests/peer/bad_%.c tests/peer/%.c tests/peer/link.c $(wildcard tests/peer/*.h)
+build/bad-host: tests/peer/bad_host.c tests/peer/host.c
+build/bad-target: tests/peer/bad_target.c tests/peer/target.c tests/peer/user.c
+build/resetting-target: tests/peer/resetting_target.c tests/peer/target.c tests/peer/user.c
+
+build/bad-host build/bad-target build/resetting-target: tests/peer/link.c $(wildcard tests/peer/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(PEER_CFLAGS) -o $@ $(filter %.c,$^) -lrdmacm -libverbs

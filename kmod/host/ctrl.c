@@ -182,6 +182,19 @@ static void nqh_reset_work(struct work_struct *work)
 		nqh_ctrl_retry_later(ctrl, 0);
 }
 
+/*
+ * A subsystem may refuse, or reset before it has answered. The core then leaves
+ * the controller in RESETTING, where no other reset can start and I/O waits.
+ */
+int nqh_ctrl_reset_subsystem(struct nvme_ctrl *nvme)
+{
+	int err = nvmf_subsystem_reset(nvme);
+
+	if (err)
+		nvme_try_sched_reset(nvme);
+	return err;
+}
+
 /* From nvme_stop_ctrl(), which a deletion calls before it removes namespaces. */
 void nqh_ctrl_stop_work(struct nvme_ctrl *nvme)
 {

@@ -173,6 +173,7 @@ extern bool nqh_register_always;
 void nqh_ctrl_init(struct nqh_ctrl *ctrl);
 int nqh_ctrl_start(struct nqh_ctrl *ctrl);
 void nqh_ctrl_fail(struct nqh_ctrl *ctrl);
+int nqh_ctrl_reset_subsystem(struct nvme_ctrl *nvme);
 void nqh_ctrl_stop_work(struct nvme_ctrl *nvme);
 void nqh_ctrl_delete(struct nvme_ctrl *nvme);
 

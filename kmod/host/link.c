@@ -35,7 +35,7 @@ static void nqh_link_evict(struct nq_device_hold *hold)
 	set_bit(NQH_DEVICE_GONE, &ctrl->flags);
 	nqh_link_fail(link, "the RDMA device is being removed");
 
-	/* Count on no reset: a failed subsystem reset leaves the core unable to start one. */
+	/* Count on no reset: none can start while the core has it paused. */
 	if (completion_done(&ctrl->created) && test_bit(NQH_OWNS_OPTIONS, &ctrl->flags))
 		nvme_delete_ctrl(&ctrl->nvme);
 }

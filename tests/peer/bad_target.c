@@ -7,21 +7,14 @@
  * hung up by itself and came back, the I/O ended with the right data, and the
  * bytes around the buffer are as they were.
  */
-#include <fcntl.h>
-#include <glob.h>
-#include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "target.h"
+#include "user.h"
 
-#define VICTIM_LBA	4096	/* where no partition scan reads */
-#define PAGE		4096
 #define ARENA_BYTES	(8 * PAGE)
 #define GUARD_BYTE	0xc3
-#define CONNECT_OPTIONS	"queue_size=16,reconnect_delay=1,ctrl_loss_tmo=3,keep_alive_tmo=3600"
 
 /* The small buffer has neighbours in its own page. The large one takes two commands. */
 #define SMALL		.offset = PAGE + 1024, .bytes = 1024
@@ -144,39 +137,6 @@ static bool intercept(struct link *link, const struct command *cmd)
 	return true;
 }
 
-/* Returns the controller's number, or -1. */
-static int connect_host(const char *address)
-{
-	int fd = open("/dev/nvme-fabrics", O_RDWR), instance = -1;
-	char text[256] = "";
-
-	must(fd >= 0, "/dev/nvme-fabrics");
-	if (dprintf(fd, "transport=rdma,traddr=%s,trsvcid=%s,nqn=%s,%s", address, TARGET_SERVICE,
-		    TARGET_NQN, CONNECT_OPTIONS) > 0) {
-		must(read(fd, text, sizeof(text) - 1) > 0, "reading /dev/nvme-fabrics");
-		instance = strtol(text + strlen("instance="), NULL, 10);
-	}
-	close(fd);
-	return instance;
-}
-
-static int open_disk(int instance)
-{
-	char pattern[64], path[64];
-	glob_t found;
-	int fd = -1;
-
-	snprintf(pattern, sizeof(pattern), "/sys/class/nvme/nvme%d/nvme*n1", instance);
-	for (time_t start = time(NULL); fd < 0; nap(start, "the disk")) {
-		if (glob(pattern, 0, NULL, &found))
-			continue;
-		snprintf(path, sizeof(path), "/dev%s", strrchr(found.gl_pathv[0], '/'));
-		globfree(&found);
-		fd = open(path, O_RDWR | O_DIRECT);
-	}
-	return fd;
-}
-
 static void do_io(int disk, __u8 *arena)
 {
 	__u8 *buffer = arena + fault->offset;
@@ -202,7 +162,7 @@ static void check_arena(const __u8 *arena)
 static void use_disk(struct target *target, int instance)
 {
 	__u8 *arena = aligned_alloc(PAGE, ARENA_BYTES);
-	int disk = open_disk(instance);
+	int disk = user_open_disk(instance);
 
 	must(arena, "aligned_alloc");
 	do_io(disk, arena);
@@ -218,27 +178,9 @@ static void use_disk(struct target *target, int instance)
 	free(arena);
 }
 
-static void disconnect_host(int instance)
-{
-	char path[64];
-	int fd;
-
-	snprintf(path, sizeof(path), "/sys/class/nvme/nvme%d/delete_controller", instance);
-	fd = open(path, O_WRONLY);
-	must(fd >= 0 && write(fd, "1", 1) == 1, path);
-	close(fd);
-}
-
-/* A thread that waits for I/O cannot end until the host has given its target up. */
-static void stop_serving(void)
-{
-	closefrom(STDERR_FILENO + 1);
-}
-
 int main(int argc, char **argv)
 {
 	static struct target target = { .intercept = intercept };
-	pthread_t thread;
 	int instance;
 
 	if (argc != 3)
@@ -250,16 +192,11 @@ int main(int argc, char **argv)
 	if (!fault && !target.reject)
 		errx(2, "no fault is called '%s'", argv[1]);
 
-	atexit(stop_serving);
-	target.listener = link_listen(argv[2], TARGET_SERVICE);
-	expect("pthread_create", pthread_create(&thread, NULL, target_serve, &target), 0);
-
-	instance = connect_host(argv[2]);
+	instance = user_connect(&target, argv[2]);
 	expect("the host connected", instance >= 0, !target.reject);
 	if (fault) {
 		use_disk(&target, instance);
-		disconnect_host(instance);
+		user_disconnect(instance);
 	}
-	/* Not through stop_serving(), which would fail the thread that still polls. */
-	_exit(0);
+	user_succeed();
 }

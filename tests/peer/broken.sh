@@ -204,6 +204,13 @@ run_case "host: no write to a write's buffer" target_fault write-a-write 'queue 
 run_case "host: no write after completion" target_fault write-late 'queue 1: '
 run_case "host: no read after completion" target_fault read-late 'queue 1: '
 
+for how in answered refused unanswered; do
+	run_case "host: a subsystem reset that is $how" on host resetting-target "reset-$how" "$HOST_IP"
+done
+run_case "host: I/O waits for a firmware activation" on host resetting-target activation "$HOST_IP"
+run_case "host: an activation drops the connection" on host resetting-target activation-dropped "$HOST_IP"
+run_case "host: deletion during an activation" on host resetting-target activation-deleted "$HOST_IP"
+
 signal_job "$FIO" KILL
 wait_job "$FIO" >/dev/null 2>&1 || true
 FIO=

@@ -6,7 +6,7 @@
 
 #define CNTLID		1
 #define VERSION		0x10300
-#define CAPABILITIES	(31 | 255ULL << 24 | 1ULL << 37) /* MQES, TO, the NVM command set */
+#define CAPABILITIES	(31 | 255ULL << 24 | 3ULL << 36) /* MQES, TO, NSSRS, NVM commands */
 #define CC_ENABLE	1
 #define CC_SHUTDOWN	(3 << 14)
 #define CSTS_SHUT_DOWN	(2 << 2)
@@ -47,6 +47,7 @@ static int identify(struct link *link, const struct command *cmd)
 		{ CNS_CONTROLLER, 77, 1, 1 },		/* MDTS: 8 KiB */
 		{ CNS_CONTROLLER, 78, 2, CNTLID },
 		{ CNS_CONTROLLER, 80, 4, VERSION },
+		{ CNS_CONTROLLER, 92, 4, 1 << 9 },	/* OAES: firmware activation */
 		{ CNS_CONTROLLER, 320, 2, 10 },		/* KAS */
 		{ CNS_CONTROLLER, 514, 2, 32 },		/* MAXCMD */
 		{ CNS_CONTROLLER, 516, 4, 1 },		/* NN */
@@ -102,6 +103,9 @@ static void serve_command(struct target *target, struct link *link, bool admin,
 {
 	struct response response = { .id = cmd->id };
 
+	if (admin && target->intercept_admin && target->intercept_admin(link, cmd))
+		return;
+
 	if (cmd->opcode == OP_FABRICS) {
 		response.result = fabrics_result(target, cmd);
 	} else if (!admin) {
@@ -109,6 +113,9 @@ static void serve_command(struct target *target, struct link *link, bool admin,
 			return;
 	} else if (cmd->opcode == OP_IDENTIFY) {
 		response.status = identify(link, cmd);
+	} else if (cmd->opcode == OP_AWAIT_EVENT) {
+		target->event_id = cmd->id;
+		return;
 	} else if (cmd->opcode != OP_SET_FEATURES && cmd->opcode != OP_KEEP_ALIVE) {
 		response.status = SC_BAD_OPCODE;
 	}

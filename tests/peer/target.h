@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A controller with one I/O queue and one namespace, for bad_target.c to misuse. */
+/* A controller with one I/O queue and one namespace, for the programs to alter. */
 #ifndef PEER_TARGET_H
 #define PEER_TARGET_H
 
@@ -15,8 +15,11 @@ struct target {
 	struct rdma_cm_id *listener;
 	/* Sees each read and write first. Returns true if it has dealt with it. */
 	bool (*intercept)(struct link *link, const struct command *cmd);
+	/* The same for the admin queue's commands, if set. */
+	bool (*intercept_admin)(struct link *link, const struct command *cmd);
 	bool reject;
 	atomic_int associations;	/* how often the I/O queue has connected */
+	_Atomic __u16 event_id;		/* the command that waits for an event */
 	__u32 cc;
 };
 

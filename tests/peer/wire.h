@@ -72,6 +72,8 @@ enum {
 	OP_READ			= 0x02,
 	OP_IDENTIFY		= 0x06,
 	OP_SET_FEATURES		= 0x09,
+	OP_AWAIT_EVENT		= 0x0c,
+	OP_FIRMWARE_COMMIT	= 0x10,
 	OP_KEEP_ALIVE		= 0x18,
 	OP_FABRICS		= 0x7f,
 };
@@ -87,6 +89,7 @@ enum {
 	PROPERTY_VS		= 0x08,
 	PROPERTY_CC		= 0x14,
 	PROPERTY_CSTS		= 0x1c,
+	PROPERTY_NSSR		= 0x20,
 };
 
 struct connect_data {

@@ -134,7 +134,7 @@ static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 		if (!link)
 			err = nqh_queue_up(ctrl, qid, kind);
 		else if (link->info.kind != kind)
-			err = -EAGAIN;	/* reshaped: nqh_ctrl_connect() starts again */
+			err = -ERESTART;	/* reshaped: nqh_ctrl_connect() starts again */
 	}
 	return err ?: nqh_assoc_make_ready(ctrl);
 }

@@ -16,17 +16,27 @@ void nqh_copy_free(struct sg_table *table)
 			put_page(sg_page(sg));
 }
 
-/* siw exists only without highmem, so every page has an address. */
-static size_t nqh_copy_in(struct sg_table *table, struct bio_vec *from, size_t offset)
+/*
+ * Adds @from to the copy that ends in @last, and returns its new end.
+ * siw exists only without highmem, so every page has an address.
+ */
+static struct scatterlist *nqh_copy_append(struct scatterlist *last, struct bio_vec *from)
 {
-	return sg_pcopy_from_buffer(table->sgl, table->orig_nents, bvec_virt(from), from->bv_len,
-				    offset);
+	unsigned int done, bytes;
+
+	for (done = 0; done < from->bv_len; done += bytes) {
+		if (last->length == PAGE_SIZE)
+			last = sg_next(last);
+		bytes = min_t(unsigned int, from->bv_len - done, PAGE_SIZE - last->length);
+		memcpy(sg_virt(last) + last->length, bvec_virt(from) + done, bytes);
+		last->length += bytes;
+	}
+	return last;
 }
 
 /* @table has an empty entry for each page. nqh_copy_free() follows, even on failure. */
 int nqh_copy_make(struct sg_table *table, struct request *rq)
 {
-	size_t bytes = blk_rq_payload_bytes(rq), done = 0;
 	struct req_iterator iter;
 	struct scatterlist *sg;
 	struct bio_vec vec;
@@ -38,14 +48,15 @@ int nqh_copy_make(struct sg_table *table, struct request *rq)
 
 		if (!page)
 			return -ENOMEM;
-		sg_set_page(sg, page, min_t(size_t, bytes - i * PAGE_SIZE, PAGE_SIZE), 0);
+		sg_set_page(sg, page, 0, 0);
 	}
 
+	sg = table->sgl;
 	if (rq->rq_flags & RQF_SPECIAL_PAYLOAD) {
-		nqh_copy_in(table, &rq->special_vec, 0);
+		nqh_copy_append(sg, &rq->special_vec);
 		return 0;
 	}
 	rq_for_each_segment(vec, rq, iter)
-		done += nqh_copy_in(table, &vec, done);
+		sg = nqh_copy_append(sg, &vec);
 	return 0;
 }

@@ -40,7 +40,7 @@ static int nqh_ctrl_connect(struct nqh_ctrl *ctrl)
 	int err = nqh_assoc_up(ctrl);
 
 	/* A queue has changed its kind, and with that its mark and its CQ. */
-	if (err == -EAGAIN) {
+	if (err == -ERESTART) {
 		nqh_assoc_down(ctrl);
 		err = nqh_assoc_up(ctrl);
 	}

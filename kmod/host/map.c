@@ -56,10 +56,11 @@ static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
 	struct sg_table *table = meta ? &req->meta : &req->data;
+	bool copied = nqh_is_copied(link, rq);
 	int entries, mapped;
 
 	table->sgl = meta ? req->meta_sg : req->data_sg;
-	if (nqh_is_copied(link, rq))
+	if (copied)
 		entries = DIV_ROUND_UP(blk_rq_payload_bytes(rq), PAGE_SIZE);
 	else
 		entries = meta ? nq_rq_integrity_segments(rq) : blk_rq_nr_phys_segments(rq);
@@ -70,7 +71,7 @@ static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
 	}
 
 	table->nents = 0;
-	if (!nqh_is_copied(link, rq))
+	if (!copied)
 		entries = meta ? nq_rq_map_integrity(rq, table->sgl) :
 				 blk_rq_map_sg(rq->q, rq, table->sgl);
 	else if (nqh_copy_make(table, rq))

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A queue's worker: it takes commands from their capsules to nvmet's backends. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/blkdev.h>
 
 #include "sched.h"
 #include "trace.h"
 
 #define NQT_PROOF_LASTS	(HZ / 10UL)
+
+/* Half of what the smallest workqueue that they can tie up, nvmet's, runs at once. */
+#define NQT_MAX_LOCK_WAITERS	128
 
 void nqt_exec_wake(struct nqt_queue *queue)
 {
@@ -91,6 +96,42 @@ static bool nqt_joins_foreign_controller(struct nqt_cmd *cmd)
 	return !nqt_registry_has_controller(le16_to_cpu(cntlid));
 }
 
+static bool nqt_takes_config_lock(struct nqt_cmd *cmd)
+{
+	if (nvme_is_fabrics(&cmd->sqe))
+		return cmd->sqe.fabrics.fctype == nvme_fabrics_type_connect ||
+		       cmd->sqe.fabrics.fctype == nvme_fabrics_type_auth_send;
+	return !cmd->queue->info.qid && cmd->sqe.common.opcode == nvme_admin_get_log_page &&
+	       nvmet_is_disc_subsys(cmd->req.sq->ctrl->subsys);
+}
+
+static void nqt_run(struct nqt_cmd *cmd)
+{
+	trace_nqt_execute(&cmd->queue->info, &cmd->sqe, cmd->data.length);
+	cmd->req.execute(&cmd->req);
+}
+
+/*
+ * Whoever disables a namespace holds nvmet's configuration lock until its
+ * commands have ended, which takes workers. So does a keep-alive. Commands that
+ * wait for that lock must therefore never have them all.
+ */
+static void nqt_run_if_few_wait(struct nqt_cmd *cmd)
+{
+	static atomic_t waiters;
+	bool connected = cmd->req.sq->ctrl;
+
+	if (atomic_add_unless(&waiters, 1, NQT_MAX_LOCK_WAITERS)) {
+		nqt_run(cmd);
+		atomic_dec(&waiters);
+		return;
+	}
+	pr_warn_ratelimited("told %pISc to try again: %d commands wait for nvmet's configuration lock\n",
+			    &cmd->queue->peer, NQT_MAX_LOCK_WAITERS);
+	nvmet_req_complete(&cmd->req,
+			   connected ? NVME_SC_CMD_INTERRUPTED : NVME_SC_CONNECT_CTRL_BUSY);
+}
+
 static void nqt_start(struct nqt_cmd *cmd);
 
 /* A busy siw host gets an empty read wrong, so on iWARP data that has a key is read again. */
@@ -115,9 +156,10 @@ static void nqt_execute(struct nqt_cmd *cmd)
 	} else if (unlikely(cmd->passthru && !nvmet_is_passthru_req(&cmd->req))) {
 		/* nvmet waits for no command before it drops a passthru controller. */
 		nvmet_req_complete(&cmd->req, NVME_SC_INTERNAL_PATH_ERROR);
+	} else if (unlikely(nqt_takes_config_lock(cmd))) {
+		nqt_run_if_few_wait(cmd);
 	} else {
-		trace_nqt_execute(&cmd->queue->info, &cmd->sqe, cmd->data.length);
-		cmd->req.execute(&cmd->req);
+		nqt_run(cmd);
 	}
 }
 

@@ -15,7 +15,6 @@
 
 struct workqueue_struct *nqt_disk_wq;
 struct workqueue_struct *nqt_quick_wq;
-struct workqueue_struct *nqt_stop_wq;
 static struct configfs_subsystem config_root;
 
 static u8 nqt_mdts(const struct nvmet_ctrl *ctrl)
@@ -55,9 +54,9 @@ const struct nvmet_fabrics_ops nqt_fabrics_ops = {
 };
 
 /*
- * The first two are per CPU and of high priority. CQs are polled in softirq
- * context, so work that a handler queues runs as soon as that round of polling
- * is over, which is what gathers commands and responses into batches.
+ * Both are per CPU and of high priority. CQs are polled in softirq context, so
+ * work that a handler queues runs as soon as that round of polling is over,
+ * which is what gathers commands and responses into batches.
  */
 static int nqt_workqueues_init(void)
 {
@@ -68,22 +67,14 @@ static int nqt_workqueues_init(void)
 		return -ENOMEM;
 
 	nqt_quick_wq = alloc_workqueue("nvmeqos-quick", flags, WQ_MAX_ACTIVE);
-	if (!nqt_quick_wq)
-		goto no_quick;
-
-	nqt_stop_wq = alloc_workqueue("nvmeqos-stop", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (nqt_stop_wq)
+	if (nqt_quick_wq)
 		return 0;
-
-	destroy_workqueue(nqt_quick_wq);
-no_quick:
 	destroy_workqueue(nqt_disk_wq);
 	return -ENOMEM;
 }
 
 static void nqt_workqueues_exit(void)
 {
-	destroy_workqueue(nqt_stop_wq);
 	destroy_workqueue(nqt_disk_wq);
 	destroy_workqueue(nqt_quick_wq);
 }

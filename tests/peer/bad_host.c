@@ -17,7 +17,7 @@
 #define IN_CONNECT_DATA	0x10000
 #define MAX_PENDING	4	/* the target's parameter, while we hoard */
 #define NAMESPACE_LIST	2
-#define JAM		280	/* more than nvmet's workqueue runs at once */
+#define JAM		128	/* commands that may wait for nvmet's lock */
 
 static int cm_outcome(const void *private_data, size_t len)
 {
@@ -308,7 +308,9 @@ static void jam(void)
 {
 	struct association stalled = host_associate(), probe = host_associate();
 	size_t capsule = sizeof(struct command);
+	struct response response = {};
 	struct link *previous = NULL;
+	int sent;
 
 	/* With no receive posted, the flush's response holds up the fetch behind it. */
 	host_send(stalled.io, host_keyed(stalled.io, OP_FLUSH, 0), capsule);
@@ -321,15 +323,22 @@ static void jam(void)
 		nap(start, "the namespace to go");
 
 	/* Each is dropped once the target has had time to start on its Connect. */
-	for (int i = 0; i < JAM; i++) {
-		struct link *link = host_open(0);
+	for (sent = 0; !response.status && sent < 2 * JAM - 16; sent++) {
+		struct link *link = host_open(sent % 2);
 
-		if (previous)
+		if (previous) {
+			link_received(previous, &response, sizeof(response));
 			link_free(previous);
+		}
+		link_post_receive(link);
 		host_send(link, host_connect_command(link, 0, ANY_CONTROLLER), capsule);
 		previous = link;
 	}
 	link_free(previous);
+	expect("a Connect too many", response.status, SC_BUSY);
+	expect("the others waited", sent > JAM, true);
+	expect("a keep-alive", host_status(probe.admin, host_keyed(probe.admin, OP_KEEP_ALIVE, 0)),
+	       SC_SUCCESS);
 	host_dissociate(&probe);
 	host_dissociate(&stalled);
 }

@@ -76,7 +76,6 @@ join_foreign_controller() {
 }
 
 disable_namespace_in_a_jam() {
-	set_attributes "$PARAMETERS" max_pending=300
 	make_subsystem "$NQN-jam"
 	link_port 1 "$NQN-jam"
 	NQN=$NQN-jam bad_host jam | {
@@ -185,7 +184,7 @@ run_case "target: a wrong rkey" host_fault wrong-key "closing queue 1 of $BAD_IP
 run_case "target: more commands than the queue holds" host_fault overrun 'more than its 8 commands'
 run_case "target: connections that never finish time out" never_finish
 run_case "target: one address cannot hoard connections" hoard
-run_case "target: a stalled queue closes behind hundreds that cannot" on host disable_namespace_in_a_jam
+run_case "target: Connects that wait for nvmet's lock cannot take all workers" on host disable_namespace_in_a_jam
 run_case "target: refusals are rate-limited in the log" bad_requests
 
 run_case "host: a garbled reject" target_fault garbled-reject 'refused by the target'

@@ -122,6 +122,7 @@ enum {
 	SC_BAD_SGL_LENGTH	= 0x0f,
 	SC_BAD_SGL_TYPE		= 0x11,
 	SC_BAD_SGL_OFFSET	= 0x16,
+	SC_BUSY			= 0x181,
 	SC_BAD_CONNECT		= 0x182,
 };
 

@@ -82,7 +82,11 @@ static int nqt_queue_make_qp(struct nqt_queue *queue, int vector)
 	return err;
 }
 
-/* Gives the queue a PD and receive buffers: an SRQ's, or else its own. */
+/*
+ * Gives the queue receive buffers, an SRQ's or else its own, and a PD. rxe wants
+ * the SRQ's PD. But an iWARP host has a key to each buffer that we fetch into,
+ * which an aborted fetch leaves valid: no other queue may be able to use it.
+ */
 static int nqt_queue_make_receives(struct nqt_queue *queue, int vector)
 {
 	unsigned int inline_bytes = queue->info.qid ? queue->port->inline_data_size : 0;
@@ -100,8 +104,8 @@ static int nqt_queue_make_receives(struct nqt_queue *queue, int vector)
 	nq_device_caps(queue->id, &caps);
 	nq_size_target_queue(&caps, queue->info.depth, inline_bytes, queue->pi, srq,
 			     &queue->size);
-	if (srq) {
-		queue->srq = srq;
+	queue->srq = srq;
+	if (srq && !nqt_on_iwarp(queue)) {
 		queue->pd = nqt_srq_capsules(srq)->pd;
 		return 0;
 	}
@@ -112,7 +116,7 @@ static int nqt_queue_make_receives(struct nqt_queue *queue, int vector)
 	queue->pd = pd;
 	queue->capsules.pd = pd;
 	queue->capsules.inline_bytes = inline_bytes;
-	return nqt_capsules_alloc(&queue->capsules, queue->size.receives);
+	return srq ? 0 : nqt_capsules_alloc(&queue->capsules, queue->size.receives);
 }
 
 /* After a failure, closing the queue frees what it did get. */
@@ -153,8 +157,8 @@ void nqt_queue_unequip(struct nqt_queue *queue)
 
 	if (queue->srq)
 		nqt_srq_put(queue->srq);
-	else if (queue->pd)
-		ib_dealloc_pd(queue->pd);
+	if (queue->capsules.pd)
+		ib_dealloc_pd(queue->capsules.pd);
 
 	nq_device_release(&queue->hold);
 }

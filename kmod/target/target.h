@@ -156,7 +156,7 @@ struct nqt_queue {
 	struct nvmet_cq nvme_cq;
 	struct nqt_cmd *cmds;
 	struct nq_dma_area responses;
-	struct nqt_capsules capsules;	/* empty with an SRQ */
+	struct nqt_capsules capsules;	/* empty with an SRQ; any PD here is ours */
 	struct nqt_srq *srq;
 	struct nqt_class __rcu *class;	/* of an I/O queue, from its Connect */
 	unsigned int nr_cmds;

@@ -52,6 +52,23 @@ pages_change() {
 	expect_equal "the data" "$(dd if="$backing" bs=8k count=1 iflag=direct status=none | tr -s AB)" A
 }
 
+count_of() { [[ $(rdma_objects) =~ $1\ ([0-9]+) ]] && echo "${BASH_REMATCH[1]}"; }
+
+# A key that an aborted fetch leaves behind must be of no use on another queue.
+shared_receives() {
+	local before
+	use_transport target '' use_srq=Y srq_size=256
+	listen
+	attach
+	before=$(count_of pd)
+	attach duplicate_connect
+	expect_equal "SRQs" "$(count_of srq)" 1
+	expect_equal "the PDs of two more queues on each side" "$(count_of pd)" $((before + 4))
+	round_trip 65536
+	start_over
+	use_transport target
+}
+
 listener() {
 	[[ $(rdma resource show cm_id state LISTEN) =~ cm-idn\ ([0-9]+) ]] || fail "nothing listens"
 	echo "${BASH_REMATCH[1]}"
@@ -104,6 +121,7 @@ run_case "data, before and after a reset" on host data
 run_case "a read's page is not reused while TCP has it" on host delayed 4k
 run_case "a write waits for its data when responses overtake it" on host delayed 8k
 run_case "TCP never has the pages of a write" on host pages_change
+run_case "queues that share an SRQ share no keys" on host shared_receives
 run_case "a new port mark listens again, and leaves connections alone" on host new_mark
 run_case "tos_policy=require is refused" on host no_require
 run_case "the port goes and comes back, then the device goes" on host port_and_device_go

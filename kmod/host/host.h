@@ -78,7 +78,7 @@ struct nqh_link {
 	unsigned int nr_slots;
 	unsigned int inline_bytes;
 	bool pi;
-	bool copies_writes;		/* see copy.c */
+	bool siw;
 	unsigned long aer_busy;		/* bit 0: the AER's slot is taken */
 
 	/* Set if the target now grants fewer commands than there are tags. */

@@ -264,6 +264,8 @@ int nqh_io_prepare(struct nqh_link *link)
 	for (i = 0; i < link->nr_slots; i++) {
 		struct nqh_slot *slot = &link->slots[i];
 
+		/* siw goes on answering a READ after the target has invalidated its key. */
+		slot->progress.distrust = link->siw;
 		slot->sent.done = nqh_sent;
 		slot->invalidated.done = nqh_invalidated;
 		slot->sge[0] = (struct ib_sge) {

@@ -143,12 +143,12 @@ static int nqh_link_equip(struct nqh_link *link)
 		return -EOPNOTSUPP;
 	}
 
+	link->siw = ib_uses_virt_dma(link->device) &&
+		    rdma_protocol_iwarp(link->device, link->id->port_num);
+
 	/* A busy siw garbles the empty READ by which our target vets a held in-capsule write. */
-	if (ib_uses_virt_dma(link->device) &&
-	    rdma_protocol_iwarp(link->device, link->id->port_num)) {
+	if (link->siw)
 		link->inline_bytes = 0;
-		link->copies_writes = true;
-	}
 
 	nq_device_caps(link->id, &caps);
 	nq_size_host_queue(&caps, link->nr_slots, link->pi, &link->size);

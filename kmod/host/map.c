@@ -20,10 +20,10 @@ static void nqh_describe_keyed(struct nvme_command *cmd, u8 subtype, u64 addr,
 	put_unaligned_le24(length, sgl->length);
 }
 
-/* Such a device has no signature offload, so there is no metadata to copy. */
+/* siw has no signature offload, so there is no metadata to copy. */
 static bool nqh_is_copied(struct nqh_link *link, struct request *rq)
 {
-	return unlikely(link->copies_writes) && rq_data_dir(rq) == WRITE;
+	return unlikely(link->siw) && rq_data_dir(rq) == WRITE;
 }
 
 static void nqh_table_release(struct nqh_link *link, struct request *rq,

@@ -20,6 +20,7 @@ struct nqh_progress {
 	u32 rkey;
 	u16 command_id;
 	bool key_valid;		/* the target can still use @rkey */
+	bool distrust;		/* only an invalidation of our own counts */
 };
 
 enum nqh_step {
@@ -60,7 +61,7 @@ static inline enum nqh_step nqh_progress_response(struct nqh_progress *p,
 	if (invalidated) {
 		if (!p->key_valid || *invalidated != p->rkey)
 			return NQH_BAD_KEY;
-		p->key_valid = false;
+		p->key_valid = p->distrust;
 	}
 	p->awaited &= ~NQH_AWAIT_RESPONSE;
 	return nqh_progress_next(p);

@@ -56,6 +56,16 @@ static void invalidates_a_key_left_valid(struct kunit *test)
 	expect_either_order(test, true, NULL, NQH_INVALIDATE);
 }
 
+static void invalidates_again_where_the_device_needs_it(struct kunit *test)
+{
+	struct nqh_progress p = posted(true);
+
+	p.distrust = true;
+	expect_refused(test, p, ID, &(u32) { KEY + 1 }, NQH_BAD_KEY);
+	KUNIT_EXPECT_EQ(test, nqh_progress_response(&p, ID, &(u32) { KEY }), NQH_WAIT);
+	KUNIT_EXPECT_EQ(test, nqh_progress_sent(&p), NQH_INVALIDATE);
+}
+
 static void refuses_another_command_id(struct kunit *test)
 {
 	/* The top four bits are the tag's generation. */
@@ -94,6 +104,7 @@ static struct kunit_case slot_cases[] = {
 	KUNIT_CASE(completes_without_a_key),
 	KUNIT_CASE(completes_when_the_target_invalidates),
 	KUNIT_CASE(invalidates_a_key_left_valid),
+	KUNIT_CASE(invalidates_again_where_the_device_needs_it),
 	KUNIT_CASE(refuses_another_command_id),
 	KUNIT_CASE(refuses_a_response_to_an_idle_slot),
 	KUNIT_CASE(refuses_a_second_response),

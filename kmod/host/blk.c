@@ -183,13 +183,6 @@ static int nqh_init_io_hctx(struct blk_mq_hw_ctx *hctx, void *nvme,
 	return 0;
 }
 
-static void nqh_map_queues(struct blk_mq_tag_set *set)
-{
-	struct nvme_ctrl *nvme = set->driver_data;
-
-	nvmf_map_queues(set, nvme, to_nqh_ctrl(nvme)->shape);
-}
-
 const struct blk_mq_ops nqh_admin_mq_ops = {
 	.init_hctx	= nqh_init_admin_hctx,
 	.init_request	= nqh_init_request,

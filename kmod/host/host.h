@@ -132,6 +132,8 @@ struct nqh_ctrl {
 	struct nqh_queue *queues;
 	unsigned int max_queues;
 	u32 shape[HCTX_MAX_TYPES];	/* I/O queues of each type */
+	u32 *new_shape;			/* while blk-mq is being told of it */
+	bool new_shape_taken;
 	struct blk_mq_tag_set admin_tags;
 	struct blk_mq_tag_set io_tags;
 
@@ -184,7 +186,8 @@ bool nqh_cancel_dropped(struct request *rq, void *nvme);
 void nqh_assoc_down(struct nqh_ctrl *ctrl);
 
 /* shape.c */
-int nqh_reshape(struct nqh_ctrl *ctrl, const u32 *shape);
+void nqh_map_queues(struct blk_mq_tag_set *set);
+int nqh_reshape(struct nqh_ctrl *ctrl, u32 *shape);
 
 /* link.c */
 struct nqh_link *nqh_link_open(struct nqh_ctrl *ctrl, u16 qid,

@@ -9,10 +9,30 @@
 
 #define NQH_SCAN_WAIT_S	5
 
-static void nqh_set_shape(struct nqh_ctrl *ctrl, const u32 *shape)
+void nqh_map_queues(struct blk_mq_tag_set *set)
 {
-	memcpy(ctrl->shape, shape, sizeof(ctrl->shape));
+	struct nvme_ctrl *nvme = set->driver_data;
+	struct nqh_ctrl *ctrl = to_nqh_ctrl(nvme);
+
+	ctrl->new_shape_taken = ctrl->new_shape && set->nr_hw_queues == nvme->queue_count - 1;
+	nvmf_map_queues(set, nvme, ctrl->new_shape_taken ? ctrl->new_shape : ctrl->shape);
+}
+
+/*
+ * blk-mq does not say when it was short of memory. It then either never asks for
+ * the map, or asks a second time with its old number of queues.
+ */
+static int nqh_set_shape(struct nqh_ctrl *ctrl, u32 *shape)
+{
+	ctrl->new_shape = shape;
+	ctrl->new_shape_taken = false;
 	blk_mq_update_nr_hw_queues(&ctrl->io_tags, ctrl->nvme.queue_count - 1);
+	ctrl->new_shape = NULL;
+	if (!ctrl->new_shape_taken)
+		return -ENOMEM;
+
+	memcpy(ctrl->shape, shape, sizeof(ctrl->shape));
+	return 0;
 }
 
 /*
@@ -20,10 +40,10 @@ static void nqh_set_shape(struct nqh_ctrl *ctrl, const u32 *shape)
  * a queue that is no longer granted keeps the reconnect failing, until
  * fast_io_fail_tmo or ctrl_loss_tmo ends it.
  */
-static int nqh_freeze_and_set_shape(struct nqh_ctrl *ctrl, const u32 *shape)
+static int nqh_freeze_and_set_shape(struct nqh_ctrl *ctrl, u32 *shape)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;
-	bool idle;
+	int err = -EBUSY;
 
 	/*
 	 * No namespace may appear between the freeze and the thaw. Whoever has
@@ -36,29 +56,28 @@ static int nqh_freeze_and_set_shape(struct nqh_ctrl *ctrl, const u32 *shape)
 	}
 
 	nvme_start_freeze(nvme);
-	idle = nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0;
-	if (idle)
-		nqh_set_shape(ctrl, shape);
-	nvme_unfreeze(nvme);
-	mutex_unlock(&nvme->scan_lock);
-
-	if (!idle)
+	if (nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0)
+		err = nqh_set_shape(ctrl, shape);
+	else
 		dev_err(nvme->device, "cannot change to %u I/O queues: requests are stuck\n",
 			nvme->queue_count - 1);
-	return idle ? 0 : -EBUSY;
+	nvme_unfreeze(nvme);
+	mutex_unlock(&nvme->scan_lock);
+	return err;
 }
 
-int nqh_reshape(struct nqh_ctrl *ctrl, const u32 *shape)
+int nqh_reshape(struct nqh_ctrl *ctrl, u32 *shape)
 {
 	bool frozen;
+	int err = 0;
 
 	nvme_unquiesce_io_queues(&ctrl->nvme);
 
 	mutex_lock(&ctrl->frozen_lock);
 	frozen = ctrl->frozen;
 	if (frozen)
-		nqh_set_shape(ctrl, shape);
+		err = nqh_set_shape(ctrl, shape);
 	mutex_unlock(&ctrl->frozen_lock);
 
-	return frozen ? 0 : nqh_freeze_and_set_shape(ctrl, shape);
+	return frozen ? err : nqh_freeze_and_set_shape(ctrl, shape);
 }

@@ -47,14 +47,20 @@ trace_connect() {
 	delete_device
 }
 
-# fail_step NAME ADDRESS FAULT BYTES [OPTION...]: fail one allocation under that call, after
-# letting fewer than BYTES through. Counts the outcome in REFUSED, SURVIVED or MISSED.
+# fail_once FAULT FROM TO BYTES: fail one allocation under the code between those addresses,
+# after letting fewer than BYTES through.
+fail_once() {
+	set_attributes "$FAULTS/$1" verbose=0 ignore-gfp-wait=N stacktrace-depth=32 times=1 "space=$4" \
+		"require-start=$2" "require-end=$3" probability=100
+}
+
+# fail_step NAME ADDRESS FAULT BYTES [OPTION...]: connect, with one failure under that call.
+# Counts the outcome in REFUSED, SURVIVED or MISSED.
 fail_step() {
 	local fault=$FAULTS/$3 controller end
 	printf -v end %#x $((0x$2 + 1))
 	echo "failing $1 after $4 bytes" >/dev/kmsg
-	set_attributes "$fault" verbose=0 ignore-gfp-wait=N stacktrace-depth=32 times=1 "space=$4" \
-		"require-start=0x$2" "require-end=$end" probability=100
+	fail_once "$3" "0x$2" "$end" "$4"
 	controller=$(victim "${@:5}" 2>/dev/null) || controller=
 	echo 0 >"$fault/probability"
 

@@ -9,7 +9,7 @@
 
 #define NQT_PROOF_LASTS	(HZ / 10UL)
 
-/* Half of what the smallest workqueue that they can tie up, nvmet's, runs at once. */
+/* A quarter of the workers that one of our workqueues has for a CPU. */
 #define NQT_MAX_LOCK_WAITERS	128
 
 void nqt_exec_wake(struct nqt_queue *queue)
@@ -96,10 +96,15 @@ static bool nqt_joins_foreign_controller(struct nqt_cmd *cmd)
 	return !nqt_registry_has_controller(le16_to_cpu(cntlid));
 }
 
+static bool nqt_is_connect(struct nqt_cmd *cmd)
+{
+	return nvme_is_fabrics(&cmd->sqe) && cmd->sqe.fabrics.fctype == nvme_fabrics_type_connect;
+}
+
 static bool nqt_takes_config_lock(struct nqt_cmd *cmd)
 {
 	if (nvme_is_fabrics(&cmd->sqe))
-		return cmd->sqe.fabrics.fctype == nvme_fabrics_type_connect ||
+		return nqt_is_connect(cmd) ||
 		       cmd->sqe.fabrics.fctype == nvme_fabrics_type_auth_send;
 	return !cmd->queue->info.qid && cmd->sqe.common.opcode == nvme_admin_get_log_page &&
 	       nvmet_is_disc_subsys(cmd->req.sq->ctrl->subsys);
@@ -119,7 +124,6 @@ static void nqt_run(struct nqt_cmd *cmd)
 static void nqt_run_if_few_wait(struct nqt_cmd *cmd)
 {
 	static atomic_t waiters;
-	bool connected = cmd->req.sq->ctrl;
 
 	if (atomic_add_unless(&waiters, 1, NQT_MAX_LOCK_WAITERS)) {
 		nqt_run(cmd);
@@ -129,7 +133,7 @@ static void nqt_run_if_few_wait(struct nqt_cmd *cmd)
 	pr_warn_ratelimited("told %pISc to try again: %d commands wait for nvmet's configuration lock\n",
 			    &cmd->queue->peer, NQT_MAX_LOCK_WAITERS);
 	nvmet_req_complete(&cmd->req,
-			   connected ? NVME_SC_CMD_INTERRUPTED : NVME_SC_CONNECT_CTRL_BUSY);
+			   nqt_is_connect(cmd) ? NVME_SC_CONNECT_CTRL_BUSY : NVME_SC_CMD_INTERRUPTED);
 }
 
 static void nqt_start(struct nqt_cmd *cmd);
@@ -153,6 +157,9 @@ static void nqt_execute(struct nqt_cmd *cmd)
 	} else if (unlikely(nqt_joins_foreign_controller(cmd))) {
 		cmd->req.cqe->result.u32 = IPO_IATTR_CONNECT_DATA(cntlid);
 		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR);
+	} else if (unlikely(nqt_is_connect(cmd) && cmd->req.sq->ctrl)) {
+		/* Another overtook it. The holder of nvmet's lock may now need this worker. */
+		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_CTRL_BUSY | NVME_STATUS_DNR);
 	} else if (unlikely(cmd->passthru && !nvmet_is_passthru_req(&cmd->req))) {
 		/* nvmet waits for no command before it drops a passthru controller. */
 		nvmet_req_complete(&cmd->req, NVME_SC_INTERNAL_PATH_ERROR);

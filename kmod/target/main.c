@@ -15,6 +15,8 @@
 
 struct workqueue_struct *nqt_disk_wq;
 struct workqueue_struct *nqt_quick_wq;
+struct workqueue_struct *nqt_stop_wq;
+struct workqueue_struct *nqt_close_wq;
 static struct configfs_subsystem config_root;
 
 static u8 nqt_mdts(const struct nvmet_ctrl *ctrl)
@@ -54,38 +56,34 @@ const struct nvmet_fabrics_ops nqt_fabrics_ops = {
 };
 
 /*
- * Both are per CPU and of high priority. CQs are polled in softirq context, so
- * work that a handler queues runs as soon as that round of polling is over,
- * which is what gathers commands and responses into batches.
+ * The first two are per CPU and of high priority. CQs are polled in softirq
+ * context, so work that a handler queues runs as soon as that round of polling
+ * is over, which is what gathers commands and responses into batches.
  */
 static int nqt_workqueues_init(void)
 {
-	unsigned int flags = WQ_HIGHPRI | WQ_MEM_RECLAIM;
+	unsigned int per_cpu = WQ_HIGHPRI | WQ_MEM_RECLAIM, unbound = WQ_UNBOUND | WQ_MEM_RECLAIM;
 
-	nqt_disk_wq = alloc_workqueue("nvmeqos-disk", flags, WQ_MAX_ACTIVE);
-	if (!nqt_disk_wq)
-		return -ENOMEM;
-
-	nqt_quick_wq = alloc_workqueue("nvmeqos-quick", flags, WQ_MAX_ACTIVE);
-	if (nqt_quick_wq)
-		return 0;
-	destroy_workqueue(nqt_disk_wq);
-	return -ENOMEM;
+	nqt_disk_wq = alloc_workqueue("nvmeqos-disk", per_cpu, WQ_MAX_ACTIVE);
+	nqt_quick_wq = alloc_workqueue("nvmeqos-quick", per_cpu, WQ_MAX_ACTIVE);
+	nqt_stop_wq = alloc_workqueue("nvmeqos-stop", unbound, 0);
+	nqt_close_wq = alloc_workqueue("nvmeqos-close", unbound, WQ_MAX_ACTIVE);
+	return nqt_disk_wq && nqt_quick_wq && nqt_stop_wq && nqt_close_wq ? 0 : -ENOMEM;
 }
 
 static void nqt_workqueues_exit(void)
 {
-	destroy_workqueue(nqt_disk_wq);
-	destroy_workqueue(nqt_quick_wq);
+	struct workqueue_struct *all[] = { nqt_close_wq, nqt_stop_wq, nqt_disk_wq, nqt_quick_wq };
+
+	for (int i = 0; i < ARRAY_SIZE(all); i++)
+		if (all[i])
+			destroy_workqueue(all[i]);
 }
 
 static int __init nqt_init(void)
 {
-	int err = nqt_workqueues_init();
+	int err = nqt_workqueues_init() ?: nq_devices_init();
 
-	if (err)
-		return err;
-	err = nq_devices_init();
 	if (err)
 		goto no_devices;
 	err = nq_netlink_init(NVMEQOS_GENL_TARGET);
@@ -123,7 +121,7 @@ module_init(nqt_init);
 static void __exit nqt_exit(void)
 {
 	nvmet_unregister_transport(&nqt_fabrics_ops);
-	/* A live port pins the module, so every queue is closing by now. */
+	/* A live port pins the module, so this waits for every queue to close. */
 	flush_workqueue(nvmet_wq);
 	nqt_announce_exit();
 

@@ -260,8 +260,7 @@ int nqt_port_add(struct nvmet_port *nvmet)
 
 /*
  * We cannot wait for the queues here: a Connect command may be waiting for the
- * lock that nvmet holds. It flushes nvmet_wq, where they close, before it frees
- * its port.
+ * lock that nvmet holds. It flushes nvmet_wq before it frees its port.
  */
 void nqt_port_remove(struct nvmet_port *nvmet)
 {

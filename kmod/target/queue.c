@@ -23,7 +23,8 @@ static void nqt_queue_close_locked(struct nqt_queue *queue, bool fatal)
 
 	WRITE_ONCE(queue->closing, true);
 	queue->fatal = fatal;
-	queue_work(nvmet_wq, &queue->close_work);
+	queue_work(nqt_stop_wq, &queue->stop_work);
+	queue_work(nqt_close_wq, &queue->close_work);
 }
 
 /* Any context, any number of times. */
@@ -159,10 +160,22 @@ static void nqt_queue_disconnect(struct nqt_queue *queue)
 	ib_drain_sq(queue->qp);
 }
 
-/* Brings every command home, from wherever it is. */
-static void nqt_queue_recall(struct nqt_queue *queue)
+/*
+ * Takes the commands back from the device, so that they let go of their
+ * namespaces. Not on nqt_close_wq: that can be full of queues that wait for a
+ * disk, or for the lock of someone who is disabling one of those namespaces.
+ */
+static void nqt_stop_work(struct work_struct *work)
 {
+	struct nqt_queue *queue = container_of(work, struct nqt_queue, stop_work);
 	struct nqt_capsule *capsule, *next;
+
+	/* The handler of the connect request may still be building the queue. */
+	rdma_lock_handler(queue->id);
+	rdma_unlock_handler(queue->id);
+
+	trace_nqt_close(&queue->info, queue->fatal);
+	nqt_queue_disconnect(queue);
 
 	spin_lock_irq(&queue->lock);
 	list_for_each_entry_safe(capsule, next, &queue->inbox, entry)
@@ -172,7 +185,11 @@ static void nqt_queue_recall(struct nqt_queue *queue)
 	list_splice_tail_init(&queue->unposted, &queue->ready);
 	nqt_exec_wake(queue);
 	spin_unlock_irq(&queue->lock);
+}
 
+/* Waits for every command of a stopped queue to come home. */
+static void nqt_queue_recall(struct nqt_queue *queue)
+{
 	/*
 	 * From its next run on, the worker only drops what it is given. The
 	 * scheduler's sweep gives it the commands that are held.
@@ -195,13 +212,8 @@ static void nqt_close_work(struct work_struct *work)
 {
 	struct nqt_queue *queue = container_of(work, struct nqt_queue, close_work);
 
-	/* The handler of the connect request may still be building the queue. */
-	rdma_lock_handler(queue->id);
-	rdma_unlock_handler(queue->id);
-
-	trace_nqt_close(&queue->info, queue->fatal);
+	flush_work(&queue->stop_work);
 	cancel_delayed_work_sync(&queue->connect_timeout);
-	nqt_queue_disconnect(queue);
 	nqt_queue_recall(queue);
 	nq_info_withdraw(&queue->info);
 	nqt_class_leave(queue);
@@ -249,6 +261,7 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 	INIT_WORK(&queue->exec_work, nqt_exec_work);
 	INIT_WORK(&queue->post_work, nqt_send_work);
 	INIT_WORK(&queue->event_work, nqt_event_work);
+	INIT_WORK(&queue->stop_work, nqt_stop_work);
 	INIT_WORK(&queue->close_work, nqt_close_work);
 	INIT_DELAYED_WORK(&queue->connect_timeout, nqt_connect_timeout);
 	init_waitqueue_head(&queue->all_idle);

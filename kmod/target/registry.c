@@ -105,9 +105,21 @@ static void nqt_close_queues(struct nvmet_port *port, struct nvmet_ctrl *ctrl)
 	mutex_unlock(&queues_lock);
 }
 
+static void nqt_await_closing(struct work_struct *work)
+{
+	flush_workqueue(nqt_close_wq);
+}
+
+/*
+ * A flush of nvmet_wq then waits until they are gone. They do not close there:
+ * they could fill it, while they wait for commands that nvmet runs on it.
+ */
 void nqt_close_port_queues(struct nvmet_port *port)
 {
+	static DECLARE_WORK(await_work, nqt_await_closing);
+
 	nqt_close_queues(port, NULL);
+	queue_work(nvmet_wq, &await_work);
 }
 
 void nqt_close_ctrl_queues(struct nvmet_ctrl *ctrl)

@@ -168,6 +168,7 @@ struct nqt_queue {
 	struct work_struct post_work;
 	struct work_struct event_work;
 	unsigned long qp_events;	/* for that to handle, a bit each */
+	struct work_struct stop_work;
 	struct work_struct close_work;
 	struct delayed_work connect_timeout;
 	wait_queue_head_t all_idle;
@@ -222,6 +223,8 @@ static inline u16 nqt_portid(const struct nvmet_port *port)
 extern const struct nvmet_fabrics_ops nqt_fabrics_ops;
 extern struct workqueue_struct *nqt_disk_wq;	/* work that may wait for a disk */
 extern struct workqueue_struct *nqt_quick_wq;	/* work that must not */
+extern struct workqueue_struct *nqt_stop_wq;	/* work that waits only for a QP */
+extern struct workqueue_struct *nqt_close_wq;	/* work that waits for all of those */
 
 /* port.c */
 int nqt_port_add(struct nvmet_port *nvmet);

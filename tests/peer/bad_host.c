@@ -17,6 +17,7 @@
 #define IN_CONNECT_DATA	0x10000
 #define MAX_PENDING	4	/* the target's parameter, while we hoard */
 #define NAMESPACE_LIST	2
+#define ABANDONED	280	/* more than nvmet's workqueue runs at once */
 #define JAM		128	/* commands that may wait for nvmet's lock */
 
 static int cm_outcome(const void *private_data, size_t len)
@@ -301,9 +302,20 @@ static bool has_namespaces(struct link *admin)
 }
 
 /*
- * Leaves a write's data unfetched, and says so. The test then disables the
- * namespace, which waits for that write under a lock that every Connect needs.
+ * Leaves a write's data unfetched on @stalled, and says so. The test then disables
+ * the namespace, which waits for that write under a lock that every Connect needs.
  */
+static void block_disabling(struct link *stalled, struct association *probe)
+{
+	host_write_block(probe->io, 1);
+	host_send(stalled, host_keyed(stalled, OP_WRITE, BLOCK), sizeof(struct command));
+	host_expect_block(probe->io, 1);
+	puts("stalled");
+	fflush(stdout);
+	for (time_t start = time(NULL); has_namespaces(probe->admin);)
+		nap(start, "the namespace to go");
+}
+
 static void jam(void)
 {
 	struct association stalled = host_associate(), probe = host_associate();
@@ -314,13 +326,7 @@ static void jam(void)
 
 	/* With no receive posted, the flush's response holds up the fetch behind it. */
 	host_send(stalled.io, host_keyed(stalled.io, OP_FLUSH, 0), capsule);
-	host_write_block(probe.io, 1);
-	host_send(stalled.io, host_keyed(stalled.io, OP_WRITE, BLOCK), capsule);
-	host_expect_block(probe.io, 1);
-	puts("stalled");
-	fflush(stdout);
-	for (time_t start = time(NULL); has_namespaces(probe.admin);)
-		nap(start, "the namespace to go");
+	block_disabling(stalled.io, &probe);
 
 	/* Each is dropped once the target has had time to start on its Connect. */
 	for (sent = 0; !response.status && sent < 2 * JAM - 16; sent++) {
@@ -341,6 +347,67 @@ static void jam(void)
 	       SC_SUCCESS);
 	host_dissociate(&probe);
 	host_dissociate(&stalled);
+}
+
+/* A Connect whose data is fetched late, ahead of the write and behind another Connect. */
+static void overtaken_connect(void)
+{
+	struct association stalled = host_associate_admin(), probe = host_associate();
+	struct link *io = stalled.io = host_open(1);
+	struct command connect = host_connect_command(io, 1, stalled.cntlid);
+	size_t capsule = sizeof(connect), data = sizeof(struct connect_data);
+	struct response response;
+	int busy = 0;
+
+	host_send(io, host_keyed(io, OP_FLUSH, 0), capsule);
+	host_expect_block(probe.io, 0);
+	host_send(io, connect, capsule);
+	connect.sgl = (struct sgl) { .capsule_length = data };
+	connect.sgl.type = SGL_IN_CAPSULE;
+	memcpy(io->memory->out + capsule, io->memory->data, data);
+	host_send(io, connect, capsule + data);
+	block_disabling(io, &probe);
+
+	for (int i = 0; i < 4; i++) {
+		link_post_receive(io);
+		for (time_t start = time(NULL); !link_received(io, &response, sizeof(response));)
+			nap(start, "a response");
+		busy += response.status == SC_BUSY;
+	}
+	expect("refused Connects", busy, 1);
+	host_dissociate(&probe);
+	host_dissociate(&stalled);
+}
+
+/* Drops queues that each have a read in a hung disk. nvmet's timers must go on. */
+static void abandon_reads(void)
+{
+	struct link *previous = NULL, *silent;
+	struct association a = {};
+	struct command connect, read;
+
+	for (int i = 0; i < ABANDONED; i++) {
+		__u16 qid = 1 + i % 100;
+		struct link *io;
+
+		if (qid == 1)
+			a = host_associate_admin();
+		io = host_open(qid);
+		connect = host_connect_command(io, qid, a.cntlid);
+		expect("an I/O Connect", host_status(io, connect), SC_SUCCESS);
+		read = host_keyed(io, OP_READ, BLOCK);
+		read.dw10 = 0;
+		host_send(io, read, sizeof(read));
+		if (previous)
+			link_free(previous);
+		previous = io;
+	}
+
+	silent = host_open(0);
+	connect = host_connect_command(silent, 0, ANY_CONTROLLER);
+	connect.dw12 = 2000;
+	expect("a Connect with a short keep-alive", host_status(silent, connect), SC_SUCCESS);
+	link_await_end(silent, "the keep-alive to expire");
 }
 
 static void never_finish(void)
@@ -382,6 +449,8 @@ int main(int argc, char **argv)
 		{ "leftovers", leftovers },
 		{ "wrong-key", wrong_key },
 		{ "overrun", overrun },
+		{ "overtaken-connect", overtaken_connect },
+		{ "abandon-reads", abandon_reads },
 		{ "bad-requests", bad_requests },
 		{ "hoard", hoard },
 		{ "jam", jam },

@@ -7,7 +7,7 @@
 # timeout: 3600
 # needs: modules broken-peer
 VM_CPUS=${VM_CPUS:-1}
-. "$(dirname "$0")/../vm/lib.sh"
+. "$(dirname "$0")/../classes/lib.sh"
 
 BAD_IP=192.0.2.3
 PARAMETERS=/sys/module/nvmeqos_target/parameters
@@ -75,13 +75,23 @@ join_foreign_controller() {
 	NQN=$NQN-loop bad_host foreign-controller
 }
 
-disable_namespace_in_a_jam() {
-	make_subsystem "$NQN-jam"
-	link_port 1 "$NQN-jam"
-	NQN=$NQN-jam bad_host jam | {
+# disable_namespace_during FAULT
+disable_namespace_during() {
+	make_subsystem "$NQN-$1"
+	link_port 1 "$NQN-$1"
+	NQN=$NQN-$1 bad_host "$1" | {
 		read -r _
-		set_attributes "$NVMET/subsystems/$NQN-jam/namespaces/1" enable=0
+		set_attributes "$NVMET/subsystems/$NQN-$1/namespaces/1" enable=0
 	}
+}
+
+abandon_reads() {
+	make_hangable_disk >/dev/null
+	make_subsystem "$NQN-hung" /dev/mapper/hangable
+	link_port 1 "$NQN-hung"
+	hang_disk
+	trap unhang_disk EXIT
+	NQN=$NQN-hung bad_host abandon-reads
 }
 
 # Outside, from here on.
@@ -184,7 +194,10 @@ run_case "target: a wrong rkey" host_fault wrong-key "closing queue 1 of $BAD_IP
 run_case "target: more commands than the queue holds" host_fault overrun 'more than its 8 commands'
 run_case "target: connections that never finish time out" never_finish
 run_case "target: one address cannot hoard connections" hoard
-run_case "target: Connects that wait for nvmet's lock cannot take all workers" on host disable_namespace_in_a_jam
+run_case "target: Connects that wait for nvmet's lock cannot take all workers" on host disable_namespace_during jam
+run_case "target: an overtaken Connect does not wait for that lock" on host disable_namespace_during overtaken-connect
+# It is too slow for make test.
+[[ $KERNEL == debug ]] || run_case "target: hundreds of queues close behind a hung disk" on host abandon_reads
 run_case "target: refusals are rate-limited in the log" bad_requests
 
 run_case "host: a garbled reject" target_fault garbled-reject 'refused by the target'

@@ -56,18 +56,30 @@ wake_disk() {
 	dm resume backing
 }
 
-hung_disk() {
-	local before other disk block reader readers=()
-	need_load
+# At the end of a pass the load itself has few commands under way, so READERS add some.
+fill_hung_disk() {
+	local block
 	set_io_timeout 600000
-	before=$(connections)
 	hang_disk
-	# At the end of a pass the load itself has few commands under way.
 	for block in 1 3 5 7 9; do
 		dd if="$DISK" of=/dev/null bs=4k "skip=$block" count=1 iflag=direct status=none &
-		readers+=("$!")
+		READERS+=("$!")
 	done
 	wait_for 120 disk_is_full
+}
+
+wait_for_readers() {
+	local reader
+	for reader in "${READERS[@]}"; do
+		wait "$reader"
+	done
+}
+
+hung_disk() {
+	local before other disk
+	need_load
+	before=$(connections)
+	fill_hung_disk
 
 	# One CPU, so this shares its CQs and its workers with the queue that is stuck.
 	make_subsystem "$NQN-other"
@@ -80,9 +92,7 @@ hung_disk() {
 	nvme get-feature "/dev/$CONTROLLER" --feature-id=7 >/dev/null
 
 	wake_disk
-	for reader in "${readers[@]}"; do
-		wait "$reader"
-	done
+	wait_for_readers
 	expect_progress
 	expect_equal "the QPs" "$(connections)" "$before"
 }
@@ -115,6 +125,26 @@ port_removed() {
 	expect_objects "$objects"
 }
 
+# A queue's commands point to its port.
+port_outlasts_its_queues() {
+	local objects remover
+	need_load
+	objects=$(rdma_objects)
+	fill_hung_disk
+	unlink_port 1
+	rmdir "$NVMET/ports/1" &
+	remover=$!
+	wait_state "$CONTROLLER" connecting
+	wait_for 30 grep -qs flush_workqueue "/proc/$remover/stack"
+	wake_disk
+	wait "$remover"
+	make_port 1 "$HOST_IP"
+	link_port 1
+	wait_for_readers
+	expect_progress
+	expect_objects "$objects"
+}
+
 # namespace_goes removed|disabled
 namespace_goes() {
 	local before disk device namespace=$NVMET/subsystems/$NQN/namespaces/1
@@ -138,6 +168,7 @@ run_races
 run_case "a hung disk holds up neither another host nor admin commands" on host hung_disk
 run_case "a disk hangs for longer than the I/O timeout" on host hung_past_timeout
 run_case "the port is removed and made again" on host port_removed
+run_case "the port is removed while its disk hangs" on host port_outlasts_its_queues
 run_case "the namespace is removed" on host namespace_goes removed
 # nvmet_subsys_nsid_exists() in 6.12 leaks a disabled namespace that gets a command, over any transport.
 [[ $KERNEL == debug ]] || run_case "the namespace is disabled" on host namespace_goes disabled

@@ -362,8 +362,8 @@ static void overtaken_connect(void)
 	host_send(io, host_keyed(io, OP_FLUSH, 0), capsule);
 	host_expect_block(probe.io, 0);
 	host_send(io, connect, capsule);
-	connect.sgl = (struct sgl) { .capsule_length = data };
-	connect.sgl.type = SGL_IN_CAPSULE;
+	connect.sgl = (struct sgl) { .type = SGL_IN_CAPSULE };
+	connect.sgl.capsule_length = data;
 	memcpy(io->memory->out + capsule, io->memory->data, data);
 	host_send(io, connect, capsule + data);
 	block_disabling(io, &probe);

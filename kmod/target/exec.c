@@ -132,8 +132,8 @@ static void nqt_run_if_few_wait(struct nqt_cmd *cmd)
 	}
 	pr_warn_ratelimited("told %pISc to try again: %d commands wait for nvmet's configuration lock\n",
 			    &cmd->queue->peer, NQT_MAX_LOCK_WAITERS);
-	nvmet_req_complete(&cmd->req,
-			   nqt_is_connect(cmd) ? NVME_SC_CONNECT_CTRL_BUSY : NVME_SC_CMD_INTERRUPTED);
+	nvmet_req_complete(&cmd->req, nqt_is_connect(cmd) ? NVME_SC_CONNECT_CTRL_BUSY :
+							    NVME_SC_CMD_INTERRUPTED);
 }
 
 static void nqt_start(struct nqt_cmd *cmd);

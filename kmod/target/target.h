@@ -224,7 +224,7 @@ extern const struct nvmet_fabrics_ops nqt_fabrics_ops;
 extern struct workqueue_struct *nqt_disk_wq;	/* work that may wait for a disk */
 extern struct workqueue_struct *nqt_quick_wq;	/* work that must not */
 extern struct workqueue_struct *nqt_stop_wq;	/* work that waits only for a QP */
-extern struct workqueue_struct *nqt_close_wq;	/* work that waits for all of those */
+extern struct workqueue_struct *nqt_close_wq;	/* work that waits for the other three */
 
 /* port.c */
 int nqt_port_add(struct nvmet_port *nvmet);

@@ -118,13 +118,18 @@ static void nqt_run(struct nqt_cmd *cmd)
 
 /*
  * Whoever disables a namespace holds nvmet's configuration lock until its
- * commands have ended, which takes workers. So does a keep-alive. Commands that
- * wait for that lock must therefore never have them all.
+ * commands have ended. Those need workers, as keep-alives do, so commands that
+ * wait for the lock must never have them all.
  */
-static void nqt_run_if_few_wait(struct nqt_cmd *cmd)
+static void nqt_run_if_it_may_wait(struct nqt_cmd *cmd)
 {
 	static atomic_t waiters;
 
+	/* Another overtook it, so a namespace's commands may need this very worker. */
+	if (nqt_is_connect(cmd) && cmd->req.sq->ctrl) {
+		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_CTRL_BUSY | NVME_STATUS_DNR);
+		return;
+	}
 	if (atomic_add_unless(&waiters, 1, NQT_MAX_LOCK_WAITERS)) {
 		nqt_run(cmd);
 		atomic_dec(&waiters);
@@ -157,14 +162,11 @@ static void nqt_execute(struct nqt_cmd *cmd)
 	} else if (unlikely(nqt_joins_foreign_controller(cmd))) {
 		cmd->req.cqe->result.u32 = IPO_IATTR_CONNECT_DATA(cntlid);
 		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR);
-	} else if (unlikely(nqt_is_connect(cmd) && cmd->req.sq->ctrl)) {
-		/* Another overtook it. The holder of nvmet's lock may now need this worker. */
-		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_CTRL_BUSY | NVME_STATUS_DNR);
 	} else if (unlikely(cmd->passthru && !nvmet_is_passthru_req(&cmd->req))) {
 		/* nvmet waits for no command before it drops a passthru controller. */
 		nvmet_req_complete(&cmd->req, NVME_SC_INTERNAL_PATH_ERROR);
 	} else if (unlikely(nqt_takes_config_lock(cmd))) {
-		nqt_run_if_few_wait(cmd);
+		nqt_run_if_it_may_wait(cmd);
 	} else {
 		nqt_run(cmd);
 	}

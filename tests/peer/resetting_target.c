@@ -35,14 +35,6 @@ static struct target target;
 static atomic_int instance, resets, polls;
 static atomic_bool paused, read_sent;
 
-static void answer(struct link *link, __u16 id, __u64 result, __u16 status)
-{
-	struct response response = { .id = id, .result = result, .status = status };
-
-	response.do_not_retry = status != SC_SUCCESS;
-	target_respond(link, response, sizeof(response), NULL);
-}
-
 static void end_reset(struct link *link, const struct command *cmd)
 {
 	expect("the value for NSSR", cmd->dw12, NSSR_RESET);
@@ -50,7 +42,8 @@ static void end_reset(struct link *link, const struct command *cmd)
 	if (scene->ending == HANG_UP)
 		must(!rdma_disconnect(link->id), "rdma_disconnect");
 	else
-		answer(link, cmd->id, 0, scene->ending == REFUSE ? SC_BAD_FIELD : SC_SUCCESS);
+		target_answer(link, cmd->id, 0,
+			      scene->ending == REFUSE ? SC_BAD_FIELD : SC_SUCCESS);
 }
 
 /* Returns true if it has dealt with the host's look at CSTS. */
@@ -65,7 +58,7 @@ static bool keep_pausing(struct link *link, const struct command *cmd)
 		paused = --left;
 
 	if (paused)
-		answer(link, cmd->id, CSTS_PAUSED, SC_SUCCESS);
+		target_answer(link, cmd->id, CSTS_PAUSED, SC_SUCCESS);
 	else if (scene->ending == HANG_UP)
 		must(!rdma_disconnect(link->id), "rdma_disconnect");
 	else
@@ -77,8 +70,8 @@ static bool intercept_admin(struct link *link, const struct command *cmd)
 {
 	if (cmd->opcode == OP_FIRMWARE_COMMIT) {
 		paused = true;
-		answer(link, cmd->id, 0, SC_SUCCESS);
-		answer(link, target.event_id, EVENT_ACTIVATING, SC_SUCCESS);
+		target_answer(link, cmd->id, 0, SC_SUCCESS);
+		target_answer(link, target.event_id, EVENT_ACTIVATING, SC_SUCCESS);
 		return true;
 	}
 	if (cmd->opcode != OP_FABRICS)

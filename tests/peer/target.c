@@ -21,6 +21,15 @@ int target_respond(struct link *link, struct response response, size_t len,
 	return link_send(link, len, invalidate);
 }
 
+/* A proper response. */
+void target_answer(struct link *link, __u16 id, __u64 result, __u16 status)
+{
+	struct response response = { .id = id, .result = result, .status = status };
+
+	response.do_not_retry = status != SC_SUCCESS;
+	target_respond(link, response, sizeof(response), NULL);
+}
+
 /* The transfer that a read or a write asks for. */
 int target_move_data(struct link *link, const struct command *cmd)
 {
@@ -101,26 +110,26 @@ static __u64 fabrics_result(struct target *target, const struct command *cmd)
 static void serve_command(struct target *target, struct link *link, bool admin,
 			  const struct command *cmd)
 {
-	struct response response = { .id = cmd->id };
+	__u16 status = SC_SUCCESS;
+	__u64 result = 0;
 
 	if (admin && target->intercept_admin && target->intercept_admin(link, cmd))
 		return;
 
 	if (cmd->opcode == OP_FABRICS) {
-		response.result = fabrics_result(target, cmd);
+		result = fabrics_result(target, cmd);
 	} else if (!admin) {
 		if (target->intercept(link, cmd) || target_move_data(link, cmd))
 			return;
 	} else if (cmd->opcode == OP_IDENTIFY) {
-		response.status = identify(link, cmd);
+		status = identify(link, cmd);
 	} else if (cmd->opcode == OP_AWAIT_EVENT) {
 		target->event_id = cmd->id;
 		return;
 	} else if (cmd->opcode != OP_SET_FEATURES && cmd->opcode != OP_KEEP_ALIVE) {
-		response.status = SC_BAD_OPCODE;
+		status = SC_BAD_OPCODE;
 	}
-	response.do_not_retry = response.status != SC_SUCCESS;
-	target_respond(link, response, sizeof(response), NULL);
+	target_answer(link, cmd->id, result, status);
 }
 
 /* A new queue replaces the one with its id. */

@@ -25,6 +25,7 @@ struct target {
 
 void *target_serve(void *target);
 int target_move_data(struct link *link, const struct command *cmd);
+void target_answer(struct link *link, __u16 id, __u64 result, __u16 status);
 int target_respond(struct link *link, struct response response, size_t len,
 		   const __u32 *invalidate);
 

@@ -21,10 +21,11 @@ VM_PATHS=()
 TCG_CPU=qemu64,+rdrand,-cx16
 
 # An oops ends QEMU. The stall detectors allow for an overloaded outer machine.
+# DMA debugging is slow, so a test that wants it asks for it.
 KERNEL_ARGS='console=ttyS0 loglevel=5 panic=-1 oops=panic unknown_nmi_panic nokaslr
 	mitigations=off init_on_alloc=0 lsm=capability audit=0 cryptomgr.notests
 	randomize_kstack_offset=off norandmaps page_alloc.shuffle=0 no_timer_check tsc=reliable
-	initcall_blacklist=jent_mod_init,trace_eval_init noreplace-smp
+	initcall_blacklist=jent_mod_init,trace_eval_init noreplace-smp dma_debug=off
 	watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1'
 
 # Set RELEASE, ROOT, KDIR, IMAGE and MODULES for $KERNEL.

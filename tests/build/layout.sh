@@ -4,7 +4,7 @@
 # kernels: 6.1 6.12
 # needs: kernel
 . "$(dirname "$0")/../vm/lib.sh"
-find_kernel
+find_kernel --source
 
 # As DKMS finds things: compressed modules, and nothing but the scripts it needs.
 accepted() {

@@ -88,7 +88,7 @@ purged() {
 }
 
 KERNEL=6.1
-find_kernel
+find_kernel --source
 VERSION=$(cut -d' ' -f2 "$CACHE/resolved-6.1")
 run_case "the two packages are clean under lintian" clean_packages
 new_system

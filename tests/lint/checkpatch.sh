@@ -8,7 +8,7 @@ unpack() {
 		'*/scripts/checkpatch.pl' '*/scripts/spelling.txt' '*/scripts/const_structs.checkpatch'
 }
 
-tree=$(scripts/kernel-tree 6.12)
+tree=$(scripts/kernel-tree --source 6.12)
 eval "$tree"
 name=checkpatch-$(basename "$(dirname "$SOURCE")")
 cached "$name" unpack

@@ -28,10 +28,11 @@ KERNEL_ARGS='console=ttyS0 loglevel=5 panic=-1 oops=panic unknown_nmi_panic noka
 	initcall_blacklist=jent_mod_init,trace_eval_init noreplace-smp dma_debug=off
 	watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1'
 
-# Set RELEASE, ROOT, KDIR, IMAGE and MODULES for $KERNEL.
+# find_kernel [--source]: set MODULES, and what scripts/kernel-tree prints, for $KERNEL.
+# shellcheck disable=SC2120 # tests pass the option
 find_kernel() {
 	local tree
-	tree=$("$TOP/scripts/kernel-tree" "$KERNEL")
+	tree=$("$TOP/scripts/kernel-tree" "$@" "$KERNEL")
 	eval "$tree"
 	MODULES=$TOP/build/modules/$RELEASE
 }

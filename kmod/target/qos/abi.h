@@ -71,11 +71,11 @@ enum nqos_counter {
 };
 
 /*
- * Bucket 0 has latencies up to 16 us. Each doubling from there is cut into four
+ * Bucket 0 has latencies up to 16 us. Each doubling from there is cut into eight
  * equal parts, up to 2^25 us, and the last bucket has the rest.
  */
 #define NQOS_LATENCY_FIRST_US	16
-#define NQOS_LATENCY_PARTS	4
+#define NQOS_LATENCY_PARTS	8
 #define NQOS_LATENCY_DOUBLINGS	21
 #define NQOS_LATENCY_BUCKETS	(NQOS_LATENCY_PARTS * NQOS_LATENCY_DOUBLINGS + 2)
 

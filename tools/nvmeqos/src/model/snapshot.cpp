@@ -12,7 +12,7 @@ std::string Queue::controller() const {
     return instance ? "nvme" + std::to_string(*instance) : "";
 }
 
-ClassStat parse_class_stat(const std::string& text) {
+ClassStat parse_class_stat(const std::string& text, const std::string& histogram) {
     constexpr std::string_view kBucket = "latency_us_";
     ClassStat stat;
     for (const std::string& line : split(text, "\n")) {
@@ -26,6 +26,12 @@ ClassStat parse_class_stat(const std::string& text) {
             stat.latency.push_back({to_unsigned(bound), *value});
         else
             stat.counters[words[0]] = *value;
+    }
+    for (const std::string& line : split(histogram, "\n")) {
+        const Strings words = split(line, " \t");
+        const auto count = words.size() == 2 ? to_unsigned(words[1]) : std::nullopt;
+        if (count && (words[0] == "inf" || to_unsigned(words[0])))
+            stat.fine_latency.push_back({to_unsigned(words[0]), *count});
     }
     return stat;
 }

@@ -41,6 +41,7 @@ struct LatencyBucket {
 struct ClassStat {
     std::map<std::string, uint64_t> counters;  // every line but the histogram's
     std::vector<LatencyBucket> latency;        // ascending
+    std::vector<LatencyBucket> fine_latency;   // from latency_histogram, which old modules lack
 
     uint64_t get(const std::string& key) const;  // 0 if there is no such line
 };
@@ -92,7 +93,7 @@ struct Snapshot {
     std::vector<Queue> queues;
 };
 
-// Reads a class's `stat` file. Lines that are not "key number" are ignored.
-ClassStat parse_class_stat(const std::string& text);
+// Reads a class's `stat` and `latency_histogram`. Lines that are not "key number" are ignored.
+ClassStat parse_class_stat(const std::string& text, const std::string& histogram = "");
 
 }  // namespace nvmeqos

@@ -2,8 +2,6 @@
 // The live queues, from each module's generic netlink dump.
 #include <net/if.h>
 #include <netinet/in.h>
-#include <netlink/genl/ctrl.h>
-#include <netlink/genl/genl.h>
 
 #include <algorithm>
 #include <array>
@@ -12,39 +10,18 @@
 
 #include "model/address.h"
 #include "netlink_abi.h"
-#include "sys/libnl.h"
+#include "sys/genl.h"
 #include "sys/snapshot.h"
 
 namespace nvmeqos {
 namespace {
 
-constexpr int kDumpAttempts = 5;
-
-std::optional<uint64_t> number(const nlattr* attribute) {
-    switch (attribute != nullptr ? nla_len(attribute) : 0) {
-    case sizeof(uint8_t):
-        return nla_get_u8(attribute);
-    case sizeof(uint16_t):
-        return nla_get_u16(attribute);
-    case sizeof(uint32_t):
-        return nla_get_u32(attribute);
-    case sizeof(uint64_t):
-        return nla_get_u64(attribute);
-    default:
-        return std::nullopt;
-    }
-}
+using genl::number;
+using genl::text;
 
 Mark mark(const nlattr* attribute) {
     const auto value = number(attribute);
     return value && *value <= UINT8_MAX ? Mark{static_cast<int>(*value)} : Mark{};
-}
-
-std::string text(const nlattr* attribute) {
-    if (attribute == nullptr)
-        return "";
-    const auto* data = static_cast<const char*>(nla_data(attribute));
-    return {data, strnlen(data, nla_len(attribute))};
 }
 
 void decode_address(const nlattr* attribute, std::string& host, std::string& port) {
@@ -101,22 +78,6 @@ int add_queue(nl_msg* message, void* list) {
     return NL_OK;
 }
 
-// Returns 0 or a libnl error. A module that is not loaded has no queues.
-int dump(const char* family_name, std::vector<Queue>& queues) {
-    const Nl<nl_sock> socket(nl_socket_alloc(), nl_socket_free);
-    if (!socket)
-        return -NLE_NOMEM;
-    if (const int code = genl_connect(socket.get()); code < 0)
-        return code;
-    const int family = genl_ctrl_resolve(socket.get(), family_name);
-    if (family < 0)
-        return family == -NLE_OBJ_NOTFOUND ? 0 : family;
-    nl_socket_modify_cb(socket.get(), NL_CB_VALID, NL_CB_CUSTOM, add_queue, &queues);
-    const int code = genl_send_simple(socket.get(), family, NVMEQOS_CMD_GET_QUEUES,
-                                      NVMEQOS_GENL_VERSION, NLM_F_DUMP);
-    return code < 0 ? code : nl_recvmsgs_default(socket.get());
-}
-
 bool listed_before(const Queue& a, const Queue& b) {
     return std::tie(a.instance, a.portid, a.cntlid, a.subsysnqn, a.qid) <
            std::tie(b.instance, b.portid, b.cntlid, b.subsysnqn, b.qid);
@@ -128,15 +89,9 @@ std::vector<Queue> read_queues() {
     std::vector<Queue> all;
     for (const bool target : {true, false}) {
         const char* family = target ? NVMEQOS_GENL_TARGET : NVMEQOS_GENL_HOST;
-        std::vector<Queue> queues;
-        // Queues that come or go interrupt a dump. If that goes on, the last one has to do.
-        int code = -NLE_DUMP_INTR;
-        for (int attempt = 0; attempt < kDumpAttempts && code == -NLE_DUMP_INTR; attempt++) {
-            queues.clear();
-            code = dump(family, queues);
-        }
-        if (code != -NLE_DUMP_INTR)
-            check_nl(code, std::string("listing the queues of ") + family);
+        const genl::Request request{family, NVMEQOS_GENL_VERSION, NVMEQOS_CMD_GET_QUEUES};
+        auto queues = genl::dump<Queue>(std::string("the queues of ") + family, request, add_queue)
+                          .value_or(std::vector<Queue>());
         std::sort(queues.begin(), queues.end(), listed_before);
         for (Queue& queue : queues) {
             queue.target = target;

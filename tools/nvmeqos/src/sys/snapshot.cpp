@@ -80,7 +80,8 @@ std::vector<Class> read_classes(const Fs& fs) {
                            .max_read_bps = read_count(fs, dir + "max_read_bps"),
                            .max_write_bps = read_count(fs, dir + "max_write_bps"),
                            .hosts = fs.list(dir + "hosts"),
-                           .stat = parse_class_stat(fs.read_or(dir + "stat"))});
+                           .stat = parse_class_stat(fs.read_or(dir + "stat"),
+                                                    fs.read_or(dir + "latency_histogram"))});
     }
     return classes;
 }

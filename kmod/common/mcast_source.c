@@ -5,6 +5,7 @@
 #include <net/ipv6.h>
 #include <net/route.h>
 
+#include "compat.h"
 #include "mcast.h"
 
 /* Takes a bare multicast address. "" gives a @group of no family. */
@@ -77,7 +78,7 @@ const char *nq_mcast_find_source(const struct sockaddr_storage *local,
 	*source = *local;
 	in->sin_port = 0;	/* in the same place in both families */
 
-	if (inet_addr_is_any((struct sockaddr *)source)) {
+	if (inet_addr_is_any(source)) {
 		if (local->ss_family != AF_INET || group->ss_family != AF_INET)
 			return "a wildcard address and its group must both be IPv4";
 		in->sin_addr.s_addr = nq_mcast_routed_source((const struct sockaddr_in *)group);

@@ -158,7 +158,7 @@ static enum blk_eh_timer_return nqh_timeout(struct request *rq)
 }
 
 static int nqh_init_request(struct blk_mq_tag_set *set, struct request *rq,
-			    unsigned int hctx_index, unsigned int node)
+			    unsigned int hctx_index, nq_node_t node)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
 

@@ -122,7 +122,7 @@ static void nqh_ctrl_hang_up(struct nqh_ctrl *ctrl, bool shutdown)
 	if (admin && !test_bit(NQH_BROKEN, &ctrl->flags)) {
 		/* Whoever saw the link ready gets in ahead of us. */
 		synchronize_rcu_expedited();
-		nq_disable_ctrl(&ctrl->nvme, shutdown);
+		nvme_disable_ctrl(&ctrl->nvme, shutdown);
 	}
 	nqh_assoc_down(ctrl);
 }

@@ -10,8 +10,6 @@
 #ifndef NVMEQOS_HOST_H
 #define NVMEQOS_HOST_H
 
-#define NQ_HOST
-
 #include <linux/blk-mq.h>
 #include <rdma/rdma_cm.h>
 

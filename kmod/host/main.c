@@ -63,6 +63,12 @@ static void nqh_free_ctrl(struct nvme_ctrl *nvme)
 	queue_work(nvme_delete_wq, &to_nqh_ctrl(nvme)->free_work);
 }
 
+/* One MR maps a buffer only if it has no gaps inside a page. */
+static unsigned long __maybe_unused nqh_virt_boundary(struct nvme_ctrl *nvme, bool is_admin)
+{
+	return NVME_CTRL_PAGE_SIZE - 1;
+}
+
 static const struct nvme_ctrl_ops nqh_ctrl_ops = {
 	.module			= THIS_MODULE,
 	.name			= "rdma",
@@ -77,6 +83,7 @@ static const struct nvme_ctrl_ops nqh_ctrl_ops = {
 	.reg_read32		= nvmf_reg_read32,
 	.reg_read64		= nvmf_reg_read64,
 	.reg_write32		= nvmf_reg_write32,
+	NQ_IF(VIRT_BOUNDARY_OP, .get_virt_boundary = nqh_virt_boundary)
 };
 
 static int nqh_parse_address(const char *option, const char *text,

@@ -72,8 +72,8 @@ static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
 
 	table->nents = 0;
 	if (!copied)
-		entries = meta ? nq_rq_map_integrity(rq, table->sgl) :
-				 blk_rq_map_sg(rq->q, rq, table->sgl);
+		entries = meta ? blk_rq_map_integrity_sg(rq, table->sgl) :
+				 blk_rq_map_sg(rq, table->sgl);
 	else if (nqh_copy_make(table, rq))
 		return -ENOMEM;
 

@@ -49,7 +49,7 @@ static int nqh_retag(struct nqh_ctrl *ctrl, int tos)
 		 * The reset may wait for ANA work, and that for an ioctl that
 		 * is stuck in the freeze. So the freeze cannot last for ever.
 		 */
-		if (nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0) {
+		if (nvme_wait_freeze_timeout(nvme) > 0) {
 			nqh_set_frozen(ctrl, true);
 			waiting = nqh_start_reset(ctrl, &retag) &&
 				  !wait_for_completion_timeout(&retag.done, NVME_IO_TIMEOUT);

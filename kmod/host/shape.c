@@ -56,7 +56,7 @@ static int nqh_freeze_and_set_shape(struct nqh_ctrl *ctrl, u32 *shape)
 	}
 
 	nvme_start_freeze(nvme);
-	if (nvme_wait_freeze_timeout(nvme, NVME_IO_TIMEOUT) > 0)
+	if (nvme_wait_freeze_timeout(nvme) > 0)
 		err = nqh_set_shape(ctrl, shape);
 	else
 		dev_err(nvme->device, "cannot change to %u I/O queues: requests are stuck\n",

@@ -63,7 +63,7 @@ static DECLARE_DELAYED_WORK(announce_work, nqt_announce_work);
 
 static void nqt_announce_wake(void)
 {
-	mod_delayed_work(system_unbound_wq, &announce_work, 0);
+	mod_delayed_work(system_dfl_wq, &announce_work, 0);
 }
 
 static void nqt_announcer_send(struct nqt_announcer *announcer,
@@ -86,7 +86,7 @@ static void nqt_announcer_send(struct nqt_announcer *announcer,
 	}
 
 	/* A wildcard is of no use to a host. */
-	if (inet_addr_is_any((struct sockaddr *)address))
+	if (inet_addr_is_any(address))
 		address = &announcer->mcast.source;
 	if (address->ss_family == AF_INET) {
 		payload.family = NVMEQOS_ANNOUNCE_IPV4;
@@ -219,7 +219,7 @@ static void nqt_announce_work(struct work_struct *work)
 	/* Unlike a wake-up, this does not move a run that is already asked for. */
 	now = jiffies;
 	if (!list_empty(&announcers))
-		queue_delayed_work(system_unbound_wq, &announce_work,
+		queue_delayed_work(system_dfl_wq, &announce_work,
 				   time_after(next, now) ? next - now : 0);
 }
 

@@ -196,7 +196,7 @@ static void nqt_admit(struct nqt_cmd *cmd)
 	trace_nqt_receive(&queue->info, &cmd->sqe, cmd->data.length);
 
 	/* nvmet has sent the response itself if this fails. */
-	if (!nvmet_req_init(&cmd->req, &queue->nvme_cq, &queue->nvme_sq, &nqt_fabrics_ops))
+	if (!nq_req_init(&cmd->req, &queue->nvme_cq, &queue->nvme_sq, &nqt_fabrics_ops))
 		return;
 	cmd->pins_nvmet = true;
 	cmd->passthru = !nvme_is_fabrics(&cmd->sqe) && nvmet_is_passthru_req(&cmd->req);

@@ -52,7 +52,7 @@ const struct nvmet_fabrics_ops nqt_fabrics_ops = {
 	.install_queue		= nqt_queue_install,
 	.delete_ctrl		= nqt_close_ctrl_queues,
 	.queue_response		= nqt_send_response,
-	NQ_HOST_TRADDR_OP(nqt_host_address)
+	NQ_IF(HOST_TRADDR_OP, .host_traddr = nqt_host_address)
 };
 
 /*
@@ -62,7 +62,8 @@ const struct nvmet_fabrics_ops nqt_fabrics_ops = {
  */
 static int nqt_workqueues_init(void)
 {
-	unsigned int per_cpu = WQ_HIGHPRI | WQ_MEM_RECLAIM, unbound = WQ_UNBOUND | WQ_MEM_RECLAIM;
+	unsigned int per_cpu = WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM;
+	unsigned int unbound = WQ_UNBOUND | WQ_MEM_RECLAIM;
 
 	nqt_disk_wq = alloc_workqueue("nvmeqos-disk", per_cpu, WQ_MAX_ACTIVE);
 	nqt_quick_wq = alloc_workqueue("nvmeqos-quick", per_cpu, WQ_MAX_ACTIVE);

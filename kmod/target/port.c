@@ -42,7 +42,7 @@ static int nqt_listener_event(struct rdma_cm_id *id, struct rdma_cm_event *event
 	/* The address may be on another device now, or come back on this one. */
 	if (event->event == RDMA_CM_EVENT_ADDR_CHANGE ||
 	    event->event == RDMA_CM_EVENT_DEVICE_REMOVAL)
-		mod_delayed_work(system_unbound_wq, &port->relisten_work, 0);
+		mod_delayed_work(system_dfl_wq, &port->relisten_work, 0);
 	return 0;
 }
 
@@ -97,7 +97,7 @@ static void nqt_port_relisten(struct nqt_port *port)
 	err = nqt_port_listen(port);
 	nqt_port_announce(port);
 	if (err)
-		queue_delayed_work(system_unbound_wq, &port->relisten_work, NQT_RELISTEN_DELAY);
+		queue_delayed_work(system_dfl_wq, &port->relisten_work, NQT_RELISTEN_DELAY);
 
 	if (err && was_listening)
 		pr_warn("port %u: cannot listen on %pISpcs for now: %d\n",
@@ -284,7 +284,7 @@ void nqt_port_discovery_address(struct nvmet_req *req, struct nvmet_port *nvmet,
 {
 	struct nqt_port *port = nvmet->priv;
 
-	if (port && inet_addr_is_any((struct sockaddr *)&port->addr))
+	if (port && inet_addr_is_any(&port->addr))
 		snprintf(traddr, NVMF_TRADDR_SIZE, "%pISc",
 			 &to_nqt_cmd(req)->queue->id->route.addr.src_addr);
 	else

@@ -132,7 +132,7 @@ u16 nqt_queue_install(struct nvmet_sq *sq)
 	/* nvmet can still turn a Connect down after this, and take another. */
 	nq_info_withdraw(&queue->info);
 	nqt_class_leave(queue);
-	strscpy(queue->subsysnqn, sq->ctrl->subsysnqn, sizeof(queue->subsysnqn));
+	strscpy(queue->subsysnqn, sq->ctrl->subsys->subsysnqn, sizeof(queue->subsysnqn));
 	strscpy(queue->hostnqn, sq->ctrl->hostnqn, sizeof(queue->hostnqn));
 	queue->info.cntlid = sq->ctrl->cntlid;
 	if (sq->qid)
@@ -199,6 +199,7 @@ static void nqt_queue_recall(struct nqt_queue *queue)
 	if (queue->fatal && queue->nvme_sq.ctrl)
 		nvmet_ctrl_fatal_error(queue->nvme_sq.ctrl);
 	nvmet_sq_destroy(&queue->nvme_sq);
+	nvmet_cq_put(&queue->nvme_cq);
 
 	spin_lock_irq(&queue->lock);
 	wait_event_lock_irq(queue->all_idle, queue->nr_idle == queue->nr_cmds, queue->lock);
@@ -231,7 +232,10 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 {
 	struct nqt_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL);
 
-	if (!queue || nvmet_sq_init(&queue->nvme_sq)) {
+	if (!queue)
+		return NULL;
+	nvmet_cq_init(&queue->nvme_cq);
+	if (nvmet_sq_init(&queue->nvme_sq, &queue->nvme_cq)) {
 		kfree(queue);
 		return NULL;
 	}

@@ -120,7 +120,7 @@ u16 nqt_rw_prepare(struct nqt_cmd *cmd)
 	if (cmd->data.place == NQT_DATA_AT_HOST)
 		return nqt_prepare_transfer(cmd, &sig);
 	if (cmd->data.place == NQT_DATA_IN_CAPSULE)
-		nqt_use_page(cmd, nth_page(cmd->capsule->data, cmd->data.addr >> PAGE_SHIFT),
+		nqt_use_page(cmd, cmd->capsule->data + (cmd->data.addr >> PAGE_SHIFT),
 			     offset_in_page(cmd->data.addr));
 	return NVME_SC_SUCCESS;
 }

@@ -10,8 +10,6 @@
 #ifndef NVMEQOS_TARGET_H
 #define NVMEQOS_TARGET_H
 
-#define NQ_TARGET
-
 #include <rdma/rdma_cm.h>
 #include <rdma/rw.h>
 

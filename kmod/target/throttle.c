@@ -138,6 +138,5 @@ void nqt_throttle_init(struct nqt_class *class)
 	spin_lock_init(&class->lock);
 	for (int direction = 0; direction < NQT_DIRECTIONS; direction++)
 		INIT_LIST_HEAD(&class->held[direction]);
-	hrtimer_init(&class->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	class->timer.function = nqt_throttle_timer;
+	hrtimer_setup(&class->timer, nqt_throttle_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }

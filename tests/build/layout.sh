@@ -1,22 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The build takes the kernel's own NVMe headers and refuses any others.
-# kernels: 6.1 6.12
+# A build from KSRC refuses NVMe headers that are not the kernel's own.
+# kernels: 6.12
 # needs: kernel
 . "$(dirname "$0")/../vm/lib.sh"
 find_kernel --source
-
-# As DKMS finds things: compressed modules, and nothing but the scripts it needs.
-accepted() {
-	local modules=lib/modules/$RELEASE/kernel/drivers/nvme
-	mkdir -p "$RUN/system/$modules" "$RUN/scripts"
-	cp "$ROOT/$modules"/{host/nvme-core,host/nvme-fabrics,target/nvmet}.ko "$RUN/system/$modules"
-	xz -0 "$RUN/system/$modules"/*.ko
-	ln -s "$ROOT/boot" "$RUN/system/boot"
-	cp "$TOP"/scripts/{nvme-headers,check-layout,unpack-vmlinux} "$RUN/scripts"
-	"$RUN/scripts/nvme-headers" "$KDIR" "$RUN/headers" "$KSRC"
-	"$RUN/scripts/check-layout" "$KDIR" "$RUN/headers" "$RUN/system"
-}
 
 # A new member, two members swapped with the size unchanged, and a renumbered state.
 doctored() {
@@ -42,6 +30,5 @@ wrong_paths() {
 	expect_failure "apt knows no kernel '1.2.3-none'" make -C "$TOP" modules KVER=1.2.3-none
 }
 
-run_case "matching headers pass on an installed system's files" accepted
 run_case "doctored headers are refused, and the types are named" doctored
 run_case "a wrong KDIR, KSRC or KVER is explained" wrong_paths

@@ -2,7 +2,6 @@
 /* The target's parsers of CM private data and of data pointers. */
 #include <kunit/test.h>
 
-#define NQ_TARGET
 #include "../../kmod/target/proto.c"
 
 /* SGL identifiers, as the bytes on the wire. */

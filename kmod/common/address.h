@@ -22,4 +22,19 @@ static inline bool nq_address_matches(const struct sockaddr_storage *wanted,
 	       (!wanted6->sin6_scope_id || wanted6->sin6_scope_id == addr6->sin6_scope_id);
 }
 
+/* Orders IP addresses, their ports aside, as memcmp() does. */
+static inline int nq_address_compare(const struct sockaddr_storage *a,
+				     const struct sockaddr_storage *b)
+{
+	const struct sockaddr_in6 *a6 = (const void *)a, *b6 = (const void *)b;
+	const struct sockaddr_in *a4 = (const void *)a, *b4 = (const void *)b;
+
+	if (a->ss_family != b->ss_family)
+		return a->ss_family - b->ss_family;
+	if (a->ss_family != AF_INET6)
+		return memcmp(&a4->sin_addr, &b4->sin_addr, sizeof(a4->sin_addr));
+	return ipv6_addr_cmp(&a6->sin6_addr, &b6->sin6_addr) ?:
+	       memcmp(&a6->sin6_scope_id, &b6->sin6_scope_id, sizeof(a6->sin6_scope_id));
+}
+
 #endif /* NVMEQOS_ADDRESS_H */

@@ -43,6 +43,19 @@ int nq_dma_area_alloc(struct ib_device *device, struct nq_dma_area *area,
 		      size_t bytes, enum dma_data_direction dir);
 void nq_dma_area_free(struct ib_device *device, struct nq_dma_area *area);
 
+/* Passes a list that is mapped towards @device to that device, or back to the CPU. */
+static inline void nq_dma_sync_outgoing(struct ib_device *device, struct scatterlist *sg,
+					int entries, bool for_device)
+{
+	if (ib_uses_virt_dma(device))
+		return;
+
+	if (for_device)
+		dma_sync_sg_for_device(device->dma_device, sg, entries, DMA_TO_DEVICE);
+	else
+		dma_sync_sg_for_cpu(device->dma_device, sg, entries, DMA_TO_DEVICE);
+}
+
 int nq_devices_init(void);
 void nq_devices_exit(void);
 

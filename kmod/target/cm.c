@@ -5,7 +5,7 @@
  * On RoCE the CM builds a QP's address vector from the host's request, traffic
  * class included, and the service type of our id has no say in it. So the QP
  * is not attached to the id. We take it through its states ourselves, with the
- * CM's attributes and our own traffic class.
+ * CM's attributes and our own traffic class and service level.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -15,6 +15,22 @@
 #include "trace.h"
 
 #define NQT_RNR_RETRY_FOREVER	7
+
+/*
+ * How long a host waits before it sends again when an SRQ is empty. The CM's
+ * default, 0, stands for the longest time: 655 ms.
+ */
+#define NQT_RNR_TIMER		IB_RNR_TIMER_000_64
+
+/* The host chose the service level for its own mark. Another mark gets another. */
+static void nqt_cm_set_mark(struct nqt_queue *queue, struct rdma_ah_attr *path)
+{
+	struct ib_global_route *grh = rdma_ah_retrieve_grh(path);
+
+	grh->traffic_class = queue->info.tos_asked;
+	if (queue->info.tos_asked != queue->info.tos_peer)
+		rdma_ah_set_sl(path, nqt_service_level(grh->sgid_attr, grh->traffic_class));
+}
 
 /* @reads: how many RDMA READs we may have outstanding at the host. */
 int nqt_cm_move_qp(struct nqt_queue *queue, enum ib_qp_state state, u8 reads)
@@ -30,8 +46,9 @@ int nqt_cm_move_qp(struct nqt_queue *queue, enum ib_qp_state state, u8 reads)
 
 	attr.max_rd_atomic = reads;
 	attr.max_dest_rd_atomic = 0;	/* a host has nothing to read here */
+	attr.min_rnr_timer = NQT_RNR_TIMER;
 	if ((mask & IB_QP_AV) && rdma_protocol_roce(id->device, id->port_num))
-		rdma_ah_retrieve_grh(&attr.ah_attr)->traffic_class = queue->info.tos_asked;
+		nqt_cm_set_mark(queue, &attr.ah_attr);
 	return ib_modify_qp(queue->qp, &attr, mask);
 }
 
@@ -116,7 +133,7 @@ static int nqt_cm_vet(u16 portid, const struct nqt_port_marks *marks,
 				    nq_tos_dscp(marks->tos), marks->tos);
 		return NVME_RDMA_CM_NO_RSC;
 	}
-	if (!nqt_registry_has_room(peer, request->qid)) {
+	if (!nqt_pending_has_room(peer, request->qid)) {
 		pr_warn_ratelimited("port %u: refused %pISc: too many connections have yet to send Connect or to finish closing\n",
 				    portid, peer);
 		return NVME_RDMA_CM_NO_RSC;

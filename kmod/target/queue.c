@@ -2,18 +2,23 @@
 /* A queue's life, from the connect request to the end of closing. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/module.h>
-
 #include "class.h"
 #include "trace.h"
 
 /* Soft RoCE in 6.1 never says that a QP has taken its last receive from an SRQ. */
 #define NQT_LAST_RECEIVE_WAIT	HZ
 
-static unsigned int connect_timeout = 30;
-module_param(connect_timeout, uint, 0644);
-MODULE_PARM_DESC(connect_timeout,
-		 "Seconds that a new connection has to send its Connect command (default: 30)");
+static __printf(2, 3) void nqt_queue_warn(struct nqt_queue *queue, const char *fmt, ...)
+{
+	struct va_format why = { .fmt = fmt };
+	va_list args;
+
+	va_start(args, fmt);
+	why.va = &args;
+	pr_warn_ratelimited("port %d: closing queue %u of %pISc: %pV\n", queue->info.portid,
+			    queue->info.qid, &queue->peer, &why);
+	va_end(args);
+}
 
 static void nqt_queue_close_locked(struct nqt_queue *queue, bool fatal)
 {
@@ -37,20 +42,43 @@ void nqt_queue_close(struct nqt_queue *queue, bool fatal)
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
+/*
+ * Closes a queue whose QP has failed. The completion or event with the cause may
+ * come later, and is still to be logged. Returns whether the queue was open.
+ */
+static bool nqt_queue_close_flushed(struct nqt_queue *queue, bool fatal)
+{
+	unsigned long flags;
+	bool was_open;
+
+	spin_lock_irqsave(&queue->lock, flags);
+	was_open = !queue->closing;
+	queue->cause_unknown |= was_open;
+	nqt_queue_close_locked(queue, fatal);
+	spin_unlock_irqrestore(&queue->lock, flags);
+	return was_open;
+}
+
+/* Logs the first cause only: what follows from it, or from closing, is noise. */
 void nqt_queue_fail(struct nqt_queue *queue, const char *fmt, ...)
 {
 	struct va_format why = { .fmt = fmt };
+	unsigned long flags;
+	bool is_first;
 	va_list args;
 
-	if (READ_ONCE(queue->closing))
+	spin_lock_irqsave(&queue->lock, flags);
+	is_first = !queue->closing || queue->cause_unknown;
+	queue->cause_unknown = false;
+	nqt_queue_close_locked(queue, true);
+	spin_unlock_irqrestore(&queue->lock, flags);
+	if (!is_first)
 		return;
 
 	va_start(args, fmt);
 	why.va = &args;
-	pr_warn_ratelimited("port %d: closing queue %u of %pISc: %pV\n", queue->info.portid,
-			    queue->info.qid, &queue->peer, &why);
+	nqt_queue_warn(queue, "%pV", &why);
 	va_end(args);
-	nqt_queue_close(queue, true);
 }
 
 /* Takes the result of posting work, which is done under the queue's lock. */
@@ -61,6 +89,8 @@ void nqt_check_post(struct nqt_queue *queue, int err)
 
 	pr_err_ratelimited("port %d: %s refused a work request: %d\n", queue->info.portid,
 			   queue->qp->device->name, err);
+	/* Some drivers refuse work for a QP that has failed. */
+	queue->cause_unknown |= !queue->closing;
 	nqt_queue_close_locked(queue, true);
 }
 
@@ -71,11 +101,12 @@ bool nqt_wc_failed(struct ib_wc *wc, const char *what)
 	if (likely(wc->status == IB_WC_SUCCESS))
 		return false;
 
-	/* iWARP flushes on an orderly disconnect too, and before the CM tells us. */
-	if (wc->status == IB_WC_WR_FLUSH_ERR && nqt_on_iwarp(queue))
-		nqt_queue_close(queue, false);
-	else
+	if (wc->status != IB_WC_WR_FLUSH_ERR)
 		nqt_queue_fail(queue, "%s failed: %s", what, ib_wc_status_msg(wc->status));
+	else if (nqt_on_iwarp(queue))	/* which flushes on an orderly disconnect too */
+		nqt_queue_close_flushed(queue, false);
+	else if (nqt_queue_close_flushed(queue, true))
+		nqt_queue_warn(queue, "%s failed: %s", what, ib_wc_status_msg(wc->status));
 	return true;
 }
 
@@ -102,7 +133,7 @@ static void nqt_event_work(struct work_struct *work)
 		if (events & BIT(errors[i]))
 			nqt_queue_fail(queue, "%s", ib_event_msg(errors[i]));
 	if (events & BIT(IB_EVENT_QP_LAST_WQE_REACHED))
-		nqt_queue_close(queue, false);
+		nqt_queue_close_flushed(queue, false);
 
 	/* The host's last CM message was lost. A closing queue's id may be gone. */
 	spin_lock_irq(&queue->lock);
@@ -115,9 +146,16 @@ static void nqt_connect_timeout(struct work_struct *work)
 {
 	struct nqt_queue *queue =
 		container_of(to_delayed_work(work), struct nqt_queue, connect_timeout);
+	unsigned long extension;
 
 	/* Each of the two can be there while a Connect is being turned down. */
-	if (!READ_ONCE(queue->claimed) || !READ_ONCE(queue->nvme_sq.ctrl))
+	if (READ_ONCE(queue->claimed) && READ_ONCE(queue->nvme_sq.ctrl))
+		return;
+
+	extension = nqt_pending_extension(queue);
+	if (extension)
+		queue_delayed_work(nqt_quick_wq, &queue->connect_timeout, extension);
+	else
 		nqt_queue_fail(queue, "no Connect command came");
 }
 
@@ -134,7 +172,6 @@ u16 nqt_queue_install(struct nvmet_sq *sq)
 	nqt_class_leave(queue);
 	strscpy(queue->subsysnqn, sq->ctrl->subsys->subsysnqn, sizeof(queue->subsysnqn));
 	strscpy(queue->hostnqn, sq->ctrl->hostnqn, sizeof(queue->hostnqn));
-	queue->info.cntlid = sq->ctrl->cntlid;
 	if (sq->qid)
 		nqt_class_join(queue);
 	return nq_info_publish(&queue->info) ? NVME_SC_INTERNAL : NVME_SC_SUCCESS;
@@ -223,6 +260,7 @@ static void nqt_close_work(struct work_struct *work)
 	rdma_destroy_id(queue->id);
 	nqt_queue_unequip(queue);
 	nqt_registry_remove(queue);
+	nqt_pending_remove(queue);
 	kfree(queue);
 }
 
@@ -234,11 +272,6 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 
 	if (!queue)
 		return NULL;
-	nvmet_cq_init(&queue->nvme_cq);
-	if (nvmet_sq_init(&queue->nvme_sq, &queue->nvme_cq)) {
-		kfree(queue);
-		return NULL;
-	}
 
 	queue->id = id;
 	queue->port = port;
@@ -271,8 +304,19 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 	init_waitqueue_head(&queue->all_idle);
 	init_completion(&queue->last_receive);
 
+	if (nqt_pending_add(queue))
+		goto not_counted;
+	nvmet_cq_init(&queue->nvme_cq);
+	if (nvmet_sq_init(&queue->nvme_sq, &queue->nvme_cq))
+		goto no_sq;
+
 	nqt_registry_add(queue);
-	queue_delayed_work(nqt_quick_wq, &queue->connect_timeout,
-			   clamp(READ_ONCE(connect_timeout), 1U, 3600U) * HZ);
+	queue_delayed_work(nqt_quick_wq, &queue->connect_timeout, nqt_pending_timeout());
 	return queue;
+
+no_sq:
+	nqt_pending_remove(queue);
+not_counted:
+	kfree(queue);
+	return NULL;
 }

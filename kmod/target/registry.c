@@ -1,53 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The list of all queues, and the bound on those that no host has claimed yet. */
-#include <linux/module.h>
-
+/*
+ * Finding queues by what nvmet knows of them. All hosts may reconnect at once, so
+ * only removing a port looks at every queue.
+ */
 #include "target.h"
-#include "../common/address.h"
-
-#define NQT_PENDING_PEERS	8
-
-static unsigned int max_pending = 256;
-module_param(max_pending, uint, 0644);
-MODULE_PARM_DESC(max_pending,
-		 "Connections from one address that may be waiting for a Connect command; all addresses together get 8 times as many (default: 256)");
-
-/* Protects the list, and the claims. CM handlers take it, and nvmet under its locks. */
-static DEFINE_MUTEX(queues_lock);
-static LIST_HEAD(queues);
 
 /*
- * A pending connection pins memory before anyone has said who they are. Hosts
- * open all of a controller's I/O queues before they send Connect on any, so each
- * controller makes room for those that it has yet to get. Admin queues count apart.
+ * Protects both trees, and a claimed queue's info.cntlid. CM handlers take it, and
+ * nvmet under its locks.
  */
-bool nqt_registry_has_room(const struct sockaddr_storage *peer, u16 qid)
+static DEFINE_MUTEX(queues_lock);
+static struct rb_root queues_by_sq = RB_ROOT;
+static struct rb_root queues_by_cntlid = RB_ROOT;	/* then by queue id */
+
+static int nqt_sq_find(const void *sq, const struct rb_node *node)
 {
-	unsigned int limit = READ_ONCE(max_pending);
-	int all = 0, own = 0;
-	struct nqt_queue *queue;
+	const void *own = &rb_entry(node, struct nqt_queue, by_sq)->nvme_sq;
 
-	mutex_lock(&queues_lock);
-	list_for_each_entry(queue, &queues, entry) {
-		int count;
+	return (sq > own) - (sq < own);
+}
 
-		if (!qid)
-			count = !queue->info.qid && !queue->claimed;
-		else
-			count = queue->info.qid ? 1 : -queue->max_io_queues;
-		all += count;
-		if (nq_address_matches(&queue->peer, peer))
-			own += count;
-	}
-	mutex_unlock(&queues_lock);
-	return max(own, 0) < limit && max(all, 0) / NQT_PENDING_PEERS < limit;
+static bool nqt_sq_is_before(struct rb_node *new, const struct rb_node *node)
+{
+	return nqt_sq_find(&rb_entry(new, struct nqt_queue, by_sq)->nvme_sq, node) < 0;
+}
+
+static int nqt_cntlid_find(const void *cntlid, const struct rb_node *node)
+{
+	return *(const u16 *)cntlid - rb_entry(node, struct nqt_queue, by_cntlid)->info.cntlid;
+}
+
+static bool nqt_cntlid_is_before(struct rb_node *new, const struct rb_node *node)
+{
+	const struct nq_queue_info *a = &rb_entry(new, struct nqt_queue, by_cntlid)->info;
+	const struct nq_queue_info *b = &rb_entry(node, struct nqt_queue, by_cntlid)->info;
+
+	return a->cntlid != b->cntlid ? a->cntlid < b->cntlid : a->qid < b->qid;
 }
 
 void nqt_registry_add(struct nqt_queue *queue)
 {
 	mutex_lock(&queues_lock);
-	list_add_tail(&queue->entry, &queues);
+	rb_add(&queue->by_sq, &queues_by_sq, nqt_sq_is_before);
 	mutex_unlock(&queues_lock);
+}
+
+static void nqt_claim(struct nqt_queue *queue, struct nvmet_ctrl *ctrl)
+{
+	if (queue->claimed)
+		rb_erase(&queue->by_cntlid, &queues_by_cntlid);
+	WRITE_ONCE(queue->info.cntlid, ctrl->cntlid);
+	rb_add(&queue->by_cntlid, &queues_by_cntlid, nqt_cntlid_is_before);
+	nqt_pending_claim(queue, ctrl->subsys->max_qid);
 }
 
 /*
@@ -56,33 +60,32 @@ void nqt_registry_add(struct nqt_queue *queue)
  */
 struct nqt_queue *nqt_registry_claim(struct nvmet_sq *sq)
 {
-	struct nqt_queue *queue, *found = NULL;
+	struct nqt_queue *queue = NULL;
 
 	mutex_lock(&queues_lock);
-	list_for_each_entry(queue, &queues, entry)
-		if (&queue->nvme_sq == sq)
-			found = queue;
-	/* The mark policy, and much else, went by what the CM request said. */
-	if (found && found->info.qid != sq->qid)
-		found = NULL;
-	if (found) {
-		WRITE_ONCE(found->claimed, true);
-		found->max_io_queues = sq->ctrl->subsys->max_qid;
+	/* The mark policy, and much else, went by the queue id in the CM request. */
+	if (rb_find(sq, &queues_by_sq, nqt_sq_find) && to_nqt_queue(sq)->info.qid == sq->qid) {
+		queue = to_nqt_queue(sq);
+		nqt_claim(queue, sq->ctrl);
 	}
 	mutex_unlock(&queues_lock);
-	return found;
+	return queue;
 }
 
 /* Whether the controller's admin queue is one of ours. */
 bool nqt_registry_has_controller(u16 cntlid)
 {
-	struct nqt_queue *queue;
+	struct rb_node *node;
 	bool found = false;
 
 	mutex_lock(&queues_lock);
-	list_for_each_entry(queue, &queues, entry)
-		found |= !queue->info.qid && READ_ONCE(queue->nvme_sq.ctrl) &&
-			 READ_ONCE(queue->info.cntlid) == cntlid;
+	rb_for_each(node, &cntlid, &queues_by_cntlid, nqt_cntlid_find) {
+		struct nqt_queue *queue = rb_entry(node, struct nqt_queue, by_cntlid);
+
+		if (queue->info.qid)
+			break;
+		found |= !!READ_ONCE(queue->nvme_sq.ctrl);
+	}
 	mutex_unlock(&queues_lock);
 	return found;
 }
@@ -90,18 +93,9 @@ bool nqt_registry_has_controller(u16 cntlid)
 void nqt_registry_remove(struct nqt_queue *queue)
 {
 	mutex_lock(&queues_lock);
-	list_del(&queue->entry);
-	mutex_unlock(&queues_lock);
-}
-
-static void nqt_close_queues(struct nvmet_port *port, struct nvmet_ctrl *ctrl)
-{
-	struct nqt_queue *queue;
-
-	mutex_lock(&queues_lock);
-	list_for_each_entry(queue, &queues, entry)
-		if (ctrl ? READ_ONCE(queue->nvme_sq.ctrl) == ctrl : queue->port == port)
-			nqt_queue_close(queue, false);
+	rb_erase(&queue->by_sq, &queues_by_sq);
+	if (queue->claimed)
+		rb_erase(&queue->by_cntlid, &queues_by_cntlid);
 	mutex_unlock(&queues_lock);
 }
 
@@ -117,12 +111,26 @@ static void nqt_await_closing(struct work_struct *work)
 void nqt_close_port_queues(struct nvmet_port *port)
 {
 	static DECLARE_WORK(await_work, nqt_await_closing);
+	struct nqt_queue *queue, *next;
 
-	nqt_close_queues(port, NULL);
+	mutex_lock(&queues_lock);
+	rbtree_postorder_for_each_entry_safe(queue, next, &queues_by_sq, by_sq)
+		if (queue->port == port)
+			nqt_queue_close(queue, false);
+	mutex_unlock(&queues_lock);
 	queue_work(nvmet_wq, &await_work);
 }
 
 void nqt_close_ctrl_queues(struct nvmet_ctrl *ctrl)
 {
-	nqt_close_queues(NULL, ctrl);
+	struct rb_node *node;
+
+	mutex_lock(&queues_lock);
+	rb_for_each(node, &ctrl->cntlid, &queues_by_cntlid, nqt_cntlid_find) {
+		struct nqt_queue *queue = rb_entry(node, struct nqt_queue, by_cntlid);
+
+		if (READ_ONCE(queue->nvme_sq.ctrl) == ctrl)
+			nqt_queue_close(queue, false);
+	}
+	mutex_unlock(&queues_lock);
 }

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A command's data buffer, and the RDMA transfer that fills or empties it. */
+/*
+ * A command's data buffer, and the RDMA transfer that fills or empties it.
+ *
+ * Setting up a transfer can sleep, and nvmet completes commands in any context.
+ * So a buffer is mapped for DMA before the command runs. Data from the host is
+ * unmapped before nvmet reads it; data for the host is synced after nvmet wrote it.
+ */
 #include "target.h"
 #include "../common/pi.h"
 
@@ -75,31 +81,74 @@ static u16 nqt_check_protected(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 	return NVME_SC_SUCCESS;
 }
 
-static u16 nqt_prepare_transfer(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
+/*
+ * An MR cannot have gaps, and a bounce buffer starts on a page boundary only if it
+ * is a page long. So the last of several pages is mapped whole, and sent in part.
+ */
+static unsigned int nqt_padding(struct nqt_cmd *cmd)
+{
+	struct nvmet_req *req = &cmd->req;
+
+	if (req->sg_cnt < 2 || req->metadata_len)
+		return 0;
+	return PAGE_ALIGN(cmd->data.length) - cmd->data.length;
+}
+
+static struct scatterlist *nqt_last_segment(struct nqt_cmd *cmd)
+{
+	return &cmd->req.sg[cmd->req.sg_cnt - 1];
+}
+
+static int nqt_map(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 {
 	struct nqt_queue *queue = cmd->queue;
 	struct nvmet_req *req = &cmd->req;
 	u32 port = queue->id->port_num;
 	int wrs;
 
+	if (req->metadata_len)
+		return rdma_rw_ctx_signature_init(&cmd->rw, queue->qp, port, req->sg, req->sg_cnt,
+						  req->metadata_sg, req->metadata_sg_cnt, sig,
+						  cmd->data.addr, cmd->data.key, cmd->rw_dir);
+
+	nqt_last_segment(cmd)->length += nqt_padding(cmd);
+	wrs = rdma_rw_ctx_init(&cmd->rw, queue->qp, port, req->sg, req->sg_cnt, 0,
+			       cmd->data.addr, cmd->data.key, cmd->rw_dir);
+	nqt_last_segment(cmd)->length -= nqt_padding(cmd);
+	return wrs;
+}
+
+/* Hands a mapped buffer for the host to the RDMA device, or else to nvmet. */
+static void nqt_sync(struct nqt_cmd *cmd, bool for_device)
+{
+	struct ib_device *device = cmd->queue->qp->device;
+	struct nvmet_req *req = &cmd->req;
+
+	/* Peer-to-peer memory is neither cached nor bounced, and may have a bus address. */
+	if (cmd->rw_dir != DMA_TO_DEVICE || is_pci_p2pdma_page(sg_page(req->sg)))
+		return;
+
+	nq_dma_sync_outgoing(device, req->sg, req->sg_cnt, for_device);
+	if (req->metadata_len)
+		nq_dma_sync_outgoing(device, req->metadata_sg, req->metadata_sg_cnt, for_device);
+}
+
+static u16 nqt_prepare_transfer(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
+{
+	int wrs;
+
 	if (nqt_get_buffer(cmd))
 		return NVME_SC_INTERNAL;
 
-	cmd->rw_dir = nvmet_data_dir(req);
-	if (req->metadata_len)
-		wrs = rdma_rw_ctx_signature_init(&cmd->rw, queue->qp, port, req->sg,
-						 req->sg_cnt, req->metadata_sg,
-						 req->metadata_sg_cnt, sig, cmd->data.addr,
-						 cmd->data.key, cmd->rw_dir);
-	else
-		wrs = rdma_rw_ctx_init(&cmd->rw, queue->qp, port, req->sg, req->sg_cnt, 0,
-				       cmd->data.addr, cmd->data.key, cmd->rw_dir);
+	cmd->rw_dir = nvmet_data_dir(&cmd->req);
+	wrs = nqt_map(cmd, sig);
 	if (unlikely(wrs < 0))
 		return NVME_SC_INTERNAL;
 	cmd->rw_wrs = wrs;
+	nqt_sync(cmd, false);
 
 	/* With its response, it would wait for room for ever. */
-	if (unlikely(wrs >= queue->send_size))
+	if (unlikely(wrs >= cmd->queue->send_size))
 		return NVME_SC_INVALID_FIELD | NVME_STATUS_DNR;
 	return NVME_SC_SUCCESS;
 }
@@ -125,19 +174,48 @@ u16 nqt_rw_prepare(struct nqt_cmd *cmd)
 	return NVME_SC_SUCCESS;
 }
 
+/* These work requests are not signalled, so they complete only to report an error. */
+static void nqt_transfer_failed(struct ib_cq *cq, struct ib_wc *wc)
+{
+	nqt_wc_failed(wc, "a transfer");
+}
+
+/*
+ * Gives the buffer to the device. Returns the first of the transfer's work requests,
+ * which lead on to the command's own, and sets @last. Once for each transfer.
+ */
+struct ib_send_wr *nqt_rw_chain(struct nqt_cmd *cmd, struct ib_send_wr **last)
+{
+	static struct ib_cqe failed = { .done = nqt_transfer_failed };
+	struct nqt_queue *queue = cmd->queue;
+	struct ib_send_wr *own = &cmd->own.wr, *first, *wr;
+
+	nqt_sync(cmd, true);
+	first = rdma_rw_ctx_wrs(&cmd->rw, queue->qp, queue->id->port_num, NULL, own);
+	for (wr = first; wr->next != own; wr = wr->next)
+		wr->wr_cqe = &failed;
+	wr->wr_cqe = &failed;
+	wr->sg_list[wr->num_sge - 1].length -= nqt_padding(cmd);
+	*last = wr;
+	return first;
+}
+
 static void nqt_unmap(struct nqt_cmd *cmd)
 {
 	struct nqt_queue *queue = cmd->queue;
 	struct nvmet_req *req = &cmd->req;
 	u32 port = queue->id->port_num;
 
-	if (req->metadata_len)
+	if (req->metadata_len) {
 		rdma_rw_ctx_destroy_signature(&cmd->rw, queue->qp, port, req->sg, req->sg_cnt,
 					      req->metadata_sg, req->metadata_sg_cnt,
 					      cmd->rw_dir);
-	else
+	} else {
+		nqt_last_segment(cmd)->length += nqt_padding(cmd);
 		rdma_rw_ctx_destroy(&cmd->rw, queue->qp, port, req->sg, req->sg_cnt,
 				    cmd->rw_dir);
+		nqt_last_segment(cmd)->length -= nqt_padding(cmd);
+	}
 	cmd->rw_wrs = 0;
 }
 

@@ -14,6 +14,12 @@
 /* Beyond this, the pages are worth more than the completion that frees them. */
 #define NQT_UNSIGNALLED_BYTES	SZ_32K
 
+/*
+ * RFC 5040 and 5041 forbid checking the STags of an empty read. But STag 0 is special
+ * to adapters, and cxgb4 drops the completion of a read into STag 1.
+ */
+#define NQT_PROOF_STAG		2
+
 static bool nqt_needs_own_completion(struct nqt_cmd *cmd)
 {
 	return cmd->step != NQT_RESPOND || cmd->data.length > NQT_UNSIGNALLED_BYTES;
@@ -54,15 +60,16 @@ void nqt_send_work(struct work_struct *work)
 	spin_unlock_irq(&queue->lock);
 }
 
-/* Starts the command's own work request, over @bytes of its response. */
-static struct ib_send_wr *nqt_chain_own(struct nqt_cmd *cmd, enum ib_wr_opcode opcode, u32 bytes)
+/* Starts the command's own work request, over @sge if there is one. */
+static struct ib_send_wr *nqt_chain_own(struct nqt_cmd *cmd, enum ib_wr_opcode opcode,
+					struct ib_sge *sge)
 {
 	struct ib_send_wr *wr = &cmd->own.wr;
 
 	wr->opcode = opcode;
 	wr->send_flags = nqt_needs_own_completion(cmd) ? IB_SEND_SIGNALED : 0;
-	wr->num_sge = 1;
-	cmd->own_sge.length = bytes;
+	wr->sg_list = sge;
+	wr->num_sge = sge ? 1 : 0;
 	cmd->first_wr = wr;
 	cmd->last_wr = wr;
 	cmd->wrs = 1;
@@ -72,47 +79,41 @@ static struct ib_send_wr *nqt_chain_own(struct nqt_cmd *cmd, enum ib_wr_opcode o
 static void nqt_chain_response(struct nqt_cmd *cmd, bool with_data)
 {
 	enum ib_wr_opcode opcode = cmd->data.invalidate ? IB_WR_SEND_WITH_INV : IB_WR_SEND;
-	struct ib_send_wr *wr = nqt_chain_own(cmd, opcode, NQ_CQE_BYTES);
-	struct nqt_queue *queue = cmd->queue;
+	struct ib_send_wr *wr = nqt_chain_own(cmd, opcode, &cmd->own_sge);
+	struct ib_send_wr *last_data;
 
 	wr->ex.invalidate_rkey = cmd->data.key;
 
 	if (with_data) {
-		cmd->first_wr = rdma_rw_ctx_wrs(&cmd->rw, queue->qp, queue->id->port_num, NULL, wr);
+		cmd->first_wr = nqt_rw_chain(cmd, &last_data);
 		cmd->wrs += cmd->rw_wrs;
 	}
 }
 
 /*
- * A transfer of no bytes needs no key, and only a QP that is still up answers it.
+ * A transfer of no bytes needs no valid key, and only a QP that is still up answers it.
  * On iWARP only a read is answered, and it wants one empty segment. Elsewhere
  * that can mean 2 GiB, and an rxe host can repeat neither an empty read nor a
  * real one that anything empty has followed: so there it is a fenced write.
  */
 static void nqt_chain_proof(struct nqt_cmd *cmd)
 {
-	struct ib_send_wr *wr;
+	static struct ib_sge empty = { .lkey = NQT_PROOF_STAG };
 
-	if (nqt_on_iwarp(cmd->queue)) {
-		nqt_chain_own(cmd, IB_WR_RDMA_READ, 0);
-		return;
-	}
-	wr = nqt_chain_own(cmd, IB_WR_RDMA_WRITE, 0);
-	wr->send_flags |= IB_SEND_FENCE;
-	wr->num_sge = 0;
+	cmd->own.rkey = NQT_PROOF_STAG;
+	if (nqt_on_iwarp(cmd->queue))
+		nqt_chain_own(cmd, IB_WR_RDMA_READ, &empty);
+	else
+		nqt_chain_own(cmd, IB_WR_RDMA_WRITE, NULL)->send_flags |= IB_SEND_FENCE;
 }
 
+/* A transfer with no response behind it has a completion of its own. */
 static void nqt_chain_transfer(struct nqt_cmd *cmd)
 {
-	struct nqt_queue *queue = cmd->queue;
-	struct ib_send_wr *wr;
-
-	wr = rdma_rw_ctx_wrs(&cmd->rw, queue->qp, queue->id->port_num, &cmd->done, NULL);
-	cmd->first_wr = wr;
+	cmd->first_wr = nqt_rw_chain(cmd, &cmd->last_wr);
 	cmd->wrs = cmd->rw_wrs;
-	while (wr->wr_cqe != &cmd->done)
-		wr = wr->next;
-	cmd->last_wr = wr;
+	cmd->last_wr->wr_cqe = &cmd->done;
+	cmd->last_wr->send_flags |= IB_SEND_SIGNALED;
 }
 
 /* The last that happens to a response before it takes its place in the order. */
@@ -252,5 +253,4 @@ void nqt_send_init(struct nqt_cmd *cmd)
 		queue->pd->local_dma_lkey
 	};
 	cmd->own.wr.wr_cqe = &cmd->done;
-	cmd->own.wr.sg_list = &cmd->own_sge;
 }

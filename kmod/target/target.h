@@ -122,7 +122,7 @@ struct nqt_cmd {
 
 struct nqt_queue {
 	/*
-	 * Protects the fields down to @fatal, and is held while posting. Whoever
+	 * Protects the fields down to @cause_unknown, and is held while posting. Whoever
 	 * hands the queue a command wakes its work under this lock: a moment
 	 * later the command may be finished, and the queue gone.
 	 */
@@ -143,6 +143,7 @@ struct nqt_queue {
 	 */
 	bool closing;
 	bool fatal;			/* take the whole controller down too */
+	bool cause_unknown;		/* its QP failed, and has yet to say why */
 
 	struct ib_qp *qp;
 	struct ib_pd *pd;
@@ -172,9 +173,11 @@ struct nqt_queue {
 	wait_queue_head_t all_idle;
 	struct completion last_receive;
 
-	struct list_head entry;		/* on all queues */
+	struct rb_node by_sq;		/* among all queues */
+	struct rb_node by_cntlid;	/* among the claimed ones */
+	struct nqt_peer *peer_counts;
 	bool claimed;			/* by a Connect command */
-	u16 max_io_queues;		/* of its controller, from then on */
+	u16 max_io_queues;		/* of its controller, in a claimed admin queue */
 	struct list_head class_entry;	/* on those that have a class */
 	struct nq_device_hold hold;
 	struct nq_queue_size size;
@@ -243,6 +246,9 @@ int nqt_cm_connect_request(struct nvmet_port *port, struct rdma_cm_id *id,
 			   struct rdma_cm_event *event);
 int nqt_cm_move_qp(struct nqt_queue *queue, enum ib_qp_state state, u8 reads);
 
+/* priority.c */
+u8 nqt_service_level(const struct ib_gid_attr *source, u8 tos);
+
 /* queue.c */
 struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 				const struct nqt_queue_request *request);
@@ -257,8 +263,15 @@ u16 nqt_queue_install(struct nvmet_sq *sq);
 int nqt_queue_equip(struct nqt_queue *queue);
 void nqt_queue_unequip(struct nqt_queue *queue);
 
+/* pending.c */
+bool nqt_pending_has_room(const struct sockaddr_storage *peer, u16 qid);
+int nqt_pending_add(struct nqt_queue *queue);
+void nqt_pending_claim(struct nqt_queue *queue, u16 max_io_queues);
+void nqt_pending_remove(struct nqt_queue *queue);
+unsigned long nqt_pending_timeout(void);
+unsigned long nqt_pending_extension(struct nqt_queue *queue);
+
 /* registry.c */
-bool nqt_registry_has_room(const struct sockaddr_storage *peer, u16 qid);
 void nqt_registry_add(struct nqt_queue *queue);
 struct nqt_queue *nqt_registry_claim(struct nvmet_sq *sq);
 bool nqt_registry_has_controller(u16 cntlid);
@@ -287,6 +300,7 @@ void nqt_cmds_free(struct nqt_queue *queue, struct list_head *cmds);
 
 /* rw.c */
 u16 nqt_rw_prepare(struct nqt_cmd *cmd);
+struct ib_send_wr *nqt_rw_chain(struct nqt_cmd *cmd, struct ib_send_wr **last);
 u16 nqt_rw_finish(struct nqt_cmd *cmd);
 void nqt_rw_release(struct nqt_cmd *cmd);
 

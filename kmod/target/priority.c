@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The service level of a mark on RoCE, which a NIC sends as the VLAN priority.
+ *
+ * The RDMA CM works it out for a connection that this machine makes, but does not
+ * export the rule. We follow it, so that one set of maps serves hosts and targets.
+ */
+#include <linux/if_vlan.h>
+#include <net/route.h>
+#include <rdma/ib_cache.h>
+
+#include "target.h"
+
+static int nqt_find_vlan(struct net_device *dev, struct netdev_nested_priv *found)
+{
+	if (is_vlan_dev(dev))
+		found->data = dev;
+	return !!found->data;
+}
+
+/* The NIC's mqprio map, if it has one, comes before the VLAN's egress map. */
+static u8 nqt_map_priority(struct net_device *dev, u32 priority)
+{
+	struct netdev_nested_priv found = {};
+	struct net_device *vlan, *nic;
+
+	if (!nqt_find_vlan(dev, &found))
+		netdev_walk_all_lower_dev_rcu(dev, nqt_find_vlan, &found);
+	vlan = found.data;
+	nic = vlan ? vlan_dev_real_dev(vlan) : dev;
+
+	if (netdev_get_num_tc(nic))
+		return netdev_get_prio_tc_map(nic, priority);
+	return vlan ? vlan_dev_get_egress_qos_mask(vlan, priority) >> VLAN_PRIO_SHIFT : 0;
+}
+
+u8 nqt_service_level(const struct ib_gid_attr *source, u8 tos)
+{
+	struct net_device *dev;
+	u8 level = 0;
+
+	rcu_read_lock();
+	dev = rdma_read_gid_attr_ndev_rcu(source);
+	if (!IS_ERR_OR_NULL(dev))
+		level = nqt_map_priority(dev, rt_tos2priority(tos));
+	rcu_read_unlock();
+	return level;
+}

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Copies of a write's data, for siw. It lends TCP the pages that it sends, and
- * TCP delivers them even after the QP has gone and the request is cancelled.
- * A copy is never written again, and TCP's own references keep it alive.
+ * Copies of a request's data, in pages of their own. There are two uses.
+ *
+ * siw lends TCP the pages that it sends, and TCP delivers them even after the QP
+ * has gone and the request is cancelled. A copy of a write is never written again,
+ * and TCP's own references keep it alive.
+ *
+ * A bounce buffer does not keep a segment's offset in its page, which leaves gaps
+ * that no MR can cover. Whole pages are bounced to whole pages.
  */
 #include "host.h"
 
@@ -16,30 +21,38 @@ void nqh_copy_free(struct sg_table *table)
 			put_page(sg_page(sg));
 }
 
-/*
- * Adds @from to the copy that ends in @last, and returns its new end.
- * siw exists only without highmem, so every page has an address.
- */
-static struct scatterlist *nqh_copy_append(struct scatterlist *last, struct bio_vec *from)
+/* Moves all of @rq's data into the copy, or out of it. */
+static void nqh_copy_move(struct scatterlist *sg, struct request *rq, bool back)
 {
-	unsigned int done, bytes;
+	unsigned int at = 0, done, bytes;
+	struct req_iterator iter;
+	struct bio_vec vec;
 
-	for (done = 0; done < from->bv_len; done += bytes) {
-		if (last->length == PAGE_SIZE)
-			last = sg_next(last);
-		bytes = min_t(unsigned int, from->bv_len - done, PAGE_SIZE - last->length);
-		memcpy(sg_virt(last) + last->length, bvec_virt(from) + done, bytes);
-		last->length += bytes;
+	rq_for_each_segment(vec, rq, iter) {
+		for (done = 0; done < vec.bv_len; done += bytes, at += bytes) {
+			unsigned int offset = vec.bv_offset + done;
+
+			if (at == PAGE_SIZE) {
+				sg = sg_next(sg);
+				at = 0;
+			}
+			bytes = min_t(unsigned int, vec.bv_len - done, PAGE_SIZE - at);
+			if (back)
+				memcpy_page(vec.bv_page, offset, sg_page(sg), at, bytes);
+			else
+				memcpy_page(sg_page(sg), at, vec.bv_page, offset, bytes);
+		}
 	}
-	return last;
 }
 
-/* @table has an empty entry for each page. nqh_copy_free() follows, even on failure. */
+/*
+ * @table has an empty entry for each page. nqh_copy_free() follows, even on failure.
+ * A read's buffer is copied too, so that what the target does not write stays as it was.
+ */
 int nqh_copy_make(struct sg_table *table, struct request *rq)
 {
-	struct req_iterator iter;
+	unsigned int left = blk_rq_payload_bytes(rq);
 	struct scatterlist *sg;
-	struct bio_vec vec;
 	int i;
 
 	for_each_sg(table->sgl, sg, table->orig_nents, i) {
@@ -48,15 +61,19 @@ int nqh_copy_make(struct sg_table *table, struct request *rq)
 
 		if (!page)
 			return -ENOMEM;
-		sg_set_page(sg, page, 0, 0);
+		sg_set_page(sg, page, min_t(unsigned int, left, PAGE_SIZE), 0);
+		left -= sg->length;
 	}
 
-	sg = table->sgl;
-	if (rq->rq_flags & RQF_SPECIAL_PAYLOAD) {
-		nqh_copy_append(sg, &rq->special_vec);
-		return 0;
-	}
-	rq_for_each_segment(vec, rq, iter)
-		sg = nqh_copy_append(sg, &vec);
+	if (rq->rq_flags & RQF_SPECIAL_PAYLOAD)
+		memcpy_from_bvec(sg_virt(table->sgl), &rq->special_vec);
+	else
+		nqh_copy_move(table->sgl, rq, false);
 	return 0;
+}
+
+/* For a read, once the copy is unmapped. */
+void nqh_copy_back(struct sg_table *table, struct request *rq)
+{
+	nqh_copy_move(table->sgl, rq, true);
 }

@@ -25,6 +25,7 @@ struct nqh_request {
 	struct nvme_command cmd;
 	struct sg_table data;
 	struct sg_table meta;
+	bool copied;			/* @data is a copy of the request's pages */
 	struct scatterlist data_sg[NVME_INLINE_SG_CNT];
 	struct scatterlist meta_sg[NVME_INLINE_METADATA_SG_CNT];
 };
@@ -220,6 +221,7 @@ void nqh_unmap(struct nqh_link *link, struct request *rq);
 
 /* copy.c */
 int nqh_copy_make(struct sg_table *table, struct request *rq);
+void nqh_copy_back(struct sg_table *table, struct request *rq);
 void nqh_copy_free(struct sg_table *table);
 
 /* retag.c */

@@ -55,6 +55,10 @@ unsigned int nqh_link_max_pages(struct ib_device *device)
 			     device->attrs.max_pi_fast_reg_page_list_len :
 			     device->attrs.max_fast_reg_page_list_len;
 
+	/* A request can be one segment, and a bounce buffer has at most 256 KiB. */
+	if (!ib_uses_virt_dma(device))
+		limit = min_t(size_t, limit,
+			      dma_max_mapping_size(device->dma_device) / NVME_CTRL_PAGE_SIZE + 1);
 	return min_t(unsigned int, limit, NQ_MAX_PAGES + 1);
 }
 

@@ -20,22 +20,21 @@ static void nqh_describe_keyed(struct nvme_command *cmd, u8 subtype, u64 addr,
 	put_unaligned_le24(length, sgl->length);
 }
 
-/* siw has no signature offload, so there is no metadata to copy. */
-static bool nqh_is_copied(struct nqh_link *link, struct request *rq)
-{
-	return unlikely(link->siw) && rq_data_dir(rq) == WRITE;
-}
-
 static void nqh_table_release(struct nqh_link *link, struct request *rq,
 			      struct sg_table *table, unsigned int inline_entries)
 {
+	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
+
 	if (!table->sgl)
 		return;
 
 	if (table->nents)
 		ib_dma_unmap_sg(link->device, table->sgl, table->nents, rq_dma_dir(rq));
-	if (nqh_is_copied(link, rq))
+	if (unlikely(req->copied)) {
+		if (table->nents && rq_data_dir(rq) == READ)
+			nqh_copy_back(table, rq);
 		nqh_copy_free(table);
+	}
 	sg_free_table_chained(table, inline_entries);
 	table->sgl = NULL;
 }
@@ -51,12 +50,13 @@ void nqh_unmap(struct nqh_link *link, struct request *rq)
 /*
  * Maps the data of @rq or its metadata, and returns the number of DMA segments.
  * The table's nents is what has to be unmapped; its sgl is NULL when idle.
+ * A request with metadata is never copied.
  */
 static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
 	struct sg_table *table = meta ? &req->meta : &req->data;
-	bool copied = nqh_is_copied(link, rq);
+	bool copied = req->copied;
 	int entries, mapped;
 
 	table->sgl = meta ? req->meta_sg : req->data_sg;
@@ -77,6 +77,10 @@ static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
 	else if (nqh_copy_make(table, rq))
 		return -ENOMEM;
 
+	/* A bounce buffer starts on a page boundary only if it is a page long. */
+	if (unlikely(copied) && !link->siw)
+		sg_last(table->sgl, entries)->length = PAGE_SIZE;
+
 	mapped = ib_dma_map_sg(link->device, table->sgl, entries, rq_dma_dir(rq));
 	if (mapped <= 0)
 		return -EIO;
@@ -89,9 +93,8 @@ void nqh_sync_metadata(struct nqh_link *link, struct request *rq)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
 
-	if (req->meta.sgl && rq_data_dir(rq) == WRITE && !ib_uses_virt_dma(link->device))
-		dma_sync_sg_for_device(link->device->dma_device, req->meta.sgl, req->meta.nents,
-				       DMA_TO_DEVICE);
+	if (req->meta.sgl && rq_data_dir(rq) == WRITE)
+		nq_dma_sync_outgoing(link->device, req->meta.sgl, req->meta.nents, true);
 }
 
 static void nqh_send_in_capsule(struct nqh_slot *slot, struct request *rq,
@@ -124,15 +127,45 @@ static void nqh_register(struct nqh_slot *slot, struct request *rq,
 			   IB_ACCESS_REMOTE_WRITE | IB_ACCESS_LOCAL_WRITE;
 }
 
-static int nqh_send_keyed(struct nqh_slot *slot, struct request *rq,
-			  int segments, struct nvme_command *cmd)
+static bool nqh_mr_covers(struct ib_mr *mr, struct nqh_request *req, int segments)
+{
+	return ib_map_mr_sg(mr, req->data.sgl, segments, NULL, NVME_CTRL_PAGE_SIZE) == segments;
+}
+
+/* Maps a copy of the data in place of the data, and points @mr to it. */
+static int nqh_cover_copy(struct nqh_link *link, struct ib_mr *mr, struct request *rq)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
+	int segments;
+
+	if (ib_uses_virt_dma(link->device))
+		return -EINVAL;
+
+	nqh_unmap(link, rq);
+	req->copied = true;
+	segments = nqh_table_map(link, rq, false);
+	if (segments < 0)
+		return segments;
+	if (!nqh_mr_covers(mr, req, segments))
+		return -EINVAL;
+
+	/* The key ends with the data, inside the last page. */
+	mr->length = blk_rq_payload_bytes(rq);
+	return 0;
+}
+
+static int nqh_send_keyed(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
+			  int segments, struct nvme_command *cmd)
+{
 	struct ib_mr *mr = slot->mr;
 
-	/* The core keeps segments free of gaps at this page size. */
-	if (ib_map_mr_sg(mr, req->data.sgl, segments, NULL, NVME_CTRL_PAGE_SIZE) != segments)
-		return -EINVAL;
+	/* The core keeps segments free of gaps at this page size, but bouncing makes some. */
+	if (unlikely(!nqh_mr_covers(mr, blk_mq_rq_to_pdu(rq), segments))) {
+		int err = nqh_cover_copy(link, mr, rq);
+
+		if (err)
+			return err;
+	}
 
 	nqh_register(slot, rq, mr, IB_WR_REG_MR);
 	nqh_describe_keyed(cmd, NVME_SGL_FMT_INVALIDATE, mr->iova, mr->length, mr->rkey);
@@ -195,6 +228,7 @@ int nqh_map(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
 	}
 
 	req = blk_mq_rq_to_pdu(rq);
+	req->copied = unlikely(link->siw) && rq_data_dir(rq) == WRITE;
 	segments = nqh_table_map(link, rq, false);
 	if (unlikely(segments < 0))
 		err = segments;
@@ -207,7 +241,7 @@ int nqh_map(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
 		nqh_describe_keyed(cmd, NVME_SGL_FMT_ADDRESS, sg_dma_address(req->data.sgl),
 				   sg_dma_len(req->data.sgl), link->pd->unsafe_global_rkey);
 	else
-		err = nqh_send_keyed(slot, rq, segments, cmd);
+		err = nqh_send_keyed(link, slot, rq, segments, cmd);
 
 	if (unlikely(err))
 		nqh_unmap(link, rq);

@@ -4,6 +4,7 @@
  * destroyed before the QP, the CQ and the PD, so it cannot protect those.
  */
 #include <linux/slab.h>
+#include <rdma/rw.h>
 
 #include "device.h"
 
@@ -81,6 +82,16 @@ void nq_device_release(struct nq_device_hold *hold)
 	spin_unlock(&holds_lock);
 }
 
+/* ib_core's parameter force_mr shows only in how many contexts rdma_rw wants. */
+static bool nq_mrs_are_forced(struct rdma_cm_id *id)
+{
+	const struct ib_device_attr *attrs = &id->device->attrs;
+
+	return attrs->max_sge_rd && attrs->max_fast_reg_page_list_len &&
+	       rdma_rw_mr_factor(id->device, id->port_num, NQ_MAX_PAGES) !=
+	       DIV_ROUND_UP(NQ_MAX_PAGES, attrs->max_sge_rd);
+}
+
 void nq_device_caps(struct rdma_cm_id *id, struct nq_device_caps *caps)
 {
 	const struct ib_device_attr *attrs = &id->device->attrs;
@@ -92,7 +103,7 @@ void nq_device_caps(struct rdma_cm_id *id, struct nq_device_caps *caps)
 		.max_mr_pages = attrs->max_fast_reg_page_list_len,
 		.page_size = PAGE_SIZE,
 		.reads_need_mrs = rdma_protocol_iwarp(id->device, id->port_num),
-		.reads_prefer_mrs = attrs->max_sgl_rd,
+		.reads_prefer_mrs = attrs->max_sgl_rd || nq_mrs_are_forced(id),
 	};
 }
 

@@ -27,7 +27,7 @@ struct nq_device_caps {
 	unsigned int max_mr_pages;	/* of a fast-registration MR */
 	unsigned int page_size;		/* the machine's */
 	bool reads_need_mrs;		/* iWARP */
-	bool reads_prefer_mrs;		/* max_sgl_rd is set, as on mlx5 */
+	bool reads_prefer_mrs;		/* as on mlx5, or with ib_core.force_mr */
 };
 
 struct nq_queue_size {
@@ -37,6 +37,7 @@ struct nq_queue_size {
 	unsigned int recv_sges;
 	unsigned int cqes;
 	unsigned int mrs;
+	unsigned int pi_mrs;		/* of those, for protection information */
 	unsigned int receives;		/* buffers; 0 with an SRQ */
 	unsigned int rw_contexts;	/* for rdma_rw; target only */
 	unsigned long buffer_bytes;	/* pinned for capsules */
@@ -83,7 +84,8 @@ static inline void nq_size_host_queue(const struct nq_device_caps *caps,
 	size->recv_sges = 1;
 	/* A QP that fails completes its unsignalled work too. */
 	size->cqes = size->send_wrs + size->recv_wrs;
-	size->mrs = (depth - 1) * (pi ? 2 : 1);
+	size->pi_mrs = pi ? depth - 1 : 0;
+	size->mrs = depth - 1 + size->pi_mrs;
 	size->rw_contexts = 0;
 	size->buffer_bytes = depth * NQ_SQE_BYTES + size->receives * NQ_CQE_BYTES;
 }
@@ -119,7 +121,8 @@ static inline void nq_size_target_queue(const struct nq_device_caps *caps,
 	size->send_sges = caps->max_send_sge;
 	size->recv_sges = inline_bytes ? 2 : 1;
 	size->cqes = size->send_wrs + depth + NQ_TARGET_RECV_BATCH + 1;
-	size->mrs = mrs ? size->rw_contexts * (pi ? 2 : 1) : 0;
+	size->pi_mrs = pi ? size->rw_contexts : 0;
+	size->mrs = mrs ? size->rw_contexts + size->pi_mrs : 0;
 	size->buffer_bytes = size->receives * capsule + depth * NQ_CQE_BYTES;
 }
 

@@ -44,6 +44,7 @@ static void host_queue_holds_the_worst_case(struct kunit *test)
 		KUNIT_ASSERT_LE(test, size.send_sges, caps->max_send_sge);
 		KUNIT_ASSERT_GE(test, size.mrs, depth - 1);
 		KUNIT_ASSERT_EQ(test, with_pi.mrs, 2 * size.mrs);
+		KUNIT_ASSERT_EQ(test, with_pi.mrs - with_pi.pi_mrs, size.mrs - size.pi_mrs);
 	}
 }
 
@@ -90,6 +91,7 @@ static void protection_needs_mrs_on_any_device(struct kunit *test)
 
 	nq_size_target_queue(&models[0].caps, 128, 0, true, false, &size);
 	KUNIT_EXPECT_GE(test, size.mrs, 2 * 128);
+	KUNIT_EXPECT_EQ(test, size.pi_mrs, size.mrs / 2);
 }
 
 static void send_queue_stops_at_the_device_limit(struct kunit *test)

@@ -23,9 +23,11 @@ installs_in() {
 		644 $1/share/bash-completion/completions/nvmeqos
 		644 $2/modprobe.d/nvmeqos.conf
 		644 $2/systemd/system/nvmeqos.service
+		644 $2/udev/rules.d/90-nvmeqos.rules
 	EOF
 	)"
 	grep -q "^ExecStart=$1/bin/nvmeqos apply " "$STAGE$2/systemd/system/nvmeqos.service"
+	grep -q "RUN+=.$1/bin/nvmeqos pool sync" "$STAGE$2/udev/rules.d/90-nvmeqos.rules"
 	grep -q "^install nvme-rdma .* $1/libexec/nvmeqos/transport " "$STAGE$2/modprobe.d/nvmeqos.conf"
 	expect_equal "unfilled names" "$(grep -rIlE '@[A-Z]+@|a stage' "$STAGE" || true)" ''
 }
@@ -81,7 +83,7 @@ every_command() {
 
 completes() {
 	expect_equal "cla" "$(completions cla)" class
-	expect_equal "class" "$(completions --root /tmp class '')" 'remove set'
+	expect_equal "class" "$(completions --root /tmp class '')" 'list remove set show'
 	expect_equal "--max-r" "$(completions class set set --max-r)" --max-read-bps
 	expect_equal "a value" "$(completions port set 1 --tos -)" ''
 	expect_equal "after a flag" "$(completions apply --prune --dr)" --dry-run

@@ -80,6 +80,43 @@ classes() {
 	expect_equal "the classes" "$(ls "$CONFIG/nvmeqos_target/classes")" default
 }
 
+tiers() {
+	local gold=$CONFIG/nvmeqos_target/classes/gold
+	exits 0 class set gold --description 'Fast "disks"' --per Volume --min-iops 1k --min-bps 1Mi --max-iops 2k \
+		--burst-iops 5k --burst-seconds 30 --latency-us 2500 --ionice on --subsystem s --namespace 0x10@a@b --host h
+	exits 0 class show gold --json
+	expect_json '[.description, .per, .min_iops, .min_bps, .burst_iops, .burst_seconds, .latency_us, .ionice]' \
+		'["Fast \"disks\"","volume",1000,1048576,5000,30,2500,1]'
+	expect_json '[.hosts, .subsystems, .namespaces]' '[["h"],["s"],["16@a@b"]]'
+	exits 0 class list
+	expect_match "the table" "$OUT" 'gold .* volume +1000 IOPS, 1 MiB/s +5000 IOPS for 30 s +2.5 ms +on +Fast'
+	exits 0 save "$RUN/tiers.json"
+	exits 0 class show gold
+	expect_match "the class" "$OUT" 'namespace +16@a@b'
+	refused 1 'did you mean gold\?' class show glod
+	refused 2 'is not a volume' class set gold --namespace a
+	refused 2 '1\.\.4294967294' class set gold --namespace 0@a
+	refused 2 "directory's name" class set gold --namespace 1@../a
+	refused 2 'class default: takes no DSCP and no subsystems' class set default --subsystem t
+	refused 2 'see: nvmeqos class set --help' class set gold --min-read-bps 1
+
+	refused 2 'both would list namespace.*--move' class set silver --namespace 16@a@b
+	exits 0 class set silver --namespace 16@a@b --host h --move
+	expect_match "the changes" "$OUT" 'move host h of class gold to class silver'
+	exits 0 class list --json
+	expect_json '.classes | map(.hosts + .subsystems + .namespaces)' '[[],["s"],["h","16@a@b"]]'
+
+	# A move that was killed before its last step.
+	mkdir "$gold/hosts/h"
+	echo 1 >"$gold/hosts/h/leaving"
+	exits 0 class set silver
+	expect_equal "the changes" "$OUT" 'remove host h of class gold'
+
+	exits 0 class set gold --description '' --min-iops 0
+	exits 0 apply --prune "$RUN/tiers.json"
+	expect_equal "the set-up" "$(tool save)" "$(<"$RUN/tiers.json")"
+}
+
 rules() {
 	exits 0 rule set all --traddr 2001:DB8::0:1 --dscp af31 --admin-dscp cs6 --poll-tos 0
 	exits 0 show --json
@@ -120,6 +157,7 @@ root_case "bad usage exits with 2 and writes nothing" usage
 root_case "a missing module or configfs is named, with what to run" missing
 root_case "port set and remove" ports
 root_case "class set and remove" classes
+root_case "a class's tier attributes and lists, and moving between classes" tiers
 root_case "rule set" rules
 root_case "retag" retag
 root_case "names stay text" odd_names

@@ -16,6 +16,7 @@ setup_files() {
 	jq -c . "$DATA/target.json" >"$RUN/corpus/1"
 	jq -c --arg key "$KEY" '.hosts[0].dhchap.key = $key' "$DATA/nvmetcli.json" >"$RUN/corpus/2"
 	echo '{"rules":[{"name":"r","traddr":"::1","read_dscp":"ef"}],"ports":[{"portid":1,"qos":{}}]}' >"$RUN/corpus/3"
+	echo '{"pools":[{"name":"p","disks":["/dev/a"]}],"classes":[{"name":"c","per":"host","namespaces":["1@a"]}]}' >"$RUN/corpus/4"
 	fuzz 3000 4200
 }
 

@@ -42,8 +42,8 @@ std::string impossible(const Tree& kernel) {
             return id.label() + " has no controller ids";
         if (id.kind == Kind::Class && values.at("dscp") != "-1")
             claims["dscp " + values.at("dscp")]++;
-        if (id.kind == Kind::ClassHost)
-            claims["host " + id.name]++;
+        if (is_listing(id.kind))
+            claims[type.noun + " " + id.name]++;
         if (id.kind == Kind::Port && in_service(kernel, id))
             claims["address " + values.at("addr_traddr")]++;
     }
@@ -60,6 +60,9 @@ void perform(Tree& kernel, const Changes& changes) {
         bool allowed = kernel.contains(id) == (change.op != Change::Add);
         if (change.op == Change::Add) {
             kernel[id] = fresh(id.kind);
+        } else if (change.op == Change::Move) {
+            allowed = kernel.erase({id.kind, change.from, id.name}) == 1 &&
+                      kernel.emplace(id, Values()).second;
         } else if (change.op == Change::Remove) {
             kernel.erase(id);
         } else {
@@ -82,6 +85,8 @@ Tree random_setup(Dice& dice) {
                 {dice.pick({"dscp", "weight"}), dice.pick({"8", "26"})}};
             if (dice.often())
                 setup[{Kind::ClassHost, name, dice.pick({"1", "2", "3"})}] = {};
+            if (dice.often())
+                setup[{Kind::ClassNamespace, name, dice.pick({"1@1", "2@1", "1@2"})}] = {};
         }
         if (dice.often()) {
             const std::string first = dice.pick({"1", "5"});
@@ -164,11 +169,23 @@ TEST(Changes, LeaveAloneWhatStaysTheSame) {
             const Id id = change.id.kind == Kind::Export ? change.id.owner_id() : change.id;
             const bool stays = trial.live.contains(change.id) && trial.after.contains(change.id);
             ASSERT_FALSE(stays && trial.live.at(id) == trial.after.at(id)) << describe(change);
-            ASSERT_TRUE(trial.prune || trial.after.contains(change.id) ||
-                        id.kind == Kind::ClassHost)
+            ASSERT_TRUE(trial.prune || trial.after.contains(change.id) || is_listing(id.kind))
                 << describe(change);
         }
     }
+}
+
+TEST(Changes, NeverLeaveAMovingListingWithoutAnOwner) {
+    int moves = 0;
+    for (const Trial& trial : trials()) {
+        for (const Change& change : trial.changes) {
+            moves += change.op == Change::Move ? 1 : 0;
+            ASSERT_FALSE(change.op == Change::Remove && is_listing(change.id.kind) &&
+                         owners_of(trial.after, change.id.kind).contains(change.id.name))
+                << describe(change);
+        }
+    }
+    EXPECT_GT(moves, 10);
 }
 
 TEST(Changes, AreFinishedByASecondRunAfterAKill) {

@@ -37,6 +37,9 @@ void fuzz_setup(const std::string& text) {
     if (!accepted([&] { goal = resolve({}, load_setup("file", text, true, warnings), true); }))
         return;
     for (const Change& change : changes_between({}, goal)) {
+        // A disk's path is looked up, and only a name that the kernel has is used.
+        if (change.id.kind == Kind::PoolDisk)
+            continue;
         const std::string path = change.id.path() + "/";
         if (contains(path, "/../") || contains(change.id.name + change.attribute, "/") ||
             has_control(path + change.value) || contains(describe(change), "DHHC-"))

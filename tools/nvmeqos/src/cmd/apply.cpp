@@ -8,6 +8,7 @@
 #include "output/print.h"
 #include "sys/clock.h"
 #include "sys/configfs.h"
+#include "sys/pools.h"
 #include "sys/preflight.h"
 #include "sys/snapshot.h"
 
@@ -27,6 +28,21 @@ void drop_unserved(const Modules& modules, Setup& wanted) {
         warn("nvmeqos-target is not loaded, so marks and classes are left out; see nvmeqos doctor");
     if (!modules.host && std::erase_if(wanted, of_host) != 0)
         warn("nvmeqos-host is not loaded, so rules are left out; see nvmeqos doctor");
+}
+
+void drop_recent(Setup& wanted) {
+    size_t dropped =
+        std::erase_if(wanted, [](const auto& entry) { return is_recent(entry.first.kind); });
+    for (const Id& id : members(wanted, Kind::Class)) {
+        dropped += std::erase_if(wanted[id], [](const auto& entry) {
+            return schema(Kind::Class).find(entry.first)->recent &&
+                   !is_initial(Kind::Class, entry.first, entry.second);
+        });
+    }
+    if (dropped != 0)
+        warn(
+            "the loaded nvmeqos-target is too old for pools, and for all of a class but its "
+            "DSCP, hosts, weight and ceilings, so those are left out");
 }
 
 // A file saved on 6.12 has attributes that 6.1 lacks. Hosts can do without these; anything that
@@ -66,6 +82,8 @@ Setup read_file(const Args& args) {
     Setup wanted = read_setup_file(args.get("FILE"), args.has("--force"));
     if (args.has("--skip-unsupported")) {
         drop_unserved(read_modules(args.fs), wanted);
+        if (!has_recent_target(args.fs))
+            drop_recent(wanted);
         drop_absent(args.fs, wanted);
     }
     require_modules(args.fs, wanted);
@@ -76,7 +94,7 @@ void note_unnamed(const Setup& goal, const Setup& wanted) {
     Strings labels;
     for (const auto& [id, values] : goal) {
         const bool in_unnamed = schema(id.kind).owner && !wanted.contains(id.owner_id());
-        if (!wanted.contains(id) && !id.is_builtin() && !in_unnamed)
+        if (!wanted.contains(id) && !id.is_builtin() && !id.is_auto_pool() && !in_unnamed)
             labels.push_back(id.label());
     }
     if (!labels.empty())
@@ -100,44 +118,77 @@ void warn_of_surprises(const Fs& fs, const Setup& wanted, const Setup& goal) {
         warn("the stock nvmet-rdma is loaded, and the ports it serves ignore their qos");
 }
 
+// What applying a file would do, with the machine as it is now.
+struct Plan {
+    Plan(const Args& args, const Setup& file)
+        : live(read_setup(args.fs)),
+          pools(args.fs),
+          wanted(pools.from_file(file, live, absent_disks)),
+          stated(resolve(pools.stated(live), wanted, args.has("--prune"))),
+          goal(pools.complete(stated, live)),
+          changes(changes_between(live, goal)) {
+        require_support(args.fs, changes);
+    }
+
+    std::vector<Id> absent_disks;
+    Setup live;
+    PoolSync pools;
+    Setup wanted;  // the file, with its pools' disks by kernel name
+    Setup stated;  // the goal, less what `pool sync` adds
+    Setup goal;
+    Changes changes;
+};
+
+Error absent_disk(const Id& disk) {
+    return failure(disk.label(), "does not exist", std::string("see `lsblk`; ") + kWaitHint);
+}
+
+void carry_out(const Args& args, Plan& plan) {
+    plan.pools.commit([&] {
+        if (args.has("--skip-unsupported"))
+            make_supported_changes(args.fs, plan.changes, plan.wanted);
+        else
+            make_changes(args.fs, plan.changes);
+    });
+    warn_of_surprises(args.fs, plan.wanted, plan.goal);
+}
+
 int run_apply(const Args& args) {
     const double patience = args.seconds("--wait", 0, kLongestWait, 0);
-    Setup wanted = read_file(args);
+    const Setup file = read_file(args);
     const double start = steady_seconds();
     for (bool waiting = false;; sleep_seconds(kPollSeconds)) {
         const Fd lock = lock_configfs(args.fs);
-        const Setup live = read_setup(args.fs);
-        const Setup goal = resolve(live, wanted, args.has("--prune"));
-        require_restartable(live, wanted, goal);
-        Changes changes = changes_between(live, goal);
-        if (const auto missing = find_missing(args.fs, goal, changes)) {
-            if (steady_seconds() - start >= patience)
+        Plan plan(args, file);
+        require_restartable(plan.live, plan.wanted, plan.goal);
+        const bool late = steady_seconds() - start >= patience;
+        std::optional<Error> missing = find_missing(args.fs, plan.goal, plan.changes);
+        if (!missing && !plan.absent_disks.empty() && !(late && args.has("--skip-unsupported")))
+            missing = absent_disk(plan.absent_disks.front());
+        if (missing) {
+            if (late)
                 throw Error(*missing);
             if (!std::exchange(waiting, true))
                 note(fmt::format("waiting up to {} s: {}", patience, missing->what()));
             continue;
         }
-        if (!args.dry_run()) {
-            if (args.has("--skip-unsupported"))
-                make_supported_changes(args.fs, changes, wanted);
-            else
-                make_changes(args.fs, changes);
-            warn_of_surprises(args.fs, wanted, goal);
-        }
-        print_changes(changes, args.json(), args.dry_run());
-        note_unnamed(goal, wanted);
+        for (const Id& disk : plan.absent_disks)
+            warn(disk.label() + ": does not exist, so it is left out");
+        if (!args.dry_run())
+            carry_out(args, plan);
+        print_changes(plan.changes, args.json(), args.dry_run());
+        note_unnamed(plan.stated, plan.wanted);
         return kExitOk;
     }
 }
 
 int run_diff(const Args& args) {
-    const Setup wanted = read_file(args);
-    const Setup live = read_setup(args.fs);
-    const Setup goal = resolve(live, wanted, args.has("--prune"));
-    const Changes changes = changes_between(live, goal);
-    print_changes(changes, args.json(), false);
-    note_unnamed(goal, wanted);
-    return changes.empty() ? kExitOk : kExitFailed;
+    const Plan plan(args, read_file(args));
+    print_changes(plan.changes, args.json(), false);
+    note_unnamed(plan.stated, plan.wanted);
+    for (const Id& disk : plan.absent_disks)
+        warn(absent_disk(disk).what());
+    return plan.changes.empty() && plan.absent_disks.empty() ? kExitOk : kExitFailed;
 }
 
 std::vector<Option> file_options() {
@@ -148,7 +199,7 @@ std::vector<Option> file_options() {
 
 Command apply() {
     return {.name = "apply",
-            .summary = "Set up subsystems, ports, classes and rules from a file",
+            .summary = "Set up subsystems, ports, classes, pools and rules from a file",
             .example = "nvmeqos apply /etc/nvmet/config.json --wait 30",
             .reports = true,
             .writes = true,

@@ -5,37 +5,74 @@
 #include "output/changes.h"
 #include "output/print.h"
 #include "sys/configfs.h"
+#include "sys/preflight.h"
 #include "sys/snapshot.h"
 
 namespace nvmeqos {
 namespace {
 
-// One locked read, change and write of the objects of a kind.
-class Edit {
-public:
-    Edit(const Args& args, Kind kind) : args_(args) {
-        (kind == Kind::Rule ? require_host : require_target)(read_modules(args.fs));
-        lock_ = lock_configfs(args.fs);
-        live_ = read_setup(args.fs, {kind, Kind::ClassHost});
+std::vector<Kind> listings_of(Kind owner) {
+    std::vector<Kind> kinds = all_kinds();
+    std::erase_if(kinds, [&](Kind kind) { return schema(kind).owner != owner; });
+    return kinds;
+}
+
+// The listings that an option names, such as --host with the prefix "--".
+std::vector<Id> given_listings(const Args& args, const Id& owner, const std::string& prefix) {
+    std::vector<Id> ids;
+    for (const Kind kind : listings_of(owner.kind)) {
+        const std::string option = prefix + schema(kind).noun;
+        for (const std::string& text : args.all(option))
+            ids.push_back({kind, owner.name, parse_id(kind, option, text)});
     }
+    return ids;
+}
 
-    const Setup& live() const { return live_; }
-
-    int commit(const Setup& goal) const {
-        const Changes changes = changes_between(live_, goal);
-        if (!args_.dry_run())
-            make_changes(args_.fs, changes);
-        print_changes(changes, args_.json(), args_.dry_run());
-        return kExitOk;
+// A disk is given by a path, and listed by its kernel name.
+void name_disks(Edit& edit, std::vector<Id>& ids) {
+    for (Id& id : ids) {
+        if (id.kind != Kind::PoolDisk)
+            continue;
+        const std::string disk = edit.pools().disk_at(id.name, edit.live());
+        if (disk.empty())
+            throw failure(id.label(), "does not exist", "see: lsblk");
+        id.name = disk;
     }
-
-private:
-    const Args& args_;
-    Fd lock_;
-    Setup live_;
-};
+}
 
 }  // namespace
+
+Edit::Edit(const Args& args, Kind kind, Fd place) : args_(args) {
+    (kind == Kind::Rule ? require_host : require_target)(read_modules(args.fs));
+    if (kind == Kind::Pool)
+        require_recent_target(args.fs, "pools");
+    lock_ = lock_configfs(args.fs);
+    place = Fd();
+    std::vector<Kind> kinds = listings_of(kind);
+    kinds.insert(kinds.begin(), kind);
+    if (kind == Kind::Class)
+        kinds.insert(kinds.end(), {Kind::Pool, Kind::PoolDisk});
+    live_ = read_setup(args.fs, kinds);
+    if (kind == Kind::Class || kind == Kind::Pool)
+        pools_.emplace(args.fs);
+}
+
+Setup Edit::stated() const {
+    Setup setup = pools_ ? pools_->stated(live_) : live_;
+    std::erase_if(setup, [](const auto& entry) { return entry.second.contains(kLeaving); });
+    return setup;
+}
+
+int Edit::commit(const Setup& stated) {
+    const Changes changes =
+        changes_between(live_, pools_ ? pools_->complete(stated, live_) : stated);
+    require_support(args_.fs, changes);
+    const auto change = [&] { make_changes(args_.fs, changes); };
+    if (!args_.dry_run())
+        pools_ ? pools_->commit(change) : change();
+    print_changes(changes, args_.json(), args_.dry_run());
+    return kExitOk;
+}
 
 Values given_values(const Args& args, Kind kind) {
     Values values;
@@ -56,16 +93,39 @@ Values given_values(const Args& args, Kind kind) {
     return values;
 }
 
-int set_object(const Args& args, const Id& id, const Values& values, const Strings& add_hosts,
-               const Strings& remove_hosts) {
+std::vector<Option> listing_options(Kind kind, const std::string& value, const std::string& help) {
+    const Schema& type = schema(kind);
+    return {{.names = "--" + type.list + ",--" + type.noun,
+             .value = value,
+             .help = help + "; may be repeated",
+             .repeats = true},
+            {.names = "--remove-" + type.noun,
+             .value = value,
+             .help = "Take a " + type.noun + " out; may be repeated",
+             .repeats = true}};
+}
+
+int set_object(const Args& args, const Id& id, const Values& values) {
+    std::vector<Id> added = given_listings(args, id, "--");
+    std::vector<Id> removed = given_listings(args, id, "--remove-");
+    Edit edit(args, id.kind);
+    name_disks(edit, added);
+    name_disks(edit, removed);
+    Setup base = edit.stated();
+    for (const Id& listing : removed) {
+        const std::string what = schema(listing.kind).noun + " " + listing.name;
+        if (base.erase(listing) != 0)
+            continue;
+        if (edit.live().contains(listing))
+            throw failure(id.label(), "has " + what + " because it lies on another of its disks",
+                          "take that one out, or list this one in another pool");
+        throw failure(id.label(), "does not list " + what, "see: nvmeqos show");
+    }
     Setup wanted = {{id, values}};
-    for (const std::string& host : add_hosts)
-        wanted[{Kind::ClassHost, id.name, host}] = {};
-    const Edit edit(args, id.kind);
-    Setup base = edit.live();
-    for (const std::string& host : remove_hosts) {
-        if (base.erase({Kind::ClassHost, id.name, host}) == 0)
-            throw failure(id.label(), "does not list host " + host, "see: nvmeqos show");
+    for (const Id& listing : added) {
+        wanted[listing] = {};
+        for (const Id& other : args.has("--move") ? members(base, id.kind) : std::vector<Id>())
+            base.erase({listing.kind, other.name, listing.name});
     }
     return edit.commit(resolve(base, wanted, false));
 }
@@ -73,12 +133,14 @@ int set_object(const Args& args, const Id& id, const Values& values, const Strin
 int remove_object(const Args& args, const Id& id) {
     if (id.is_builtin())
         throw bad_input(id.label(), "cannot be removed", "set its attributes instead");
-    const Edit edit(args, id.kind);
-    Setup goal = edit.live();
+    Edit edit(args, id.kind);
+    Setup goal = edit.stated();
     if (goal.erase(id) == 0)
         throw failure(id.label(), "does not exist", "see: nvmeqos show");
-    for (const Id& host : members(goal, Kind::ClassHost, id.name))
-        goal.erase(host);
+    for (const Kind kind : listings_of(id.kind)) {
+        for (const Id& listing : members(goal, kind, id.name))
+            goal.erase(listing);
+    }
     return edit.commit(goal);
 }
 

@@ -4,6 +4,7 @@
 #include "model/setup_file.h"
 #include "output/print.h"
 #include "sys/configfs.h"
+#include "sys/pools.h"
 #include "sys/snapshot.h"
 
 namespace nvmeqos {
@@ -15,7 +16,7 @@ void warn_if_lossy(const Setup& live, const std::string& text) {
         Warnings ignored;
         const Setup loaded = load_setup("the saved set-up", text, true, ignored);
         for (const auto& [id, values] : live) {
-            if (!id.is_builtin() && !loaded.contains(id))
+            if (!id.is_builtin() && !values.contains(kLeaving) && !loaded.contains(id))
                 warn(id.label() + ": its name cannot be saved exactly; rename it");
         }
     } catch (const Error& error) {
@@ -32,7 +33,9 @@ int run(const Args& args) {
         warn("nvmeqos-target is not loaded, so no port's qos and no class is saved");
 
     const Fd lock = lock_configfs(args.fs);
-    const Setup live = read_setup(args.fs);
+    Warnings warnings;
+    const Setup live = PoolSync(args.fs).to_file(read_setup(args.fs), warnings);
+    warn(warnings);
     const std::string text = save_setup(live).dump() + "\n";
     warn_if_lossy(live, text);
 

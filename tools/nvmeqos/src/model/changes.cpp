@@ -28,11 +28,6 @@ Strings write_order(Kind kind, const Values& values, const Values& before) {
     return names;
 }
 
-bool is_initial(Kind kind, const std::string& name, const std::string& value) {
-    const Attribute* known = schema(kind).find(name);
-    return known != nullptr && known->initial != nullptr && value == known->initial;
-}
-
 // The first attribute that must change and cannot while the object is in service, or "".
 std::string locked_change(const Id& id, const Values& now, const Values& goal) {
     for (const auto& [name, value] : goal) {
@@ -79,11 +74,26 @@ private:
         return ids;
     }
 
-    // Frees hosts and DSCPs for their new classes, and ends access before anything is added.
+    // A listing that changes its owner stays in force until the new owner is ready for it.
+    void find_moves(Kind kind) {
+        const std::map<std::string, std::string> next = owners_of(goal_, kind);
+        for (const Id& id : all_of_kind(now_, kind)) {
+            if (now_.at(id).contains(kLeaving) || !next.contains(id.name))
+                remove(id);
+            else if (next.at(id.name) != id.owner)
+                moves_[{kind, next.at(id.name), id.name}] = id.owner;
+        }
+    }
+
+    // Frees DSCPs for their new classes, and ends access before anything is added.
     void clear_conflicts() {
         for (const Id& id : unwanted()) {
-            if (id.kind == Kind::ClassHost || id.kind == Kind::AllowedHost)
+            if (id.kind == Kind::AllowedHost)
                 remove(id);
+        }
+        for (const Kind kind : all_kinds()) {
+            if (is_listing(kind))
+                find_moves(kind);
         }
         std::map<std::string, std::string> dscp_owner;
         for (const Id& id : members(goal_, Kind::Class))
@@ -107,8 +117,12 @@ private:
     }
 
     void update(const Id& id, const Values& values) {
-        if (!now_.contains(id) && !id.is_builtin())
+        if (const auto move = moves_.find(id); move != moves_.end()) {
+            changes_.push_back({.op = Change::Move, .id = id, .from = move->second});
+            now_.erase({id.kind, move->second, id.name});
+        } else if (!now_.contains(id) && !id.is_builtin()) {
             changes_.push_back({.op = Change::Add, .id = id});
+        }
         Values& current = now_[id];
         if (value_of(now_, id, "enable") == "1" && !locked_change(id, current, values).empty())
             set(id, "enable", "0");
@@ -147,6 +161,7 @@ private:
 
     Setup now_;
     const Setup& goal_;
+    std::map<Id, std::string> moves_;  // to the owner that each comes from
     Changes changes_;
 };
 
@@ -182,7 +197,11 @@ void require_restartable(const Setup& live, const Setup& wanted, const Setup& go
 Changes inverse(const Change& change) {
     if (change.op == Change::Add)
         return {{.op = Change::Remove, .id = change.id}};
-    if (change.op == Change::Set && !change.old)
+    if (change.op == Change::Move)
+        return {{.op = Change::Move,
+                 .id = {change.id.kind, change.from, change.id.name},
+                 .from = change.id.owner}};
+    if ((change.op == Change::Set && !change.old) || change.removed.contains(kLeaving))
         return {};
     if (change.op == Change::Set)
         return {{.id = change.id,
@@ -194,8 +213,16 @@ Changes inverse(const Change& change) {
     return Planner({}, {{change.id, values}}).recreate(change.id);
 }
 
+bool is_recent(const Change& change) {
+    const Attribute* known = schema(change.id.kind).find(change.attribute);
+    return is_recent(change.id.kind) || (known != nullptr && known->recent);
+}
+
 std::string describe(const Change& change) {
     const std::string label = change.id.label();
+    if (change.op == Change::Move)
+        return fmt::format("move {} to {}", Id{change.id.kind, change.from, change.id.name}.label(),
+                           change.id.owner_id().label());
     if (change.op != Change::Set)
         return (change.op == Change::Add ? "add " : "remove ") + label;
     const auto shown = [&](const std::string& value) {

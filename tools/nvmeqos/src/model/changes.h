@@ -7,7 +7,7 @@
 namespace nvmeqos {
 
 struct Change {
-    enum Op { Add, Set, Remove };
+    enum Op { Add, Set, Remove, Move };
 
     Op op = Set;
     Id id;
@@ -15,11 +15,12 @@ struct Change {
     std::string value;
     std::optional<std::string> old;  // none on a new object, whose removal undoes everything
     Values removed;                  // what a removed object held, to make it again
+    std::string from;                // the owner that a listing moves from
 };
 
 using Changes = std::vector<Change>;
 
-// Refuses two classes with one DSCP or one host. resolve() does this too.
+// Refuses a DSCP or a listing with two owners. resolve() does this too.
 void check_classes(const Setup& goal);
 
 // What `live` becomes: `wanted` laid over it. With `prune`, only `wanted`, and QoS attributes
@@ -35,6 +36,9 @@ Changes changes_between(const Setup& live, const Setup& goal);
 
 // The changes that take one back, given that all later ones have been taken back.
 Changes inverse(const Change& change);
+
+// Whether the first release of nvmeqos-target could not make it.
+bool is_recent(const Change& change);
 
 std::string describe(const Change& change);
 

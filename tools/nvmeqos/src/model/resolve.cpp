@@ -16,23 +16,43 @@ void reset_for_prune(const Id& id, Values& values) {
     }
 }
 
-// A DSCP or a host moves from one class to another when both classes are being set.
+// A DSCP or a listing moves from one owner to another when both are being set.
 void release_moved(Setup& goal, const Setup& wanted) {
     std::map<std::string, std::string> dscp_owner;
-    std::map<std::string, std::string> host_owner;
-    for (const Id& id : members(wanted, Kind::Class)) {
+    for (const Id& id : members(wanted, Kind::Class))
         dscp_owner[value_of(wanted, id, "dscp")] = id.name;
-        for (const Id& host : members(wanted, Kind::ClassHost, id.name))
-            host_owner[host.name] = id.name;
-    }
     for (const Id& id : members(wanted, Kind::Class)) {
         const std::string dscp = value_of(goal, id, "dscp");
         if (!dscp.empty() && !wanted.at(id).contains("dscp") && dscp_owner.contains(dscp))
             goal[id]["dscp"] = "-1";
-        for (const Id& host : members(goal, Kind::ClassHost, id.name)) {
-            if (!wanted.contains(host) && host_owner.contains(host.name))
-                goal.erase(host);
+    }
+    for (const Kind kind : all_kinds()) {
+        if (!is_listing(kind))
+            continue;
+        const std::map<std::string, std::string> listed = owners_of(wanted, kind);
+        for (const Id& id : all_of_kind(goal, kind)) {
+            if (!wanted.contains(id) && wanted.contains(id.owner_id()) && listed.contains(id.name))
+                goal.erase(id);
         }
+    }
+}
+
+void check_listings(const Setup& goal, Kind kind) {
+    const std::string& noun = schema(kind).noun;
+    const Schema& owner = schema(schema(kind).owner.value());
+    std::map<std::string, std::string> owners;
+    for (const Id& id : all_of_kind(goal, kind)) {
+        if (id.owner_id().is_builtin())
+            throw bad_input(
+                id.owner_id().label(),
+                fmt::format("takes no DSCP and no {}s: it holds what is left over", noun),
+                "make a class with another name");
+        if (const auto [other, added] = owners.emplace(id.name, id.owner); !added)
+            throw bad_input(fmt::format("{} {} and {}", owner.list, other->second, id.owner),
+                            fmt::format("both would list {} {}", noun, id.name),
+                            fmt::format("a {0} is in one {1} at most: take it out of one of them, "
+                                        "or give `{1} set` the option --move",
+                                        noun, owner.noun));
     }
 }
 
@@ -80,11 +100,9 @@ void check_object(const Setup& goal, const Id& id) {
 
 void check_classes(const Setup& goal) {
     std::map<std::string, std::string> dscp_owner;
-    std::map<std::string, std::string> host_owner;
     for (const Id& id : members(goal, Kind::Class)) {
         const int dscp = static_cast<int>(to_signed(value_of(goal, id, "dscp")).value_or(-1));
-        const std::vector<Id> hosts = members(goal, Kind::ClassHost, id.name);
-        if (id.is_builtin() && (dscp >= 0 || !hosts.empty()))
+        if (id.is_builtin() && dscp >= 0)
             throw bad_input(id.label(), "takes no DSCP and no hosts: it holds what is left over",
                             "make a class with another name");
         const auto [first, fresh] = dscp_owner.emplace(describe_dscp(dscp), id.name);
@@ -92,12 +110,10 @@ void check_classes(const Setup& goal) {
             throw bad_input(fmt::format("classes {} and {}", first->second, id.name),
                             "both would have DSCP " + first->first,
                             "give one of them another DSCP, or -1 for none");
-        for (const Id& host : hosts) {
-            if (const auto [other, added] = host_owner.emplace(host.name, id.name); !added)
-                throw bad_input(fmt::format("classes {} and {}", other->second, id.name),
-                                "both would list host " + host.name,
-                                "a host is in one class at most: take it out of one of them");
-        }
+    }
+    for (const Kind kind : all_kinds()) {
+        if (is_listing(kind))
+            check_listings(goal, kind);
     }
 }
 
@@ -105,7 +121,8 @@ Setup resolve(const Setup& live, const Setup& wanted, bool prune) {
     Setup goal;
     for (const auto& [id, values] : live) {
         const bool orphan = schema(id.kind).owner && !goal.contains(id.owner_id());
-        if (prune && !wanted.contains(id) && (!id.is_builtin() || orphan))
+        const bool stays = (id.is_builtin() && !orphan) || id.is_auto_pool();
+        if ((prune && !wanted.contains(id) && !stays) || values.contains(kLeaving))
             continue;
         goal[id] = values;
         if (prune)

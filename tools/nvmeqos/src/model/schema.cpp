@@ -21,6 +21,15 @@ std::string parse_version(const std::string& what, const std::string& text) {
     return join(parts, ".");
 }
 
+std::string parse_volume(const std::string& what, const std::string& text) {
+    const size_t at = text.find('@');
+    if (at == std::string::npos)
+        throw bad_input(what, quote(text) + " is not a volume",
+                        "write the nsid, \"@\" and the subsystem: 1@nqn.2026-12.org.example:a");
+    return parse_id(Kind::Namespace, what, text.substr(0, at)) + "@" +
+           parse_id(Kind::Subsystem, what, text.substr(at + 1));
+}
+
 }  // namespace
 
 const Attribute* Schema::find(const std::string& name) const {
@@ -50,6 +59,10 @@ bool Id::is_builtin() const {
            (kind == Kind::AnaGroup && name == "1");
 }
 
+bool Id::is_auto_pool() const {
+    return kind == Kind::Pool && name.starts_with(kAutoPool);
+}
+
 std::vector<Id> members(const Setup& setup, Kind kind, const std::string& owner) {
     std::vector<Id> ids;
     for (auto it = setup.lower_bound({kind, owner, ""});
@@ -58,11 +71,50 @@ std::vector<Id> members(const Setup& setup, Kind kind, const std::string& owner)
     return ids;
 }
 
+std::vector<Id> all_of_kind(const Setup& setup, Kind kind) {
+    std::vector<Id> ids;
+    for (auto it = setup.lower_bound({kind}); it != setup.end() && it->first.kind == kind; ++it)
+        ids.push_back(it->first);
+    return ids;
+}
+
+std::map<std::string, std::string> owners_of(const Setup& setup, Kind kind) {
+    std::map<std::string, std::string> owners;
+    for (const Id& id : all_of_kind(setup, kind)) {
+        if (!setup.at(id).contains(kLeaving))
+            owners[id.name] = id.owner;
+    }
+    return owners;
+}
+
 std::string value_of(const Setup& setup, const Id& id, const std::string& attribute) {
     const auto object = setup.find(id);
     return object != setup.end() && object->second.contains(attribute)
                ? object->second.at(attribute)
                : "";
+}
+
+std::string setting_of(const Setup& setup, const Id& id, const std::string& attribute) {
+    const std::string value = value_of(setup, id, attribute);
+    return value.empty() ? schema(id.kind).find(attribute)->initial : value;
+}
+
+uint64_t number_of(const Setup& setup, const Id& id, const std::string& attribute) {
+    return to_unsigned(setting_of(setup, id, attribute)).value_or(0);
+}
+
+bool is_initial(Kind kind, const std::string& attribute, const std::string& value) {
+    const Attribute* known = schema(kind).find(attribute);
+    return known != nullptr && known->initial != nullptr && value == known->initial;
+}
+
+std::string volume_name(const Id& ns) {
+    return ns.name + "@" + ns.owner;
+}
+
+Id volume_id(const std::string& name) {
+    const size_t at = name.find('@');
+    return {Kind::Namespace, name.substr(at + 1), name.substr(0, at)};
 }
 
 bool is_secret(const std::string& attribute) {
@@ -90,7 +142,9 @@ std::string parse_id(Kind kind, const std::string& what, const std::string& text
     const Attribute& id = schema(kind).id;
     if (id.type == Attribute::Int)
         return std::to_string(parse_integer(what, text, id.min, id.max));
-    return parse_name(what, trim(text), id.max);
+    if (kind == Kind::ClassNamespace)
+        return parse_volume(what, trim(text));
+    return (kind == Kind::PoolDisk ? parse_text : parse_name)(what, trim(text), id.max);
 }
 
 std::string parse_attribute(const Attribute& attribute, const std::string& what,
@@ -105,8 +159,12 @@ std::string parse_attribute(const Attribute& attribute, const std::string& what,
         return std::to_string(parse_dscp(what, value));
     case Attribute::Int:
         return std::to_string(parse_integer(what, value, attribute.min, attribute.max));
-    case Attribute::Quantity:
-        return std::to_string(parse_quantity(what, value));
+    case Attribute::Quantity: {
+        const std::string number = std::to_string(parse_quantity(what, value));
+        if (attribute.max != 0)
+            parse_integer(what, number, 0, attribute.max);
+        return number;
+    }
     case Attribute::Bool:
         return parse_bool(what, value) ? "1" : "0";
     case Attribute::Choice:

@@ -9,6 +9,7 @@ namespace {
 using A = Attribute;
 
 constexpr int64_t kLongestPath = 4000;
+constexpr int64_t kLongestDescription = 255;
 constexpr int64_t kMaxAnaGroup = 128;
 
 A plain(const char* name, A::Type type, const char* initial = nullptr) {
@@ -25,6 +26,19 @@ A text(const char* name, int64_t longest, const char* initial = nullptr) {
 
 A choice(const char* name, const char* choices, const char* initial = nullptr) {
     return {name, A::Choice, initial, 0, 0, split(choices, ",")};
+}
+
+A rate(const char* name) {
+    return {name, A::Quantity, "0"};
+}
+
+A cost(const char* name) {
+    return {name, A::Quantity, "4096", 0, kMaxCost};
+}
+
+A recent(A attribute) {
+    attribute.recent = true;
+    return attribute;
 }
 
 A locked(A attribute) {
@@ -46,25 +60,48 @@ std::vector<A> address_and(const std::vector<A>& others) {
     return all;
 }
 
+Schema listing(const std::string& noun, Kind owner, int64_t longest) {
+    return {.noun = noun,
+            .owner = owner,
+            .directory = noun + "s",
+            .list = noun + "s",
+            .id = text("", longest)};
+}
+
 Schema qos_schema(Kind kind) {
     switch (kind) {
-    case Kind::Class:
-        return {
-            .noun = "class",
-            .directory = "nvmeqos_target/classes",
-            .list = "classes",
-            .id_key = "name",
-            .id = text("", kMaxName),
-            .attributes = {plain("dscp", A::Dscp, "-1"), number("weight", 1, 10000, "100"),
-                           plain("max_iops", A::Quantity, "0"), plain("max_bps", A::Quantity, "0"),
-                           plain("max_read_bps", A::Quantity, "0"),
-                           plain("max_write_bps", A::Quantity, "0")}};
+    case Kind::Class:  // the tenant comes first, or one would briefly have the limits of many
+        return {.noun = "class",
+                .directory = "nvmeqos_target/classes",
+                .list = "classes",
+                .id_key = "name",
+                .id = text("", kMaxName),
+                .attributes = {
+                    recent(text("description", kLongestDescription, "")),
+                    recent(choice("per", "class,host,volume", "class")),
+                    plain("dscp", A::Dscp, "-1"), number("weight", 1, 10000, "100"),
+                    rate("max_iops"), rate("max_bps"), rate("max_read_bps"), rate("max_write_bps"),
+                    recent(rate("min_iops")), recent(rate("min_bps")), recent(rate("burst_iops")),
+                    recent(rate("burst_bps")), recent(number("burst_seconds", 1, 3600, "60")),
+                    recent(number("latency_us", 0, UINT32_MAX, "0")),
+                    recent(plain("ionice", A::Bool, "0"))}};
     case Kind::ClassHost:
-        return {.noun = "host",
-                .owner = Kind::Class,
-                .directory = "hosts",
-                .list = "hosts",
-                .id = text("", kMaxNqn)};
+        return listing("host", Kind::Class, kMaxNqn);
+    case Kind::ClassSubsystem:
+        return listing("subsystem", Kind::Class, kMaxNqn);
+    case Kind::ClassNamespace:
+        return listing("namespace", Kind::Class, kMaxNqn);
+    case Kind::Pool:
+        return {.noun = "pool",
+                .directory = "nvmeqos_target/pools",
+                .list = "pools",
+                .id_key = "name",
+                .id = text("", kMaxName),
+                .attributes = {text("description", kLongestDescription, ""), cost("command_cost"),
+                               number("write_cost", 1, kMaxWriteCost, "100"), cost("flush_cost"),
+                               cost("discard_cost")}};
+    case Kind::PoolDisk:
+        return listing("disk", Kind::Pool, kLongestPath);
     case Kind::Rule:  // what it matches comes first, or it would briefly mark everything
         return {.noun = "rule",
                 .directory = "nvmeqos_host/rules",

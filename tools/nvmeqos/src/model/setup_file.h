@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// The set-up file: nvmetcli's JSON, with "qos" in a port and top-level "classes" and "rules".
+// The set-up file: nvmetcli's JSON, with "qos" in a port and top-level "classes", "pools" and
+// "rules".
 #pragma once
 
 #include "model/json.h"

@@ -6,8 +6,7 @@ namespace {
 
 bool is_untouched(const Id& id, const Values& values) {
     for (const auto& [name, value] : values) {
-        const Attribute* known = schema(id.kind).find(name);
-        if (known == nullptr || known->initial == nullptr || value != known->initial)
+        if (!is_initial(id.kind, name, value))
             return false;
     }
     return true;
@@ -64,7 +63,7 @@ Json save_object(const Setup& setup, const Id& id) {
 Json save_list(const Setup& setup, Kind kind, const std::string& owner) {
     Json list = Json::array();
     for (const Id& id : members(setup, kind, owner)) {
-        if (!id.is_builtin() || !is_untouched(id, setup.at(id)))
+        if (id.is_builtin() ? !is_untouched(id, setup.at(id)) : !setup.at(id).contains(kLeaving))
             list.push(save_object(setup, id));
     }
     if (kind != Kind::Port)
@@ -82,7 +81,8 @@ Json save_setup(const Setup& setup) {
     Json top = Json::object();
     if (const Id nvmet{Kind::Nvmet}; setup.contains(nvmet) && !is_untouched(nvmet, setup.at(nvmet)))
         add_values(top, nvmet, setup.at(nvmet));
-    for (const Kind kind : {Kind::Host, Kind::Subsystem, Kind::Port, Kind::Class, Kind::Rule})
+    for (const Kind kind :
+         {Kind::Host, Kind::Subsystem, Kind::Port, Kind::Class, Kind::Pool, Kind::Rule})
         top.set(schema(kind).list, save_list(setup, kind, ""));
     return top;
 }

@@ -53,6 +53,21 @@ struct Class {
     uint64_t max_iops = 0, max_bps = 0, max_read_bps = 0, max_write_bps = 0;
     Strings hosts;
     ClassStat stat;
+
+    // The module's first release has none of these.
+    std::string description;
+    std::string per = "class";
+    uint64_t min_iops = 0, min_bps = 0, burst_iops = 0, burst_bps = 0, burst_seconds = 60;
+    uint64_t latency_us = 0;
+    bool ionice = false;
+    Strings subsystems, namespaces;
+};
+
+// One that is in configfs. A disk that none of these lists is a pool by itself.
+struct Pool {
+    std::string name, description;
+    Strings disks;
+    uint64_t command_cost = 0, write_cost = 0, flush_cost = 0, discard_cost = 0;
 };
 
 struct Rule {
@@ -88,6 +103,7 @@ struct Snapshot {
     Modules modules;
     std::vector<Port> ports;
     std::vector<Class> classes;
+    std::vector<Pool> pools;
     std::vector<Rule> rules;
     std::vector<Controller> controllers;
     std::vector<Queue> queues;

@@ -33,6 +33,11 @@ size_t edit_distance(std::string_view a, std::string_view b) {
     return d[a.size()][b.size()];
 }
 
+// A minimum and a ceiling are two letters apart, and nobody means one by the other.
+bool are_opposites(std::string_view a, std::string_view b) {
+    return (contains(a, "min") && contains(b, "max")) || (contains(a, "max") && contains(b, "min"));
+}
+
 }  // namespace
 
 std::string trim(std::string_view text) {
@@ -125,7 +130,8 @@ std::string closest(std::string_view word, const Strings& candidates) {
     std::string best;
     size_t limit = word.size() <= 4 ? 2 : 3;
     for (const std::string& candidate : candidates) {
-        if (const size_t distance = edit_distance(lower(word), candidate); distance < limit) {
+        if (const size_t distance = edit_distance(lower(word), candidate);
+            distance < limit && !are_opposites(lower(word), candidate)) {
             limit = distance;
             best = candidate;
         }

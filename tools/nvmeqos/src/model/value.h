@@ -9,7 +9,9 @@
 namespace nvmeqos {
 
 inline constexpr size_t kMaxNqn = 222;
-inline constexpr size_t kMaxName = 63;  // of a class or a rule
+inline constexpr size_t kMaxName = 63;           // of a class, a pool or a rule
+inline constexpr int64_t kMaxCost = 1 << 30;     // of a command in a pool, in bytes
+inline constexpr int64_t kMaxWriteCost = 10000;  // per cent
 inline constexpr const char* kDefaultService = "4420";
 inline constexpr const char* kDiscoveryNqn = "nqn.2014-08.org.nvmexpress.discovery";
 

@@ -29,10 +29,15 @@ void print_changes(const Changes& changes, bool json, bool dry_run) {
     for (const Change& change : changes) {
         if (change.op == Change::Remove && change.id.is_builtin())
             continue;
-        if (json)
+        if (json && change.op == Change::Move) {
+            const Id& id = change.id;
+            list.push(to_json({.op = Change::Remove, .id = {id.kind, change.from, id.name}}));
+            list.push(to_json({.op = Change::Add, .id = id}));
+        } else if (json) {
             list.push(to_json(change));
-        else
+        } else {
             print_line((dry_run ? "would " : "") + describe(change));
+        }
     }
     if (json)
         print_json(Json::object({{"changes", list}}));

@@ -10,5 +10,6 @@ namespace nvmeqos {
 std::string render(const Snapshot& snapshot);
 Json to_json(const Snapshot& snapshot);
 Json to_json(const Class& entry);
+Json to_json(const Pool& pool);
 
 }  // namespace nvmeqos

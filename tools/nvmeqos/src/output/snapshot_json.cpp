@@ -96,7 +96,22 @@ Json to_json(const Class& entry) {
     item.set("max_iops", entry.max_iops).set("max_bps", entry.max_bps);
     item.set("max_read_bps", entry.max_read_bps).set("max_write_bps", entry.max_write_bps);
     item.set("hosts", entry.hosts);
+    item.set("subsystems", entry.subsystems).set("namespaces", entry.namespaces);
+    item.set("per", entry.per).set("min_iops", entry.min_iops).set("min_bps", entry.min_bps);
+    item.set("burst_iops", entry.burst_iops).set("burst_bps", entry.burst_bps);
+    item.set("burst_seconds", entry.burst_seconds).set("latency_us", entry.latency_us);
+    item.set("ionice", entry.ionice ? 1 : 0).set("description", entry.description);
     return item;
+}
+
+Json to_json(const Pool& pool) {
+    return Json::object({{"name", pool.name},
+                         {"disks", pool.disks},
+                         {"command_cost", pool.command_cost},
+                         {"write_cost", pool.write_cost},
+                         {"flush_cost", pool.flush_cost},
+                         {"discard_cost", pool.discard_cost},
+                         {"description", pool.description}});
 }
 
 Json to_json(const Snapshot& snapshot) {
@@ -107,7 +122,7 @@ Json to_json(const Snapshot& snapshot) {
                                                        {"nvme_rdma", modules.stock_host}})}});
     all.set("ports", list(snapshot.ports)).set("classes", list(snapshot.classes));
     all.set("rules", list(snapshot.rules)).set("controllers", list(snapshot.controllers));
-    all.set("queues", list(snapshot.queues));
+    all.set("queues", list(snapshot.queues)).set("pools", list(snapshot.pools));
     return all;
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "model/address.h"
+#include "output/classes.h"
 #include "output/print.h"
 #include "output/snapshot.h"
 #include "output/table.h"
@@ -33,27 +34,6 @@ Table port_table(const Snapshot& snapshot) {
                    port.has_nvmet ? state : "not in nvmet", brief(port.tos), port.tos_policy,
                    port.announce});
     }
-    return table;
-}
-
-std::string ceilings(const Class& entry) {
-    Strings parts;
-    if (entry.max_iops != 0)
-        parts.push_back(fmt::format("{} IOPS", entry.max_iops));
-    for (const auto& [what, limit] : {std::pair{"", entry.max_bps},
-                                      {"read ", entry.max_read_bps},
-                                      {"write ", entry.max_write_bps}}) {
-        if (limit != 0)
-            parts.push_back(what + human_bytes(static_cast<double>(limit)) + "/s");
-    }
-    return join(parts, ", ");
-}
-
-Table class_table(const Snapshot& snapshot) {
-    Table table({"CLASS", "TOS/DSCP", ">WEIGHT", "CEILINGS", "HOSTS"});
-    for (const Class& entry : snapshot.classes)
-        table.add({entry.name, brief(Mark::from_dscp(entry.dscp)), std::to_string(entry.weight),
-                   ceilings(entry), join(entry.hosts, " ")});
     return table;
 }
 
@@ -104,7 +84,8 @@ std::string render(const Snapshot& snapshot) {
             text += fmt::format("\n{}{}", title, table.render());
     };
     add("", port_table(snapshot));
-    add("", class_table(snapshot));
+    add("", class_table(snapshot.classes));
+    add("", pool_table(snapshot.pools));
     add("Target queues (marks are TOS/DSCP)\n", queue_table(snapshot, true));
     add("", rule_table(snapshot));
     add("", controller_table(snapshot));

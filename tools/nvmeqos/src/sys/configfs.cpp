@@ -48,6 +48,35 @@ void read_members(const Fs& fs, Kind kind, const std::string& owner, Setup& setu
         setup[{kind, owner, name}] = read_values(fs, {kind, owner, name});
 }
 
+// Two owners list one name only between the last two steps of a move.
+void mark_taken_over(const Fs& fs, Kind kind, Setup& setup) {
+    std::map<std::string, int> owners;
+    const std::vector<Id> ids = all_of_kind(setup, kind);
+    for (const Id& id : ids)
+        owners[id.name]++;
+    for (const Id& id : ids) {
+        if (owners[id.name] > 1 && fs.read_or(directory_of(id) + "/" + kLeaving) == "1") {
+            setup[id][kLeaving] = "1";
+            owners[id.name]--;
+        }
+    }
+}
+
+// Without `leaving`, as in the module's first release, the name has no owner for a moment.
+void move_listing(const Fs& fs, const std::string& from, const std::string& to) {
+    const std::string leaving = from + "/" + kLeaving;
+    const bool one_step = fs.exists(leaving);
+    one_step ? fs.write(leaving, "1") : fs.remove_directory(from);
+    try {
+        fs.make_directory(to);
+    } catch (const Error&) {
+        one_step ? fs.write(leaving, "0") : fs.make_directory(from);
+        throw;
+    }
+    if (one_step)
+        fs.remove_directory(from);
+}
+
 void make_change(const Fs& fs, const Change& change) {
     const std::string directory = directory_of(change.id);
     const auto links_to = schema(change.id.kind).links_to;
@@ -55,6 +84,8 @@ void make_change(const Fs& fs, const Change& change) {
         // nvmet forgets a key when it is given an empty C string.
         const bool forget = is_secret(change.attribute) && change.value.empty() && !fs.is_plain();
         fs.write(directory + "/" + change.attribute, forget ? std::string(1, '\0') : change.value);
+    } else if (change.op == Change::Move) {
+        move_listing(fs, directory_of({change.id.kind, change.from, change.id.name}), directory);
     } else if (links_to && change.op == Change::Add) {
         fs.link(directory_of({*links_to, "", change.id.name}), directory);
     } else if (links_to) {
@@ -77,7 +108,7 @@ std::pair<std::string, std::string> explain(const Change& change, const Error& e
         return {"only RoCE shows the target a host's mark, and this port's device is not RoCE",
                 "use the override policy"};
     if (code == EEXIST && is_qos(change.id.kind))
-        return {"another class has just taken it", "see: nvmeqos show"};
+        return {"another class or pool has just taken it", "see: nvmeqos show"};
     if (code == ENOENT && change.op == Change::Set && name != "enable")
         return {"this kernel has no such attribute", "take it out of the file"};
     // The RDMA CM gives the second errno when one of the two listens on every address.
@@ -103,6 +134,8 @@ Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds) {
         }
         for (const Id& owner : members(setup, *schema(kind).owner))
             read_members(fs, kind, owner.name, setup);
+        if (is_listing(kind))
+            mark_taken_over(fs, kind, setup);
     }
     return setup;
 }

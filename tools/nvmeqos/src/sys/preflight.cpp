@@ -8,6 +8,7 @@
 #include <netinet/in.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <set>
@@ -20,8 +21,6 @@
 
 namespace nvmeqos {
 namespace {
-
-constexpr const char* kWaitHint = "if it is still to come, as at boot, add --wait SECONDS";
 
 bool holds(const ifaddrs& entry, const Address& address) {
     if (entry.ifa_addr == nullptr || entry.ifa_addr->sa_family != (address.v6 ? AF_INET6 : AF_INET))
@@ -112,6 +111,27 @@ void require_modules(const Fs& fs, const Setup& wanted) {
         (id.kind == Kind::Rule ? require_host
          : is_qos(id.kind)     ? require_target
                                : require_nvmet)(modules);
+}
+
+// An ordinary directory takes whatever is written, unless it has a module's files in it.
+bool has_recent_target(const Fs& fs) {
+    return fs.exists(fmt::format("{}/{}", kConfigfs, schema(Kind::Pool).directory)) ||
+           (fs.is_plain() && !fs.exists(fmt::format("{}/{}/default/stat", kConfigfs,
+                                                    schema(Kind::Class).directory)));
+}
+
+void require_recent_target(const Fs& fs, const std::string& what) {
+    require_target(read_modules(fs));
+    if (!has_recent_target(fs))
+        throw failure(what, "the loaded nvmeqos-target is too old to have this",
+                      "install the modules that came with this tool, then reload them or reboot");
+}
+
+void require_support(const Fs& fs, const Changes& changes) {
+    const auto first = std::ranges::find_if(changes, [](const Change& c) { return is_recent(c); });
+    if (first != changes.end())
+        require_recent_target(
+            fs, first->id.label() + (first->attribute.empty() ? "" : ": " + first->attribute));
 }
 
 std::optional<Error> find_missing(const Fs& fs, const Setup& goal, const Changes& changes) {

@@ -7,8 +7,16 @@
 
 namespace nvmeqos {
 
+inline constexpr const char* kWaitHint = "if it is still to come, as at boot, add --wait SECONDS";
+
 // The modules behind the objects in a set-up.
 void require_modules(const Fs& fs, const Setup& wanted);
+
+// Whether nvmeqos-target is later than its first release, which has no pools and fewer attributes.
+bool has_recent_target(const Fs& fs);
+// Throws if it is not, saying that `what` needs it.
+void require_recent_target(const Fs& fs, const std::string& what);
+void require_support(const Fs& fs, const Changes& changes);
 
 // The devices of namespaces that the changes enable, and the addresses of ports they start.
 // These may yet appear, so the first that is missing is returned, not thrown.

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "model/schema.h"
+
 namespace nvmeqos {
 namespace {
 
@@ -16,6 +18,21 @@ Mark read_mark(const Fs& fs, const std::string& file) {
 
 uint64_t read_count(const Fs& fs, const std::string& file) {
     return to_unsigned(fs.read_or(file)).value_or(0);
+}
+
+void read_tier(const Fs& fs, const std::string& dir, Class& entry) {
+    entry.description = fs.read_or(dir + "description");
+    entry.per = fs.read_or(dir + "per", entry.per);
+    entry.min_iops = read_count(fs, dir + "min_iops");
+    entry.min_bps = read_count(fs, dir + "min_bps");
+    entry.burst_iops = read_count(fs, dir + "burst_iops");
+    entry.burst_bps = read_count(fs, dir + "burst_bps");
+    entry.burst_seconds =
+        to_unsigned(fs.read_or(dir + "burst_seconds")).value_or(entry.burst_seconds);
+    entry.latency_us = read_count(fs, dir + "latency_us");
+    entry.ionice = read_count(fs, dir + "ionice") != 0;
+    entry.subsystems = fs.list(dir + "subsystems");
+    entry.namespaces = fs.list(dir + "namespaces");
 }
 
 Error not_loaded(const std::string& ours, const std::string& stock, bool stock_loaded) {
@@ -82,8 +99,25 @@ std::vector<Class> read_classes(const Fs& fs) {
                            .hosts = fs.list(dir + "hosts"),
                            .stat = parse_class_stat(fs.read_or(dir + "stat"),
                                                     fs.read_or(dir + "latency_histogram"))});
+        read_tier(fs, dir, classes.back());
     }
     return classes;
+}
+
+std::vector<Pool> read_pools(const Fs& fs) {
+    std::vector<Pool> pools;
+    for (const std::string& name : fs.list(fmt::format("{}/pools", kTarget))) {
+        const std::string dir = fmt::format("{}/pools/{}/", kTarget, name);
+        const auto cost = [&](const char* attribute) {
+            return to_unsigned(
+                       fs.read_or(dir + attribute, schema(Kind::Pool).find(attribute)->initial))
+                .value_or(0);
+        };
+        pools.push_back({name, fs.read_or(dir + "description"), fs.list(dir + "disks"),
+                         cost("command_cost"), cost("write_cost"), cost("flush_cost"),
+                         cost("discard_cost")});
+    }
+    return pools;
 }
 
 std::vector<Rule> read_rules(const Fs& fs) {
@@ -127,6 +161,7 @@ Snapshot read_snapshot(const Fs& fs) {
     return {.modules = read_modules(fs),
             .ports = read_ports(fs),
             .classes = read_classes(fs),
+            .pools = read_pools(fs),
             .rules = read_rules(fs),
             .controllers = read_controllers(fs),
             .queues = read_queues()};

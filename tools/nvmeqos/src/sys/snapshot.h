@@ -10,6 +10,7 @@ namespace nvmeqos {
 Modules read_modules(const Fs& fs);
 std::vector<Port> read_ports(const Fs& fs);
 std::vector<Class> read_classes(const Fs& fs);
+std::vector<Pool> read_pools(const Fs& fs);
 std::vector<Rule> read_rules(const Fs& fs);
 std::vector<Controller> read_controllers(const Fs& fs);
 // From the running kernel over generic netlink, whatever the root: the target's, then the host's.

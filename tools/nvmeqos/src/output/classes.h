@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0
+// Classes and pools as text.
+#pragma once
+
+#include "model/snapshot.h"
+#include "output/table.h"
+
+namespace nvmeqos {
+
+Table class_table(const std::vector<Class>& classes);
+Table pool_table(const std::vector<Pool>& pools);
+
+// "each volume gets weight 80; at least 500 IOPS; at most 2000 IOPS"
+std::string describe_terms(const Class& entry);
+// All about one class, with each name that it lists on a line of its own.
+std::string render(const Class& entry);
+
+}  // namespace nvmeqos

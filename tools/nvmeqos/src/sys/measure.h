@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+// Loads a block device with direct I/O to find its rates. This destroys its data.
+#pragma once
+
+#include "model/scratch.h"
+#include "sys/fd.h"
+#include "sys/fs.h"
+
+namespace nvmeqos {
+
+class Scratch {
+public:
+    // Claims the device, which fails if anything else has. It must have this device number.
+    Scratch(const Fs& fs, const std::string& name, const std::string& number);
+
+    Rates measure(double seconds);
+
+private:
+    enum class Op { Fill, Read, Write, FlushedWrite, Discard };
+
+    struct Load {
+        Op op;
+        size_t length;
+    };
+
+    uint64_t offset_of(uint64_t chunk) const;
+    int issue(Load load, uint64_t random, char* buffer) const;
+    double run(Load load, unsigned depth, double seconds);
+
+    std::string path_;
+    Fd fd_;
+    uint64_t chunks_ = 0;  // of kLargeCommand bytes
+    uint64_t filled_ = 0;  // how many have been written, in the order of offset_of()
+    bool cpu_bound_ = false;
+};
+
+}  // namespace nvmeqos

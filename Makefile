@@ -22,7 +22,7 @@ lint:
 
 demo:
 	@scripts/install-packages demo
-	@demo/run
+	@for kernel in $(or $(KERNEL),6.12 newest); do KERNEL=$$kernel demo/run || exit; done
 
 shell:
 	@scripts/install-packages demo

@@ -3,6 +3,7 @@
 # The nvmeqos group without blktests. A test that would be skipped fails here.
 # kernels: debug
 # soak: 6.12
+# other kernels: yes
 VM_CPUS=${VM_CPUS:-1}
 . "$(dirname "$0")/../vm/lib.sh"
 
@@ -10,7 +11,7 @@ prepare() { # runs in the guest
 	ln -s "$TOP/tests/blktests" tests
 	mkdir common
 	: >common/rc
-	/sbin/modprobe crc32_generic
+	load_checksums
 }
 
 _register_test_cleanup() { CLEANUP=$1; }

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Classes: their settings, who is in them, and what becomes of the commands they hold.
 # kernels: debug
+# other kernels: yes
 # needs: modules tools
 . "$(dirname "$0")/lib.sh"
 
@@ -269,5 +270,5 @@ run_case "a held write does not land once its namespace is write-protected" on h
 run_case "data is intact when classes share a disk" on host sharing_keeps_data
 run_case "a hung disk stalls no other" on host hung_disk_stalls_nobody
 run_case "held commands do not block unloading" on host unload_while_holding
-run_case "a held write lands over iWARP" on host held_on_iwarp
-run_case "so does one that was stuck behind a disk over iWARP" on host stuck_on_iwarp
+run_case_with siw "a held write lands over iWARP" on host held_on_iwarp
+run_case_with siw "so does one that was stuck behind a disk over iWARP" on host stuck_on_iwarp

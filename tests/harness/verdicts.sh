@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Whatever goes wrong fails a test, and no QEMU outlives it. Each case runs a small test of its own.
 # kernels: 6.1
+# other kernels: no
 # needs: kernel
 . "$(dirname "$0")/../vm/lib.sh"
 

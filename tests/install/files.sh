@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What `make install` puts where, and that the man pages and the completion are the tool's own.
 # kernels: 6.12
+# other kernels: no
 # needs: modules tools
 . "$(dirname "$0")/lib.sh"
 find_kernel

@@ -273,8 +273,8 @@ run_case "wildcard addresses and discovery" on host wildcards
 run_case "events: a namespace comes, grows and goes" on host events
 run_case "events: the discovery log changes" on host discovery_event
 run_case "multipath with ANA" on host multipath
-run_case "in-band authentication" on host authentication
-run_case "passthru" on host passthru
+run_case_with authentication "in-band authentication" on host authentication
+run_case_with passthru "passthru" on host passthru
 run_case "discard" on host zeroes 0x9
 run_case "write-zeroes" on host zeroes 0x8 --zeroout
 run_case "subsystem reset, which nvmet does not offer" on host subsystem_reset

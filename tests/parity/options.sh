@@ -270,8 +270,7 @@ run_case "host_traddr, the default trsvcid and bad addresses" on host addresses
 for sizes in '-1 4096' '0 0' '16 16' '512 512' '6144 6144' '16384 16384' '65536 16384'; do
 	run_case "param_inline_data_size=${sizes% *}" on host "inline_size $sizes"
 done
-# 6.1 has no such parameter.
-[[ $KERNEL == 6.1 ]] || run_case "param_max_queue_size" on host max_queue_size
+run_case_with max_queue_size "param_max_queue_size" on host max_queue_size
 run_case "the largest transfer" on host transfer_limit
 run_case "register_always" on host global_key
 run_case "use_srq and srq_size" on host shared_receives

@@ -4,6 +4,7 @@
 # a good host's verified I/O goes on. All of them share one guest.
 # kernels: debug
 # soak: 6.12
+# other kernels: yes
 # timeout: 3600
 # needs: modules broken-peer
 VM_CPUS=${VM_CPUS:-1}

@@ -12,6 +12,7 @@ VM_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 . "$VM_DIR/console.sh"
 . "$VM_DIR/fabric.sh"
 . "$VM_DIR/capture.sh"
+. "$VM_DIR/optional.sh"
 
 KERNEL=${KERNEL:-6.12}
 # Under /tmp whatever TMPDIR says, because a socket's path has a limit of 107 bytes.

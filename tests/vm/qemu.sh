@@ -28,19 +28,23 @@ KERNEL_ARGS='console=ttyS0 loglevel=5 panic=-1 oops=panic unknown_nmi_panic noka
 	initcall_blacklist=jent_mod_init,trace_eval_init noreplace-smp dma_debug=off
 	watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1'
 
+# What an arm64 guest has in place of the outer machine's programs.
+ARM64_PACKAGES=(busybox-static dmsetup e2fsprogs fio ibverbs-providers iproute2 kmod mount nvme-cli)
+
 # find_kernel [--source]: set MODULES, and what scripts/kernel-tree prints, for $KERNEL.
-# shellcheck disable=SC2120 # tests pass the option
 find_kernel() {
 	local tree
 	tree=$("$TOP/scripts/kernel-tree" "$@" "$KERNEL")
 	eval "$tree"
 	MODULES=$TOP/build/modules/$RELEASE
+	USERLAND=''
+	[[ $ARCHITECTURE != arm64 ]] || USERLAND=$("$TOP/scripts/trixie-root" arm64 "${ARM64_PACKAGES[@]}")
 }
 
 # Only enough to mount the outer machine's root: busybox, its libraries, and 9p.
 make_initramfs() {
 	local dir=$RUN/initramfs busybox applet files
-	busybox=$(command -v busybox)
+	if [[ $USERLAND ]]; then busybox=$USERLAND/usr/bin/busybox; else busybox=$(command -v busybox); fi
 	mkdir -p "$dir/bin"
 	cp "$busybox" "$dir/bin/busybox"
 	for applet in insmod ln mkdir mount switch_root; do
@@ -49,7 +53,8 @@ make_initramfs() {
 	cp "$VM_DIR/guest/init" "$dir/init"
 	modprobe -C /dev/null -d "$ROOT" -S "$RELEASE" --show-depends -a \
 		virtio_pci virtio_console virtio_net virtio_blk 9pnet_virtio 9p overlay configfs |
-		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' >"$dir/modules"
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' >"$dir/modules" ||
+		abort "kernel $RELEASE cannot be a guest: that takes virtio, 9p, overlayfs and configfs"
 	mapfile -t files < <(cat "$dir/modules" && { ldd "$busybox" 2>&1 | grep -o '/[^ ]*' || true; })
 	((${#files[@]} == 0)) || cp -L --parents "${files[@]}" "$dir"
 	(cd "$dir" && find . | cpio --quiet -o -H newc) >"$RUN/initramfs.cpio"
@@ -72,9 +77,14 @@ kvm_works() {
 # Set QEMU to the command line for a guest, all but its console.
 qemu_command() {
 	local guest=$1 peer=${GUEST_PEER[$1]} cpus=$VM_CPUS disk_args=''
-	QEMU=(qemu-system-x86_64 -machine 'q35,sata=off,smbus=off' -m "$VM_MEMORY"
-		-nodefaults -display none -no-reboot)
-	if [[ $VM_ICOUNT ]]; then
+	local kernel_args=${KERNEL_ARGS//$'\n\t'/ }
+	QEMU=(qemu-system-x86_64 -machine 'q35,sata=off,smbus=off')
+	if [[ $ARCHITECTURE == arm64 ]]; then
+		# This CPU has 16 KiB pages, and none of the extensions that are slow to emulate.
+		QEMU=(qemu-system-aarch64 -machine 'virt,gic-version=3' -cpu neoverse-n1
+			-accel "tcg${VM_ONE_THREAD:+,thread=single}")
+		kernel_args=${kernel_args/ttyS0/ttyAMA0}
+	elif [[ $VM_ICOUNT ]]; then
 		cpus=1
 		QEMU+=(-accel tcg -cpu "$TCG_CPU" -icount 'shift=0,sleep=off')
 	elif [[ ${VM_ACCEL-} != tcg ]] && kvm_works; then
@@ -94,7 +104,8 @@ qemu_command() {
 		QEMU+=(-kernel "$IMAGE" -initrd "$RUN/initramfs.cpio"
 			-virtfs 'local,path=/,mount_tag=root,security_model=none,readonly=on,multidevs=remap')
 	fi
-	QEMU+=(-smp "$cpus" -append "${KERNEL_ARGS//$'\n\t'/ } ${disk_args}GUEST=$guest SHARE=$SHARE $VM_APPEND"
+	QEMU+=(-m "$VM_MEMORY" -nodefaults -display none -no-reboot
+		-smp "$cpus" -append "$kernel_args ${disk_args}GUEST=$guest SHARE=$SHARE $VM_APPEND"
 		-virtfs "local,path=$SHARE,mount_tag=share,security_model=none"
 		-chardev "pipe,id=qmp,path=$RUN/$guest.qmp" -mon 'chardev=qmp,mode=control'
 		-chardev "pipe,id=jobs,path=$RUN/$guest.jobs"
@@ -124,7 +135,7 @@ prepare_guest() {
 	rm -f "$RUN/$1".{qmp,jobs}.{in,out} "$RUN/$1".{cable,exited} "$SHARE/$1.ready"
 	mkfifo "$RUN/$1".{qmp,jobs}.{in,out}
 	printf '%s=%q\n' TOP "$TOP" ROOT "$ROOT" KDIR "$KDIR" RELEASE "$RELEASE" KERNEL "$KERNEL" \
-		MODULES "$MODULES" STOCK "${STOCK-}" >"$SHARE/environment"
+		MODULES "$MODULES" USERLAND "$USERLAND" STOCK "${STOCK-}" >"$SHARE/environment"
 	realpath "$TOP" "$CACHE" "${VM_PATHS[@]}" >"$SHARE/paths"
 	qemu_command "$1"
 }

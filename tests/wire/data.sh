@@ -8,7 +8,7 @@
 # In the host. The second mount is through a new controller, so nothing comes from a cache.
 fill_file_system() {
 	local controller disk size
-	/sbin/modprobe -a crc32c_generic ext4
+	/sbin/modprobe ext4
 	mkdir files mnt
 	for size in 1 511 4096 70001 3000000; do
 		head -c "$size" /dev/urandom >"files/$size"

@@ -18,10 +18,14 @@ set_attributes() {
 	done
 }
 
+# Older kernels' rxe and ext4 get these from the crypto API. Newer ones have no such modules.
+load_checksums() { /sbin/modprobe -qa crc32_generic crc32c_generic || true; }
+
 # rdma_up [rxe|siw] [NETDEV]: make the RDMA device rxe0 or siw0.
 rdma_up() {
 	local type=${1:-rxe}
-	/sbin/modprobe -a crc32_generic "${type/rxe/rdma_rxe}" rdma_ucm
+	load_checksums
+	/sbin/modprobe -a "${type/rxe/rdma_rxe}" rdma_ucm
 	rdma link add "${type}0" type "$type" netdev "${2:-eth0}"
 }
 

@@ -219,6 +219,17 @@ static inline bool nq_has_passthru_ctrl(struct nvmet_subsys *subsys)
 #endif
 }
 
+/* Whether a Preempt and Abort is waiting for @req to end. */
+NQ_PROBE(RESERVATIONS, offsetof(struct nvmet_req, pc_ref))
+static inline bool nq_req_is_preempted(struct nvmet_req *req)
+{
+#if NQ_HAS_RESERVATIONS
+	return req->pc_ref && percpu_ref_is_dying(&req->pc_ref->ref);
+#else
+	return false;
+#endif
+}
+
 NQ_PROBE(CQ_REFERENCES, &nvmet_cq_put)
 #if !NQ_HAS_CQ_REFERENCES
 static inline void nvmet_cq_init(struct nvmet_cq *cq) { }

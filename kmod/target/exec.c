@@ -135,10 +135,26 @@ static void nqt_run_if_it_may_wait(struct nqt_cmd *cmd)
 		atomic_dec(&waiters);
 		return;
 	}
-	pr_warn_ratelimited("told %pISc to try again: %d commands wait for nvmet's configuration lock\n",
+	pr_warn_ratelimited("told %pISc to try again: %d commands wait for nvmet's locks\n",
 			    &cmd->queue->peer, NQT_MAX_LOCK_WAITERS);
 	nvmet_req_complete(&cmd->req, nqt_is_connect(cmd) ? NVME_SC_CONNECT_CTRL_BUSY :
 							    NVME_SC_CMD_INTERRUPTED);
+}
+
+static void nqt_reservation_work(struct work_struct *work)
+{
+	nqt_run_if_it_may_wait(container_of(work, struct nqt_cmd, reservation_work));
+}
+
+/*
+ * Preempt and Abort holds the namespace's reservation lock until its victim's
+ * commands have ended. Those need their queue's worker, so that must not be the
+ * one to wait for the lock, as it would when two hosts fence each other.
+ */
+static void nqt_run_reservation(struct nqt_cmd *cmd)
+{
+	INIT_WORK(&cmd->reservation_work, nqt_reservation_work);
+	queue_work(nqt_disk_wq, &cmd->reservation_work);
 }
 
 static void nqt_start(struct nqt_cmd *cmd);
@@ -159,7 +175,12 @@ static void nqt_execute(struct nqt_cmd *cmd)
 {
 	if (unlikely(nqt_needs_proof(cmd))) {
 		nqt_prove(cmd);
-	} else if (unlikely(nqt_joins_foreign_controller(cmd))) {
+		return;
+	}
+	if ((cmd->qos.waited || cmd->proofs) && !nqt_recheck(cmd))
+		return;
+
+	if (unlikely(nqt_joins_foreign_controller(cmd))) {
 		cmd->req.cqe->result.u32 = IPO_IATTR_CONNECT_DATA(cntlid);
 		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR);
 	} else if (unlikely(cmd->passthru && !nvmet_is_passthru_req(&cmd->req))) {
@@ -167,6 +188,8 @@ static void nqt_execute(struct nqt_cmd *cmd)
 		nvmet_req_complete(&cmd->req, NVME_SC_INTERNAL_PATH_ERROR);
 	} else if (unlikely(nqt_takes_config_lock(cmd))) {
 		nqt_run_if_it_may_wait(cmd);
+	} else if (unlikely(nqt_cmd_is_reservation(cmd) && cmd->queue->info.qid)) {
+		nqt_run_reservation(cmd);
 	} else {
 		nqt_run(cmd);
 	}

@@ -75,27 +75,6 @@ static void nqt_unhold(struct nqt_cmd *cmd)
 	nqt_count(class, NQT_IN_FLIGHT, 1);
 }
 
-/*
- * nvmet checked these as the command came in, and does not tell us when they
- * change. Disabling a namespace waits for every command that has found it.
- */
-static bool nqt_is_stale(struct nqt_cmd *cmd)
-{
-	struct nvmet_req *req = &cmd->req;
-	u32 csts = READ_ONCE(req->sq->ctrl->csts);
-	enum nvme_ana_state ana;
-
-	if ((csts & (NVME_CSTS_RDY | NVME_CSTS_CFS)) != NVME_CSTS_RDY)
-		return true;
-	if (!req->ns)
-		return false;
-
-	ana = READ_ONCE(req->port->ana_state[READ_ONCE(req->ns->anagrpid)]);
-	return percpu_ref_is_dying(&req->ns->ref) ||
-	       (READ_ONCE(req->ns->readonly) && nqt_cmd_may_write(cmd)) ||
-	       (ana != NVME_ANA_OPTIMIZED && ana != NVME_ANA_NONOPTIMIZED);
-}
-
 /* Past its disk's gate, a command stays in the class that it was charged to. */
 static bool nqt_has_new_class(struct nqt_cmd *cmd)
 {
@@ -107,7 +86,7 @@ bool nqt_sched_must_leave(struct nqt_cmd *cmd)
 {
 	if (READ_ONCE(cmd->queue->closing))
 		return true;
-	return cmd->pins_nvmet && (nqt_is_stale(cmd) || nqt_has_new_class(cmd));
+	return cmd->pins_nvmet && (nqt_stale_status(cmd) || nqt_has_new_class(cmd));
 }
 
 /* Hands commands that were held back to their queues. No lock is held. */
@@ -184,18 +163,16 @@ bool nqt_sched_admit(struct nqt_cmd *cmd)
 	qos->arrived = ktime_get_ns();
 	qos->deadline = 0;
 	nqt_take_class(cmd);
-	return nqt_advance(cmd, qos->arrived);
+
+	/* Clusters fence with these, so they are counted and never held. */
+	return nqt_cmd_is_reservation(cmd) || nqt_advance(cmd, qos->arrived);
 }
 
 /* For a command that was held, back in its queue's worker. */
 bool nqt_sched_resume(struct nqt_cmd *cmd)
 {
-	/* The host may try again, on this path or another. */
-	if (unlikely(nqt_is_stale(cmd))) {
-		nqt_sched_release(cmd, false);
-		nvmet_req_complete(&cmd->req, NVME_SC_INTERNAL_PATH_ERROR);
+	if (nqt_end_if_stale(cmd))
 		return false;
-	}
 
 	if (unlikely(nqt_has_new_class(cmd))) {
 		nqt_drop_class(cmd);

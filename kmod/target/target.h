@@ -118,6 +118,8 @@ struct nqt_cmd {
 	struct ib_cqe done;
 	struct ib_rdma_wr own;		/* the response, or the proof */
 	struct ib_sge own_sge;
+
+	struct work_struct reservation_work;
 };
 
 struct nqt_queue {
@@ -210,6 +212,15 @@ static inline bool nqt_cmd_may_write(struct nqt_cmd *cmd)
 	       opcode != nvme_fabrics_command;
 }
 
+/* For a command on an I/O queue. */
+static inline bool nqt_cmd_is_reservation(struct nqt_cmd *cmd)
+{
+	u8 opcode = cmd->sqe.common.opcode;
+
+	return opcode == nvme_cmd_resv_register || opcode == nvme_cmd_resv_report ||
+	       opcode == nvme_cmd_resv_acquire || opcode == nvme_cmd_resv_release;
+}
+
 static inline bool nqt_on_iwarp(struct nqt_queue *queue)
 {
 	return rdma_protocol_iwarp(queue->id->device, queue->id->port_num);
@@ -297,6 +308,11 @@ void nqt_exec_work(struct work_struct *work);
 void nqt_exec_wake(struct nqt_queue *queue);
 void nqt_cmd_ready(struct nqt_cmd *cmd, enum nqt_step step);
 void nqt_cmds_free(struct nqt_queue *queue, struct list_head *cmds);
+
+/* recheck.c */
+u16 nqt_stale_status(struct nqt_cmd *cmd);
+bool nqt_end_if_stale(struct nqt_cmd *cmd);
+bool nqt_recheck(struct nqt_cmd *cmd);
 
 /* rw.c */
 u16 nqt_rw_prepare(struct nqt_cmd *cmd);

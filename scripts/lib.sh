@@ -37,6 +37,8 @@ as_root() {
 	if ((EUID == 0)); then
 		"$@"
 	else
-		sudo "$@"
+		command sudo "$@"
 	fi
 }
+
+project_version() { sed -En 's/^project\(nvmeqos VERSION ([0-9.]+).*/\1/p' "$TOP/tools/nvmeqos/CMakeLists.txt"; }

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What the modules take from BTF and from nvme_inline.h is what Debian's source says.
 # kernels: 6.1 6.12 newest
+# other kernels: no
 . "$(dirname "$0")/../vm/lib.sh"
 . "$TOP/scripts/interface/lib.sh"
 find_kernel --source

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # BTF is found however a distribution packs its kernel, and its absence is explained.
 # kernels: 6.12
+# other kernels: no
 # needs: kernel
 . "$(dirname "$0")/../vm/lib.sh"
 . "$TOP/scripts/interface/lib.sh"

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A build from KSRC refuses NVMe headers that are not the kernel's own.
 # kernels: 6.12
+# other kernels: no
 # needs: kernel
 . "$(dirname "$0")/../vm/lib.sh"
 find_kernel --source

@@ -23,7 +23,7 @@ first_setup() {
 	expect_port_mark 96
 }
 
-new_system
+new_system tools
 clone_and_install
 boot_system
 run_case "after make install, a port and a connect load ours" first_setup

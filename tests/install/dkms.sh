@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # lintian, and the real dpkg and DKMS in a chroot: no kernel package fails, whatever becomes of our build.
 # install: yes
+# kernels: 6.12 newest
+# other kernels: no
 # needs: deb
 # timeout: 3600
 . "$(dirname "$0")/systemd.sh"
@@ -18,9 +20,9 @@ succeeds() {
 	expect_equal "dpkg's audit" "$(inside 'dpkg --audit')" ''
 }
 
-modules() { inside "find /lib/modules/$OLD -name 'nvmeqos-*.ko*' -printf '%f\n' | sort | paste -sd' '"; }
+modules() { inside "find /lib/modules/$OLD -name 'nvmeqos-*.ko*' -printf '%f\n' | cut -d. -f1,2 | sort | paste -sd' '"; }
 
-# unbuilt SHELL-CODE CAUSE: it succeeds, and it and doctor say why 6.1 has no modules.
+# unbuilt SHELL-CODE CAUSE: it succeeds, and it and doctor say why the older kernel has no modules.
 unbuilt() {
 	succeeds "$1"
 	expect_match "the output" "$(<"$RUN/log")" "kernel $OLD will use the stock transports.*$2"
@@ -36,50 +38,40 @@ built() {
 	inside "grep -q nvmeqos-target /lib/modules/$OLD/modules.dep && [[ ! -e /var/lib/nvmeqos/$OLD.unbuilt ]]"
 }
 
-# small_source VERSION [SED-SCRIPT]: /srv/source.deb, a linux-source-6.1 of just the NVMe headers.
-small_source() {
-	local dir=$RUN/source
-	rm -rf "$dir"
-	mkdir -p "$dir"/{linux,deb/{DEBIAN,usr/src}}
-	cp -r "$KSRC/drivers" "$dir/linux"
-	sed -i "${2-}" "$dir/linux/drivers/nvme/target/nvmet.h"
-	tar -cJf "$dir/deb/usr/src/linux-source-6.1.tar.xz" -C "$dir" linux
-	printf '%s\n' 'Package: linux-source-6.1' "Version: $1" 'Architecture: all' 'Maintainer: test' \
-		'Description: test' >"$dir/deb/DEBIAN/control"
-	dpkg-deb --root-owner-group -b "$dir/deb" "$dir/source.deb" >/dev/null
-	inside 'cat >/srv/source.deb' <"$dir/source.deb"
+rebuild_by_trigger='dpkg-trigger --by-package=dpkg /usr/src; dpkg --configure --pending'
+
+# As for a kernel whose headers come before its modules.
+no_module() {
+	inside "mv /lib/modules/$OLD/kernel/drivers/nvme/target /srv/target"
+	unbuilt 'apt-get -qq install /srv/linux-headers-*.deb' 'nvmet.ko is not in'
+	inside "mv /srv/target /lib/modules/$OLD/kernel/drivers/nvme/target"
 }
 
-other_version() {
-	small_source 6.1.1-1
-	unbuilt 'dpkg -i /srv/source.deb' "needs linux-source-6.1 $VERSION, and 6.1.1-1 is installed"
-}
-
-other_layout() {
-	small_source "$VERSION" 's/^struct nvmet_req {$/&\n\tlong extra;/'
-	unbuilt 'dpkg -i /srv/source.deb /srv/linux-headers-*.deb' 'do not match kernel .* in: nvmet_req'
+# To the build, a callback that we stop filling in is one that it has never seen.
+unknown_callback() {
+	inside 'sed -i.good "/^\t\.stop_ctrl/d" /usr/src/nvmeqos-*/kmod/host/main.c'
+	unbuilt "$rebuild_by_trigger" 'callbacks that the modules do not know: nvme_ctrl_ops.stop_ctrl'
+	inside 'cd /usr/src/nvmeqos-*/kmod/host; mv main.c.good main.c'
 }
 
 compile_error() {
-	small_source "$VERSION"
 	inside 'sed -i.good "1i #error broken" /usr/src/nvmeqos-*/kmod/common/device.c'
-	unbuilt 'dpkg -i /srv/source.deb /srv/linux-headers-*.deb' "did not compile.*/var/lib/nvmeqos/$OLD.log"
+	unbuilt 'dpkg -i /srv/linux-headers-*.deb' "did not compile.*/var/lib/nvmeqos/$OLD.log"
 	inside "grep -q '#error broken' /var/lib/nvmeqos/$OLD.log; cd /usr/src/nvmeqos-*/kmod/common; mv device.c.good device.c"
 }
 
-other_series() {
-	inside 'mkdir -p /lib/modules/6.5.0-1-amd64/kernel'
-	succeeds 'dpkg-trigger --by-package=dpkg /boot; dpkg --configure --pending'
-	inside 'rm -r /lib/modules/6.5.0-1-amd64'
-	expect_match "the output" "$(<"$RUN/log")" 'does not support kernel 6.5.0-1-amd64'
+signed() { expect_match "the signer" "$(inside "modinfo -k $OLD -F signer nvmeqos-host")" 'DKMS module signing key'; }
+
+not_twice() {
+	succeeds "$rebuild_by_trigger"
 	[[ $(<"$RUN/log") != *"building the modules"* ]] || fail "built again without need: $(<"$RUN/log")"
 }
 
-# As when Debian updates a kernel and keeps its name.
+# As when Debian updates a kernel and keeps its name. The new one has no BTF, so nothing is built.
 same_name() {
-	inside "sed -i 's/#1/#0/' /lib/modules/$OLD/nvmeqos.built-for"
-	small_source 6.1.1-1
-	unbuilt 'dpkg -i /srv/source.deb' 'needs linux-source-6.1'
+	inside "sed -i 's/#1/#0/' /lib/modules/$OLD/nvmeqos.built-for
+		sed -i '/^CONFIG_DEBUG_INFO_BTF/d' /lib/modules/$OLD/build/.config"
+	unbuilt "$rebuild_by_trigger" 'has no BTF'
 }
 
 purged() {
@@ -87,21 +79,18 @@ purged() {
 	expect_equal "what is left" "$(inside "$(declare -f leftovers); leftovers")" ''
 }
 
-KERNEL=6.1
-find_kernel --source
-VERSION=$(cut -d' ' -f2 "$CACHE/resolved-6.1")
 run_case "the two packages are clean under lintian" clean_packages
 new_system
 add_packages
-succeeds "dpkg --purge linux-source-6.12 linux-{headers,image}-$OLD"
-run_case "the packages install with no kernel source" succeeds 'apt-get -qq install /srv/build/deb/*.deb'
+succeeds "dpkg --purge linux-{headers,image}-$OLD linux-headers-$NEW"
+run_case "the packages install with no kernel headers" succeeds 'apt-get -qq install /srv/build/deb/*.deb'
 run_case "a new kernel installs without headers" unbuilt 'apt-get -qq install /srv/linux-image-*.deb' 'headers .* are not installed'
-run_case "its headers install without source" unbuilt 'apt-get -qq install /srv/linux-headers-*.deb' 'and none is installed'
-run_case "source of another version is not used" other_version
-run_case "a layout mismatch fails no package" other_layout
+run_case "its headers install though a module is missing" no_module
+run_case "an unknown callback fails no package" unknown_callback
 run_case "a compile error fails no package" compile_error
-run_case "the modules build when the source comes last" built 'dpkg -i /srv/linux-source-*.deb'
-run_case "another series is left to stock, and nothing is built twice" other_series
+run_case "the modules build from the headers alone" built "$rebuild_by_trigger"
+run_case "DKMS has signed them" signed
+run_case "nothing is built twice" not_twice
 run_case "modules for an earlier build of a kernel are removed" same_name
-run_case "an upgrade that cannot build succeeds" unbuilt 'dpkg -i /srv/build/deb/*.deb' 'needs linux-source-6.1'
+run_case "an upgrade that cannot build succeeds" unbuilt 'dpkg -i /srv/build/deb/*.deb' 'has no BTF'
 run_case "purging leaves nothing behind" purged

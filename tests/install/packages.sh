@@ -3,25 +3,33 @@
 # The packages' life in a guest with systemd: install, upgrade, reboot, fall back, remove.
 # All of it happens in the guest but DKMS's compiling, whose result it is given.
 # install: yes
-# kernels: 6.12
+# kernels: 6.12 newest
+# other kernels: no
 # guests: 2
 # needs: kernel deb
 # timeout: 7200
 . "$(dirname "$0")/systemd.sh"
+. "$(dirname "$0")/split.sh"
+
+# The older kernel has no headers, and so gets no modules.
+make_system() {
+	new_system
+	add_packages
+	inside "dpkg --purge linux-headers-$OLD" >/dev/null
+}
 
 # DKMS's tree after a real installation in the chroot, as $BUILT. Kept until the package changes.
 compile_outside() {
 	BUILT=$TOP/build/install/dkms-$NEW-$(dpkg-deb --fsys-tarfile "$TOP"/build/deb/nvmeqos-dkms_*.deb |
-		tar -xO ./usr/src | cat - "$CACHE/resolved-6.12" | sha256sum | cut -c1-12).tar
+		tar -xO ./usr/src | cat - "$CACHE/resolved-$KERNEL" | sha256sum | cut -c1-12).tar
 	[[ ! -e $BUILT ]] || return 0
-	add_packages
 	inside 'apt-get -qq install /srv/build/deb/*.deb' >"$RUN/log" 2>&1 || fail "$(<"$RUN/log")"
-	rm -rf "${BUILT%/*}"
+	rm -f "${BUILT%-*}"-*.tar
 	mkdir -p "${BUILT%/*}"
 	inside "ls /lib/modules/$NEW/updates/dkms/nvmeqos-{host,target}.ko* >/dev/null || { cat /var/lib/nvmeqos/* >&2 && false; }
 		tar -c -C /var/lib/dkms --exclude='kernel-*' nvmeqos" >"$BUILT.part"
 	mv "$BUILT.part" "$BUILT"
-	new_system
+	make_system
 }
 
 # In the target.
@@ -38,7 +46,7 @@ installs_under_load() {
 	expect_match "the README" "$(readme_step 2)" $'\nmake deb\n'
 	output=$(on target from_readme "$(readme_step 2 | grep -vx 'make deb')") || fail "$output"
 	expect_match "the advice" "$output" 'stock nvme-rdma is in use.*stock nvmet-rdma is in use.*to switch, reboot'
-	expect_match "about 6.1" "$output" "kernel $OLD will use the stock transports"
+	expect_match "about the older kernel" "$output" "kernel $OLD will use the stock transports"
 	on target 'expect_transport host stock; expect_transport target stock'
 	on host check_data "$remote"
 	on target check_data "$own"
@@ -60,6 +68,14 @@ follows_advice() {
 	expect_port_mark 96
 }
 
+# The README's job, with the target as the second host. It leaves the saved set-up as it was.
+splits() {
+	on_each 'host target' disconnect_all
+	on target 'clear_target; slow_disk; nvmeqos rule remove all; cp /etc/nvmeqos/config.json /srv'
+	follow_readme stock
+	on target 'clear_target; mv /srv/config.json /etc/nvmeqos; nvmeqos apply --prune /etc/nvmeqos/config.json'
+}
+
 # nvmeqos-dkms would compile again, so dkms.sh upgrades that one.
 upgrades() {
 	local disk
@@ -69,17 +85,17 @@ upgrades() {
 	expect_equal "the live weight" "$(on target cat "$QOS_TARGET/classes/gold/weight")" 70
 }
 
-new_system
+make_system
 compile_outside
-add_packages
 inside 'tar -x -C /var/lib/dkms' <"$BUILT"
 boot_system
 run_case "the README's command installs beside stock at work, and says how to switch" installs_under_load
 run_case "without a set-up file the unit is skipped" on target no_file
 run_case "once stock is unloaded, a port and a connect load ours" follows_advice
+run_case "two classes split a disk 80/20" splits
 run_case "after a reboot the set-up is back, and the port's mark is on the cable" comes_back
 run_case "an upgrade leaves the live target alone" upgrades
-run_case "a kernel without its source serves the same storage on stock, and doctor says why" \
-	falls_back "kernel $OLD needs linux-source-6.1"
+run_case "a kernel without its headers serves the same storage on stock, and doctor says why" \
+	falls_back "the headers of kernel $OLD are not installed"
 run_case "purging keeps I/O going, leaves nothing behind and restores stock" \
 	removes apt-get -qq purge nvmeqos nvmeqos-dkms

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A real Debian 12 in a directory, $SYSTEM: systemd, DKMS, both kernels with their headers, and
-# the source of 6.12 alone. What compiles runs in a chroot of it, far sooner than in a guest.
+# A real Debian in a directory, $SYSTEM, with systemd, DKMS, and two kernels and their headers: Debian 12
+# for KERNEL=6.12, and Debian 13 for KERNEL=newest. It has no kernel source. What compiles runs in a
+# chroot of it, far sooner than in a guest.
+. "$TOP/scripts/apt.sh"
 
 SYSTEM=$RUN/system
-SYSTEM_PACKAGES=(systemd-sysv udev dbus initramfs-tools e2fsprogs dkms git sudo iproute2 nvme-cli
-	ibverbs-providers jq man-db linux-source-6.12)
+# fio and tcpdump bring the rest of the tool's libraries, whose names differ between releases.
+SYSTEM_PACKAGES=(systemd-sysv udev dbus initramfs-tools e2fsprogs dkms openssl git sudo iproute2 nvme-cli
+	ibverbs-providers jq man-db fio libibumad3 libnl-genl-3-200 tcpdump)
 
 # depmod takes minutes under emulation if it must read all the kernel's modules.
 KEPT_MODULES=(block crypto lib fs/{9p,autofs,configfs,ext4,fscache,jbd2,mbcache,netfs}
@@ -13,42 +16,54 @@ KEPT_MODULES=(block crypto lib fs/{9p,autofs,configfs,ext4,fscache,jbd2,mbcache,
 	drivers/{nvme,virtio,infiniband/{core,sw/rxe},block/{virtio_blk,null_blk}}
 	drivers/{char/virtio_console,net/{virtio_net,net_failover}})
 
+case $KERNEL in
+6.12) CODENAME=bookworm OLD_NAME=6.1 ;;
+newest) CODENAME=trixie OLD_NAME=trixie SYSTEM_PACKAGES+=(linux-base/trixie-backports) ;;
+*) fail "the tests of installing take KERNEL=6.12 or KERNEL=newest" ;;
+esac
+
 release_of() { "$TOP/scripts/kernel-tree" "$1" | sed -n 's/^RELEASE=//p'; }
 
-NEW=$(release_of 6.12)
-OLD=$(release_of 6.1)
+NEW=$(release_of "$KERNEL")
+OLD=$(release_of "$OLD_NAME")
 
-# Debian's own entries among this machine's apt sources.
-# shellcheck disable=SC2016 # apt's variables
-debian_sources() {
-	apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' 'Identifier: Packages' | sort -u
-}
-
-# /srv has the packages of 6.1, for a test to install.
+# /srv has the packages of the older kernel, for a test to install.
 bootstrap() {
-	local path filters=('--dpkgopt=path-exclude=*/lib/modules/*/kernel/*' --dpkgopt=force-unsafe-io)
+	local path options=('--dpkgopt=path-exclude=*/lib/modules/*/kernel/*' --dpkgopt=force-unsafe-io)
 	say "making a Debian system, once: a few minutes"
 	for path in "${KEPT_MODULES[@]}"; do
-		filters+=("--dpkgopt=path-include=*/lib/modules/*/kernel/$path*")
+		options+=("--dpkgopt=path-include=*/lib/modules/*/kernel/$path*")
 	done
-	debian_sources | as_root mmdebstrap --variant=apt --format=tar "${filters[@]}" --include="$*" \
-		--customize-hook="chroot \"\$1\" sh -c 'cd /srv &&
-			apt-get -qq -o APT::Sandbox::User=root download linux-image-$OLD linux-headers-$OLD linux-source-6.1'" \
-		bookworm - - >system.tar
+	# shellcheck disable=SC2016 # the hook's argument
+	options+=(--essential-hook='echo man-db man-db/auto-update boolean false | chroot "$1" debconf-set-selections')
+	apt_sources "$CODENAME" | sed 's/ \[[^]]*\]//' |
+		as_root mmdebstrap --variant=apt --format=tar "${options[@]}" --include="$*" \
+			--customize-hook="chroot \"\$1\" sh -c 'cd /srv &&
+				apt-get -qq -o APT::Sandbox::User=root download linux-image-$OLD linux-headers-$OLD'" \
+			"$CODENAME" - - >system.tar
 }
 
+# new_system [GROUP]: with the packages of that group of scripts/packages.txt too.
 new_system() {
 	local packages name
-	mapfile -t packages < <(awk '$2 ~ /^(modules|tools)$/ { print $1 }' "$TOP/scripts/packages.txt")
+	mapfile -t packages < <(awk -v more="${1-modules}" '$1 != "gcc-12" && ($2 == "modules" || $2 == more) { print $1 }' \
+		"$TOP/scripts/packages.txt")
 	packages+=("${SYSTEM_PACKAGES[@]}" linux-{image,headers}-{"$NEW","$OLD"})
-	name=system-$(cat "$CACHE"/resolved-6.{1,12} - <<<"${packages[*]} ${KEPT_MODULES[*]}" | sha256sum | cut -c1-12)
+	name=system-$(cat "$CACHE"/resolved-{"$KERNEL","$OLD_NAME"} - <<<"${packages[*]} ${KEPT_MODULES[*]}" | sha256sum | cut -c1-12)
 	cached "$name" bootstrap "${packages[@]}"
 	remove_system
 	mkdir "$SYSTEM"
 	as_root tar -x --numeric-owner -C "$SYSTEM" <"$CACHE/$name/system.tar"
 }
 
-add_packages() { tar -c -C "$TOP" build/deb | inside 'tar -x --no-same-owner -C /srv'; }
+# The packages are built on this machine, whose Debian release may have another libfmt.
+add_packages() {
+	local fmt
+	tar -c -C "$TOP" build/deb | inside 'tar -x --no-same-owner -C /srv'
+	fmt=$(dpkg-deb -f "$TOP"/build/deb/nvmeqos_*.deb Depends | grep -o 'libfmt[0-9]*')
+	(cd "$RUN" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$fmt")
+	inside 'cat >/tmp/fmt.deb && dpkg -i /tmp/fmt.deb >/dev/null' <"$RUN/$fmt"_*.deb
+}
 
 remove_system() { [[ ! -e $SYSTEM ]] || as_root rm -rf --one-file-system "$SYSTEM"; }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # $SYSTEM as the target guest: its own disk, kernel, initramfs and systemd, and none of the outer
-# machine's files. It is a host to itself too. The other guest is an ordinary one, with stock.
+# machine's files. It is a host to itself too. The other guest is an ordinary one, with stock on 6.12.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 . "$(dirname "${BASH_SOURCE[0]}")/root.sh"
 
@@ -25,7 +25,7 @@ add_services() {
 		[Unit]
 		After=agent.service
 		[Service]
-		ExecStart=sh -c 'modprobe -a crc32_generic rdma_rxe && rdma link add rxe0 type rxe netdev eth0'
+		ExecStart=sh -c 'modprobe -q crc32_generic; modprobe rdma_rxe && rdma link add rxe0 type rxe netdev eth0'
 	EOF
 	inside 'systemctl -q add-wants multi-user.target agent.service rxe.service
 		systemctl -q mask {,serial-}getty@.service ldconfig.service e2scrub_reap.service timers.target
@@ -46,6 +46,7 @@ boot_system() {
 	truncate -s 6G "$RUN/machine/disk"
 	as_root mke2fs -q -t ext4 -L system -E lazy_itable_init=0 -d "$SYSTEM" "$RUN/machine/disk"
 	use_kernel "$NEW"
+	KERNEL=6.12 find_kernel
 	boot host
 	on host 'rdma_up; use_transport host stock'
 	VM_SYSTEM=$RUN/machine VM_MEMORY=1536 VM_APPEND='systemd.show_status=0 systemd.default_timeout_start_sec=900'
@@ -104,7 +105,7 @@ comes_back() {
 	on target "grep -q '^write_ios [1-9]' $QOS_TARGET/classes/gold/stat"
 }
 
-# falls_back CAUSE: in 6.1, for which nothing is built.
+# falls_back CAUSE: in the older kernel, for which nothing is built.
 falls_back() {
 	reboot_into "$OLD"
 	on target 'systemctl -q is-active nvmeqos; expect_transport target stock'

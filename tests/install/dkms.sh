@@ -25,7 +25,7 @@ modules() { inside "find /lib/modules/$OLD -name 'nvmeqos-*.ko*' -printf '%f\n' 
 # unbuilt SHELL-CODE CAUSE: it succeeds, and it and doctor say why the older kernel has no modules.
 unbuilt() {
 	succeeds "$1"
-	expect_match "the output" "$(<"$RUN/log")" "kernel $OLD will use the stock transports.*$2"
+	expect_match "the output" "$(<"$RUN/log")" "kernel $OLD_PATTERN will use the stock transports.*$2"
 	expect_equal "the modules" "$(modules)" ''
 	inside "mkdir -p /tmp/root/{proc/sys/kernel,var/lib} && cp -r /var/lib/nvmeqos /tmp/root/var/lib &&
 		echo $OLD >/tmp/root/proc/sys/kernel/osrelease"
@@ -56,7 +56,7 @@ unknown_callback() {
 
 compile_error() {
 	inside 'sed -i.good "1i #error broken" /usr/src/nvmeqos-*/kmod/common/device.c'
-	unbuilt 'dpkg -i /srv/linux-headers-*.deb' "did not compile.*/var/lib/nvmeqos/$OLD.log"
+	unbuilt 'dpkg -i /srv/linux-headers-*.deb' "did not compile.*/var/lib/nvmeqos/$OLD_PATTERN.log"
 	inside "grep -q '#error broken' /var/lib/nvmeqos/$OLD.log; cd /usr/src/nvmeqos-*/kmod/common; mv device.c.good device.c"
 }
 

@@ -46,7 +46,7 @@ installs_under_load() {
 	expect_match "the README" "$(readme_step 2)" $'\nmake deb\n'
 	output=$(on target from_readme "$(readme_step 2 | grep -vx 'make deb')") || fail "$output"
 	expect_match "the advice" "$output" 'stock nvme-rdma is in use.*stock nvmet-rdma is in use.*to switch, reboot'
-	expect_match "about the older kernel" "$output" "kernel $OLD will use the stock transports"
+	expect_match "about the older kernel" "$output" "kernel $OLD_PATTERN will use the stock transports"
 	on target 'expect_transport host stock; expect_transport target stock'
 	on host check_data "$remote"
 	on target check_data "$own"
@@ -96,6 +96,6 @@ run_case "two classes split a disk 80/20" splits
 run_case "after a reboot the set-up is back, and the port's mark is on the cable" comes_back
 run_case "an upgrade leaves the live target alone" upgrades
 run_case "a kernel without its headers serves the same storage on stock, and doctor says why" \
-	falls_back "the headers of kernel $OLD are not installed"
+	falls_back "the headers of kernel $OLD_PATTERN are not installed"
 run_case "purging keeps I/O going, leaves nothing behind and restores stock" \
 	removes apt-get -qq purge nvmeqos nvmeqos-dkms

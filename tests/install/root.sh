@@ -26,6 +26,8 @@ release_of() { "$TOP/scripts/kernel-tree" "$1" | sed -n 's/^RELEASE=//p'; }
 
 NEW=$(release_of "$KERNEL")
 OLD=$(release_of "$OLD_NAME")
+# shellcheck disable=SC2034 # for the tests
+OLD_PATTERN=${OLD//+/[+]}
 
 # /srv has the packages of the older kernel, for a test to install.
 bootstrap() {

@@ -41,4 +41,8 @@ as_root() {
 	fi
 }
 
+# The line that tells one build of a kernel release from another. Kernels before 6.1 have it
+# in compile.h, and a headers package may lack it.
+build_of() { grep -hs UTS_VERSION "$1"/include/generated/{utsversion,compile}.h || true; }
+
 project_version() { sed -En 's/^project\(nvmeqos VERSION ([0-9.]+).*/\1/p' "$TOP/tools/nvmeqos/CMakeLists.txt"; }

@@ -127,6 +127,12 @@ static inline void nq_cm_req_set_cntlid(struct nvme_rdma_cm_req *req, u16 id)
 
 NQ_PROBE(VIRT_BOUNDARY_OP, offsetof(struct nvme_ctrl_ops, get_virt_boundary))
 
+/* Without the operation, the core resets a subsystem by itself. */
+NQ_PROBE(SUBSYSTEM_RESET_OP, offsetof(struct nvme_ctrl_ops, subsystem_reset))
+#if !NQ_HAS_SUBSYSTEM_RESET_OP
+#define nvmf_subsystem_reset(...) (-ENOTTY)
+#endif
+
 NQ_PROBE(QUIESCE_IO_QUEUES, &nvme_quiesce_io_queues)
 #if !NQ_HAS_QUIESCE_IO_QUEUES
 #define nvme_quiesce_io_queues		nvme_stop_queues

@@ -79,10 +79,10 @@ static const struct nvme_ctrl_ops nqh_ctrl_ops = {
 	.free_ctrl		= nqh_free_ctrl,
 	.submit_async_event	= nqh_submit_async_event,
 	.get_address		= nvmf_get_address,
-	.subsystem_reset	= nqh_ctrl_reset_subsystem,
 	.reg_read32		= nvmf_reg_read32,
 	.reg_read64		= nvmf_reg_read64,
 	.reg_write32		= nvmf_reg_write32,
+	NQ_IF(SUBSYSTEM_RESET_OP, .subsystem_reset = nqh_ctrl_reset_subsystem)
 	NQ_IF(VIRT_BOUNDARY_OP, .get_virt_boundary = nqh_virt_boundary)
 };
 

@@ -46,7 +46,7 @@ arm64() {
 	local image=$SYSTEM/boot/vmlinuz-$RELEASE
 	new_machine
 	objcopy -O binary -j .BTF "$IMAGE" "$RUN/btf"
-	{ printf '%56sARMd\x9f\xeb\x01\x00%100s' '' '' && cat "$RUN/btf" && echo more; } >"$RUN/Image"
+	{ printf '%56sARMd\x9f\xeb\x01\x00%100s' '' '' && cat "$RUN/btf" && build_of "$KDIR"; } >"$RUN/Image"
 	reads_image "$image" <"$RUN/Image"
 	{ gzip -1 <"$RUN/Image" && echo signature; } | reads_image "$image"
 	zstd -q "$RUN/Image"
@@ -70,6 +70,7 @@ missing_parts() {
 	refused "cannot read $SYSTEM/boot/vmlinuz-.*install that kernel's image"
 	echo text >"$TREE/vmlinuz"
 	refused 'is neither an x86 nor an arm64 kernel image'
+	rm "$TREE/vmlinuz"
 	ln -s "$IMAGE" "$kdir/vmlinux"
 	echo text >"$NVME/nvmet.ko.gz"
 	refused 'cannot unpack .*nvmet.ko.gz'
@@ -77,6 +78,13 @@ missing_parts() {
 	refused 'nvmet.ko is not in .*install all the modules'
 	install -D /dev/null "$TREE/updates/dkms/nvme-core.ko"
 	refused "replaces the kernel's own nvme-core"
+}
+
+other_build() {
+	new_machine
+	ln -s "$IMAGE" "$SYSTEM/boot/vmlinux-$RELEASE"
+	sed -i 's/#1/#0/' "$kdir/include/generated/utsversion.h"
+	refused 'is not the build that its headers are for'
 }
 
 without_btf() {
@@ -103,4 +111,5 @@ run_case "compressed modules and a bzImage among them are enough" x86
 run_case "an arm64 image is read, plain, gzipped or wrapped for EFI" arm64
 run_case "a core that is built in needs no module" built_in
 run_case "a missing, broken or replaced part is named" missing_parts
+run_case "an image of another build than the headers is refused" other_build
 run_case "a kernel without BTF needs KSRC, of its own version" without_btf

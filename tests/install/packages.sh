@@ -61,6 +61,22 @@ no_file() {
 	expect_match "the man page" "$(MANWIDTH=120 man nvmeqos class)" 'nvmeqos class set gold'
 }
 
+# In the target, as for a user who may not read the image.
+types_from_sysfs() {
+	local kdir work
+	kdir=/lib/modules/$(uname -r)/build work=$(mktemp -d)
+	# shellcheck source=/dev/null
+	. /usr/src/nvmeqos-*/scripts/interface/lib.sh
+	echo 'struct request { int tag; };' >"$work/public.i"
+	chown nobody "$work"
+	chmod 600 /boot/vmlinuz-* /lib/modules/*/vmlinuz 2>/dev/null || true
+	runuser -u nobody -- "$INTERFACE/find-btf" "$kdir" '' "$work" >"$work/btf-files"
+	expect_equal "the kernel's BTF" "$(head -n 1 "$work/btf-files")" /sys/kernel/btf/vmlinux
+	build_declare
+	: >"$work/exported"
+	expect_equal "definitions of nvmet_req" "$(from_btf declarations "$work/public.i" | grep -c '^struct nvmet_req {')" 1
+}
+
 follows_advice() {
 	on_each 'host target' disconnect_all
 	on target 'unlink_port 1; unload nvme_rdma nvmet_rdma; link_port 1; attach >/dev/null
@@ -93,6 +109,7 @@ run_case "the README's command installs beside stock at work, and says how to sw
 run_case "without a set-up file the unit is skipped" on target no_file
 run_case "once stock is unloaded, a port and a connect load ours" follows_advice
 run_case "two classes split a disk 80/20" splits
+run_case "without a readable image, the types come from sysfs" on target types_from_sysfs
 run_case "after a reboot the set-up is back, and the port's mark is on the cable" comes_back
 run_case "an upgrade leaves the live target alone" upgrades
 run_case "a kernel without its headers serves the same storage on stock, and doctor says why" \

@@ -8,6 +8,10 @@ mapfile -t files < <(project_files | grep -E '^(tools/.*\.h|(tools|tests)/.*\.cp
 
 clang-format --dry-run --Werror "${files[@]}"
 
+# The linker would silently give two such types one copy constructor and one destructor.
+twice=$(grep -rhoP '^(struct|class) \K\w+(?=.* \{$)' --include='*.h' tools | sort | uniq -d)
+[[ -z $twice ]] || die "two headers define a type of this name: $twice"
+
 # Not CMake's own flags: they name a precompiled header that only GCC can read.
 read -ra includes < <(pkg-config --cflags libnl-genl-3.0)
 printf '%s\n' "${files[@]}" | sed -n '/\.cpp$/p' |

@@ -127,7 +127,7 @@ TEST_F(Verify, CountsCongestionAndHoldsItAgainstNobody) {
     send(kTarget, 17, 194, Packet::Cnp);
     send(kTarget, 1, 0, Packet::Datagram);
     EXPECT_EQ(verdicts(), "ok");
-    const Flow& flow = traffic.flows.begin()->second;
+    const WireFlow& flow = traffic.flows.begin()->second;
     EXPECT_TRUE(flow.packets == 3 && flow.ecn_capable == 1 && flow.congested == 1 &&
                 flow.cnps == 1);
     send(kTarget, 17, 0);

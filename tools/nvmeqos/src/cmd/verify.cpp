@@ -106,7 +106,7 @@ Result examine(const Args& args) {
     return result;
 }
 
-const char* verdict(const Flow& flow) {
+const char* verdict(const WireFlow& flow) {
     return !flow.mismatch.empty()                       ? "mismatch"
            : flow.expected.empty() || flow.packets == 0 ? "unchecked"
                                                         : "ok";

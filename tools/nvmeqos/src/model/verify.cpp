@@ -13,7 +13,7 @@ namespace {
 using Key = decltype(Traffic::flows)::key_type;
 using Pair = std::pair<Traffic::Bytes, Traffic::Bytes>;
 
-void expect(Flow& flow, const std::string& owner, Mark mark) {
+void expect(WireFlow& flow, const std::string& owner, Mark mark) {
     if (!mark.is_set())
         return;
     flow.expected.insert(mark.dscp());
@@ -21,8 +21,8 @@ void expect(Flow& flow, const std::string& owner, Mark mark) {
         flow.owner += (flow.owner.empty() ? "" : ", ") + owner;
 }
 
-Flow* find_flow(Traffic& traffic, const std::string& source, const std::string& destination,
-                std::optional<uint64_t> qp) {
+WireFlow* find_flow(Traffic& traffic, const std::string& source, const std::string& destination,
+                    std::optional<uint64_t> qp) {
     const auto from = to_address(source), to = to_address(destination);
     const auto found = from && to && qp
                            ? traffic.flows.find(Key(from->v6, from->bytes, to->bytes, *qp))
@@ -41,9 +41,9 @@ void expect_of_queue(Traffic& traffic, const Snapshot& state, const Queue& queue
         if (queue.target && queue.portid == static_cast<uint64_t>(port.id))
             mark = effective_mark(port, queue.tos_peer);
     }
-    if (Flow* sent = find_flow(traffic, queue.local_addr, queue.peer_addr, queue.peer_qpn))
+    if (WireFlow* sent = find_flow(traffic, queue.local_addr, queue.peer_addr, queue.peer_qpn))
         expect(*sent, owner, mark);
-    if (Flow* received = find_flow(traffic, queue.peer_addr, queue.local_addr, queue.qpn))
+    if (WireFlow* received = find_flow(traffic, queue.peer_addr, queue.local_addr, queue.qpn))
         expect(*received, "host of " + owner, queue.tos_peer);
 }
 
@@ -53,7 +53,7 @@ bool is_address(const std::string& text, const Address& address) {
 }
 
 // For a QP that is gone. `asked` has the DSCPs that the flow's destination sent to its source.
-void expect_by_address(Flow& flow, const Snapshot& state, const std::set<int>& asked) {
+void expect_by_address(WireFlow& flow, const Snapshot& state, const std::set<int>& asked) {
     for (const Port& port : state.ports) {
         if (port.trtype != "rdma" || !is_address(port.traddr, flow.source))
             continue;
@@ -74,7 +74,7 @@ void expect_by_address(Flow& flow, const Snapshot& state, const std::set<int>& a
     }
 }
 
-std::set<int> dscps_of(const Flow& flow) {
+std::set<int> dscps_of(const WireFlow& flow) {
     std::set<int> dscps;
     for (const auto& [tos, count] : flow.by_tos)
         dscps.insert(tos >> 2);
@@ -82,7 +82,7 @@ std::set<int> dscps_of(const Flow& flow) {
 }
 
 // ECN bits are the network's and the NIC's to change, so only the DSCP counts.
-std::string find_mismatch(const Flow& flow) {
+std::string find_mismatch(const WireFlow& flow) {
     uint64_t wrong = 0;
     std::set<int> strangers;
     for (const auto& [tos, count] : flow.by_tos) {
@@ -118,7 +118,7 @@ void Traffic::add(const Packet& packet, uint64_t length) {
     }
     const auto [entry, is_new] = flows.try_emplace(
         Key(packet.source.v6, packet.source.bytes, packet.destination.bytes, packet.qp));
-    Flow& flow = entry->second;
+    WireFlow& flow = entry->second;
     if (is_new)
         flow = {.source = packet.source, .destination = packet.destination, .qp = packet.qp};
     if (flows.size() > kMostFlows)

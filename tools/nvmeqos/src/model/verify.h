@@ -11,7 +11,7 @@
 namespace nvmeqos {
 
 // What one address sent to one QP of another.
-struct Flow {
+struct WireFlow {
     Address source, destination;
     uint32_t qp = 0;
     uint64_t packets = 0, bytes = 0;
@@ -29,7 +29,7 @@ struct Flow {
 struct Traffic {
     using Bytes = decltype(Address::bytes);
 
-    std::map<std::tuple<bool, Bytes, Bytes, uint32_t>, Flow> flows;
+    std::map<std::tuple<bool, Bytes, Bytes, uint32_t>, WireFlow> flows;
     uint64_t frames = 0, roce = 0, datagrams = 0, cut_short = 0, congested = 0, cnps = 0;
 
     // `length` is the frame's on the wire. Refuses more than kMostFlows.

@@ -4,6 +4,7 @@
 
 #include "cmd/command.h"
 #include "cmd/load.h"
+#include "model/doctor_tiers.h"
 #include "output/changes.h"
 #include "output/print.h"
 #include "sys/clock.h"
@@ -11,6 +12,7 @@
 #include "sys/pools.h"
 #include "sys/preflight.h"
 #include "sys/snapshot.h"
+#include "sys/target.h"
 
 namespace nvmeqos {
 namespace {
@@ -174,10 +176,13 @@ int run_apply(const Args& args) {
         }
         for (const Id& disk : plan.absent_disks)
             warn(disk.label() + ": does not exist, so it is left out");
+        const std::vector<Queue> queues = read_target_queues();
         if (!args.dry_run())
             carry_out(args, plan);
         print_changes(plan.changes, args.json(), args.dry_run());
         note_unnamed(plan.stated, plan.wanted);
+        for (const Finding& finding : check_setup(plan.goal, queues))
+            warn(as_warning(finding));
         return kExitOk;
     }
 }

@@ -5,10 +5,12 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
+#include "model/doctor_tiers.h"
 #include "output/print.h"
 #include "sys/network.h"
 #include "sys/rdma.h"
 #include "sys/snapshot.h"
+#include "sys/target.h"
 
 namespace nvmeqos {
 namespace {
@@ -55,10 +57,12 @@ Machine read_machine(const Args& args) {
 
 Strings ignored_checks(const Args& args) {
     Strings names = split(lower(join(args.all("--ignore"), ",")), ",");
+    Strings known = check_names();
+    for (const std::string& name : tier_check_names())
+        known.push_back(name);
     for (const std::string& name : names) {
-        if (!contains(check_names(), name))
-            throw bad_input("--ignore", quote(name) + " is not a check",
-                            suggest(name, check_names()));
+        if (!contains(known, name))
+            throw bad_input("--ignore", quote(name) + " is not a check", suggest(name, known));
     }
     return names;
 }
@@ -99,6 +103,10 @@ void print_text(const Diagnosis& diagnosis) {
 int run(const Args& args) {
     const Strings ignored = ignored_checks(args);
     Diagnosis diagnosis = diagnose(read_machine(args));
+    const bool hints_off =
+        args.fs.read_or("/sys/module/nvmeqos_host/parameters/ionice_hints") == "N";
+    for (const Finding& finding : check_tiers(read_target(args.fs), hints_off))
+        diagnosis.add(finding);
     std::erase_if(diagnosis.findings,
                   [&](const Finding& finding) { return contains(ignored, finding.check); });
     if (args.json())

@@ -2,6 +2,7 @@
 #include "cmd/edit.h"
 
 #include "model/changes.h"
+#include "model/doctor_tiers.h"
 #include "output/changes.h"
 #include "output/print.h"
 #include "sys/configfs.h"
@@ -127,7 +128,11 @@ int set_object(const Args& args, const Id& id, const Values& values) {
         for (const Id& other : args.has("--move") ? members(base, id.kind) : std::vector<Id>())
             base.erase({listing.kind, other.name, listing.name});
     }
-    return edit.commit(resolve(base, wanted, false));
+    const Setup goal = resolve(base, wanted, false);
+    const int status = edit.commit(goal);
+    for (const Finding& finding : id.kind == Kind::Class ? check_limits(goal, id) : Findings())
+        warn(as_warning(finding));
+    return status;
 }
 
 int remove_object(const Args& args, const Id& id) {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/match.h"
 #include "model/policy.h"
 #include "sizing.h"
 
@@ -135,7 +136,8 @@ void check_queue(const Machine& machine, const Queue& queue, Diagnosis& out) {
 }
 
 void check_class_is_used(const Snapshot& state, const Class& entry, Diagnosis& out) {
-    if (entry.name == "default" || !entry.hosts.empty())
+    if (entry.name == "default" || !entry.hosts.empty() || !entry.subsystems.empty() ||
+        !entry.namespaces.empty())
         return;
     const std::string object = "class " + entry.name;
     const std::string set = "sudo nvmeqos class set " + shell_word(entry.name);
@@ -177,9 +179,13 @@ void check_class_is_used(const Snapshot& state, const Class& entry, Diagnosis& o
 // The last command of full queues waits for all those before it.
 void check_ceilings(const Machine& machine, const Class& entry, Diagnosis& out) {
     uint64_t commands = 0;
+    std::map<std::string, uint64_t> by_tenant;  // each has the ceiling to itself
     for (const Queue& queue : machine.state.queues) {
-        if (queue.target && queue.qid != 0 && queue.class_name == entry.name)
-            commands += queue.depth.value_or(0);
+        if (!queue.target || queue.qid == 0 || queue.class_name != entry.name)
+            continue;
+        uint64_t& own = by_tenant[tenant_of(entry, queue.subsysnqn, queue.hostnqn)];
+        own += queue.depth.value_or(0);
+        commands = std::max(commands, own);
     }
     const char* whose = commands != 0 ? "its live queues hold" : "even one queue holds";
     commands = commands != 0 ? commands : kUsualDepth;

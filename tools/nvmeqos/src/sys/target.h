@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0
+// Reads all that `why` and `doctor` need to know about classes and pools.
+#pragma once
+
+#include "model/target.h"
+#include "sys/fs.h"
+
+namespace nvmeqos {
+
+std::vector<Queue> read_target_queues();
+// Empty unless nvmeqos-target is loaded.
+Target read_target(const Fs& fs);
+
+}  // namespace nvmeqos

@@ -23,6 +23,19 @@ no_module() {
 	refused 2 'did you mean no-pfc\?' doctor --ignore no-pcf
 }
 
+vendor_stack() {
+	rm -r "$CONFIG/nvmeqos_host"
+	put sys/module/ib_core/taint E
+	exits 0 doctor
+	put sys/module/ib_core/taint OE
+	finds vendor-rdma "a vendor's ib_core replaces .* can crash the machine"
+	rm -r "$CONFIG"/nvmeqos_*
+	put sys/module/mlx_compat/initstate live
+	put sys/module/nvmet_rdma/initstate live
+	finds vendor-rdma 'OFED or DOCA .* marks and classes are off'
+	exits 0 doctor --ignore vendor-rdma
+}
+
 infiniband() {
 	marked_port 0.0.0.0
 	put sys/class/infiniband/mlx5_0/ports/1/link_layer InfiniBand
@@ -96,6 +109,7 @@ no_devices() {
 }
 
 root_case "doctor: no QoS module serves" no_module
+root_case "doctor: a vendor's RDMA stack" vendor_stack
 root_case "doctor: the target's side on InfiniBand" infiniband
 root_case "verify: a pcap file" capture_file pcap
 root_case "verify: a pcapng file" capture_file pcapng

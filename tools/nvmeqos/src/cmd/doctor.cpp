@@ -27,10 +27,19 @@ std::optional<Fallback> read_fallback(const Fs& fs, const std::string& module) {
     return Fallback{lines[0], lines[1], lines[2]};
 }
 
+// Every module of MLNX_OFED and DOCA depends on mlx_compat. The taint O means "built out of tree".
+RdmaStack read_rdma_stack(const Fs& fs) {
+    if (fs.exists("/sys/module/mlx_compat"))
+        return RdmaStack::kNvidia;
+    return contains(fs.read_or("/sys/module/ib_core/taint"), "O") ? RdmaStack::kOtherVendor
+                                                                  : RdmaStack::kKernel;
+}
+
 Machine read_machine(const Args& args) {
     Machine machine;
     machine.host_timeout = args.integer("--host-timeout", 1, 86400, 30);
     machine.state = read_snapshot(args.fs);
+    machine.rdma_stack = read_rdma_stack(args.fs);
     machine.host_fallback = read_fallback(args.fs, "nvmeqos-host");
     machine.target_fallback = read_fallback(args.fs, "nvmeqos-target");
     machine.devices = read_rdma_devices(args.fs);

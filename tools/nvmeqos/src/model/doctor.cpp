@@ -223,7 +223,7 @@ Strings check_names() {
     return {"no-module",       "no-configfs", "stock-module",  "no-port",      "no-path",
             "transport",       "default-tos", "ecn-congested", "stale-queues", "device-overrides",
             "tunnel-tos",      "trust-pcp",   "dscp-unmapped", "no-pfc",       "class-unused",
-            "ceiling-timeout", "fallback"};
+            "ceiling-timeout", "fallback",    "vendor-rdma"};
 }
 
 Diagnosis diagnose(const Machine& machine) {

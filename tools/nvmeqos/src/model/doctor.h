@@ -15,10 +15,14 @@ struct Fallback {
     std::string command;
 };
 
+// Whose RDMA core is loaded.
+enum class RdmaStack { kKernel, kNvidia, kOtherVendor };
+
 struct Machine {
     Snapshot state;
     std::vector<RdmaDevice> devices;
     std::vector<Link> links;
+    RdmaStack rdma_stack = RdmaStack::kKernel;
     std::map<std::string, Address> sources;  // by a target's address: the one that sends to it
     uint64_t host_timeout = 30;              // of the hosts' I/O, in seconds
     std::optional<Fallback> host_fallback, target_fallback;

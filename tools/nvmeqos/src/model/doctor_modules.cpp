@@ -15,11 +15,33 @@ void add_fallback(const char* object, const char* lost, const char* stock, bool 
              why.remedy, why.command});
 }
 
+// A kernel without symbol versions lets ours load, and they then misread the vendor's structs.
+void add_vendor_stack(const Machine& machine, Diagnosis& out) {
+    const Modules& modules = machine.state.modules;
+    const bool nvidia = machine.rdma_stack == RdmaStack::kNvidia;
+    out.add(
+        {"vendor-rdma", "this machine",
+         fmt::format("{} replaces the kernel's RDMA core, which the modules are built for, so {}",
+                     nvidia ? "NVIDIA's OFED or DOCA stack" : "a vendor's ib_core",
+                     modules.host || modules.target
+                         ? "those that are loaded can crash the machine"
+                         : "they cannot serve, and marks and classes are off"),
+         "remove the vendor's kernel modules and reboot, to use the kernel's own drivers; or "
+         "keep them and remove nvmeqos",
+         ""});
+}
+
 }  // namespace
 
 void check_modules(const Machine& machine, Diagnosis& out) {
     const Snapshot& state = machine.state;
     const Modules& modules = state.modules;
+    // No module can be swapped or rebuilt that would help.
+    if (machine.rdma_stack != RdmaStack::kKernel) {
+        add_vendor_stack(machine, out);
+        return;
+    }
+
     // Where ours cannot load, the advice below would take the storage away for nothing.
     const bool target_off = !modules.target && machine.target_fallback.has_value();
     const bool host_off = !modules.host && machine.host_fallback.has_value();

@@ -61,6 +61,18 @@ fuzz() {
 	grep DONE "$RUN/log"
 }
 
+# Unpacked, because installing the package would start a Prometheus server.
+unpack_promtool() {
+	apt-get -qq download prometheus
+	dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components=3 ./usr/bin/promtool
+	rm prometheus_*.deb
+}
+
+promtool() {
+	cached promtool unpack_promtool
+	"$CACHE/promtool/promtool" "$@"
+}
+
 # root_case NAME COMMAND...: a case with a root of its own.
 root_case() {
 	new_root

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos top: each class's share, rates and latency, live.
+// nvmeqos top: who uses what and who waits, live.
 #include <fmt/core.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <ctime>
 
-#include "cmd/command.h"
+#include "cmd/by.h"
 #include "output/print.h"
 #include "output/stats.h"
 #include "sys/clock.h"
@@ -16,7 +14,55 @@
 namespace nvmeqos {
 namespace {
 
-constexpr size_t kOtherLines = 4;  // the title, the headings, "N more" and the cursor's line
+constexpr size_t kOtherLines = 2;  // the title and the cursor's line
+
+// A reading of the counters and its time, or their growth and how long that took.
+struct Sample {
+    double seconds = 0;
+    std::vector<Class> classes;
+    std::vector<Flow> flows;
+    size_t idle_flows = 0;  // which growth leaves out
+};
+
+Sample take_sample(const Fs& fs, By by) {
+    require_target(read_modules(fs));
+    Sample sample{.seconds = steady_seconds()};
+    if (by == By::Class)
+        sample.classes = read_classes(fs);
+    // A class's due depends on how many of its tenants are busy, which only the flows tell.
+    const auto has_tenants = [](const Class& entry) { return entry.per != "class"; };
+    if (by != By::Class)
+        sample.flows = require_flows(by);
+    else if (std::any_of(sample.classes.begin(), sample.classes.end(), has_tenants))
+        sample.flows = read_flows().value_or(std::vector<Flow>());
+    return sample;
+}
+
+Sample growth(const Sample& before, const Sample& after) {
+    Sample grown{after.seconds - before.seconds, class_growth(before.classes, after.classes),
+                 busy_flow_growth(before.flows, after.flows)};
+    grown.idle_flows = after.flows.size() - grown.flows.size();
+    return grown;
+}
+
+UsageReport usage(By by, const Sample& grown) {
+    UsageReport report =
+        by == By::Class ? class_usage(grown.classes) : flow_usage(by, grown.flows, pools_for(by));
+    report.seconds = grown.seconds;
+    report.idle_flows = by == By::Class ? 0 : grown.idle_flows;
+    return report;
+}
+
+Json json_frame(By by, const Sample& grown) {
+    Json frame = Json::object({{"seconds", grown.seconds}});
+    if (by == By::Class) {
+        frame.set(plural(by), rates_json(class_rates(grown.classes, grown.flows), grown.seconds));
+    } else {
+        const UsageReport report = usage(by, grown);
+        frame.set(plural(by), usage_json(report)).set("idle_flows", report.idle_flows);
+    }
+    return frame;
+}
 
 std::string title(double seconds) {
     const time_t now = time(nullptr);
@@ -26,52 +72,44 @@ std::string title(double seconds) {
                        human_time(seconds));
 }
 
-// On a terminal each frame replaces the last, with the busiest classes if not all fit.
-std::string frame(std::vector<ClassRate> rates, double seconds) {
-    winsize size{};
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
-        return title(seconds) + rates_table(rates) + "\n";
-    std::string rest;
-    if (size.ws_row > kOtherLines && rates.size() > size.ws_row - kOtherLines) {
-        std::sort(rates.begin(), rates.end(), [](const ClassRate& a, const ClassRate& b) {
-            return a.share != b.share ? a.share > b.share : a.name < b.name;
-        });
-        rest = fmt::format("and {} more\n", rates.size() - (size.ws_row - kOtherLines));
-        rates.resize(size.ws_row - kOtherLines);
-    }
-    return "\033[H\033[J" + title(seconds) + rates_table(rates) + rest;
+// On a terminal each frame replaces the last.
+std::string text_frame(std::optional<By> by, const Sample& grown) {
+    const std::optional<Room> terminal = terminal_room();
+    Room room = terminal.value_or(Room());
+    room.lines -= std::min(room.lines, kOtherLines);
+    std::string text = title(grown.seconds);
+    text += by ? usage_table(usage(*by, grown), room)
+               : rates_table(class_rates(grown.classes, grown.flows), grown.seconds, room.lines);
+    return terminal ? "\033[H\033[J" + text : text + "\n";
 }
 
 int run(const Args& args) {
     const double interval = args.seconds("--interval", 0.05, 3600, 1);
     const int64_t frames = args.integer("--count", 1, INT64_MAX, INT64_MAX);
-    require_target(read_modules(args.fs));
-    std::vector<Class> before = read_classes(args.fs);
-    double then = steady_seconds();
+    const By by = parse_by("--by", args.get("--by", "class"));
+    Sample before = take_sample(args.fs, by);
     for (int64_t i = 0; i < frames; i++) {
-        sleep_seconds(interval);
-        require_target(read_modules(args.fs));
-        std::vector<Class> after = read_classes(args.fs);
-        const double now = steady_seconds();
-        const double seconds = now - then;
-        const std::vector<ClassRate> rates = class_rates(before, after, seconds);
+        // Reading and printing many flows is part of the interval.
+        sleep_seconds(before.seconds + interval - steady_seconds());
+        Sample after = take_sample(args.fs, by);
         if (args.json())
-            print_json(Json::object({{"seconds", seconds}, {"classes", rates_json(rates)}}));
+            print_json(json_frame(by, growth(before, after)));
         else
-            print(frame(rates, seconds));
+            print(text_frame(args.has("--by") ? std::optional(by) : std::nullopt,
+                             growth(before, after)));
         flush_output();
         before = std::move(after);
-        then = now;
     }
     return kExitOk;
 }
 
 Command top() {
     return {.name = "top",
-            .summary = "Watch each class's share, IOPS, bandwidth and p99",
-            .example = "nvmeqos top --interval 2",
+            .summary = "Watch who uses what and who waits, the busiest first",
+            .example = "nvmeqos top --interval 2\nnvmeqos top --by volume",
             .reports = true,
-            .options = {{"-d,--interval", "SECONDS", "Time between frames; 1 by default"},
+            .options = {by_option(/*repeats=*/false),
+                        {"-d,--interval", "SECONDS", "Time between frames; 1 by default"},
                         {"-n,--count", "N", "Stop after this many frames, not at Ctrl-C"}},
             .run = run};
 }

@@ -24,6 +24,13 @@ void subtract(Counters& counters, const Counters& earlier) {
         counters.histogram[i] -= std::min(counters.histogram[i], earlier.histogram[i]);
 }
 
+std::map<uint64_t, const Counters*> by_id(const std::vector<Flow>& flows) {
+    std::map<uint64_t, const Counters*> counters;
+    for (const Flow& flow : flows)
+        counters[flow.id] = &flow.counters;
+    return counters;
+}
+
 }  // namespace
 
 Counters& Counters::operator+=(const Counters& other) {
@@ -38,8 +45,8 @@ uint64_t Counters::ios() const {
     return values[NQOS_READ_IOS] + values[NQOS_WRITE_IOS] + values[NQOS_OTHER_IOS];
 }
 
-bool Counters::is_busy() const {
-    return ios() > 0 || values[NQOS_QUEUED] > 0 || values[NQOS_IN_FLIGHT] > 0;
+bool Counters::is_busy(uint64_t earlier_ios) const {
+    return ios() > earlier_ios || values[NQOS_QUEUED] > 0 || values[NQOS_IN_FLIGHT] > 0;
 }
 
 ClassStat Counters::stat() const {
@@ -58,14 +65,24 @@ std::string Flow::volume() const {
 }
 
 std::vector<Flow> flow_growth(const std::vector<Flow>& before, std::vector<Flow> after) {
-    std::map<uint64_t, const Counters*> earlier;
-    for (const Flow& flow : before)
-        earlier[flow.id] = &flow.counters;
+    const auto earlier = by_id(before);
     for (Flow& flow : after) {
         if (const auto found = earlier.find(flow.id); found != earlier.end())
             subtract(flow.counters, *found->second);
     }
     return after;
+}
+
+std::vector<Flow> busy_flow_growth(const std::vector<Flow>& before,
+                                   const std::vector<Flow>& after) {
+    const auto earlier = by_id(before);
+    std::vector<Flow> busy;
+    for (const Flow& flow : after) {
+        const auto found = earlier.find(flow.id);
+        if (flow.counters.is_busy(found == earlier.end() ? 0 : found->second->ios()))
+            busy.push_back(flow);
+    }
+    return flow_growth(before, std::move(busy));
 }
 
 }  // namespace nvmeqos

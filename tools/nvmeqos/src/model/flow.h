@@ -17,7 +17,8 @@ struct Counters {
     uint64_t operator[](nqos_counter counter) const { return values[counter]; }
     Counters& operator+=(const Counters& other);
     uint64_t ios() const;  // commands answered
-    bool is_busy() const;  // it has answered a command, or has one now
+    // It has answered more commands than these, or has one now.
+    bool is_busy(uint64_t earlier_ios = 0) const;
     ClassStat stat() const;
 };
 
@@ -44,5 +45,7 @@ struct PoolState {
 // The flows of `after`, each with what it has counted since `before`. `queued` and `in_flight`
 // stay as they are, and a new flow counts from zero.
 std::vector<Flow> flow_growth(const std::vector<Flow>& before, std::vector<Flow> after);
+// Only those of them that are busy, without copying the others, which may be thousands.
+std::vector<Flow> busy_flow_growth(const std::vector<Flow>& before, const std::vector<Flow>& after);
 
 }  // namespace nvmeqos

@@ -8,6 +8,14 @@ uint64_t ClassStat::get(const std::string& key) const {
     return found == counters.end() ? 0 : found->second;
 }
 
+uint64_t ClassStat::ios() const {
+    return get("read_ios") + get("write_ios") + get("other_ios");
+}
+
+const std::vector<LatencyBucket>& ClassStat::histogram() const {
+    return fine_latency.empty() ? latency : fine_latency;
+}
+
 std::string Queue::controller() const {
     return instance ? "nvme" + std::to_string(*instance) : "";
 }

@@ -43,7 +43,9 @@ struct ClassStat {
     std::vector<LatencyBucket> latency;        // ascending
     std::vector<LatencyBucket> fine_latency;   // from latency_histogram, which old modules lack
 
-    uint64_t get(const std::string& key) const;  // 0 if there is no such line
+    uint64_t get(const std::string& key) const;           // 0 if there is no such line
+    uint64_t ios() const;                                 // commands answered
+    const std::vector<LatencyBucket>& histogram() const;  // the finer one that it has
 };
 
 struct Class {

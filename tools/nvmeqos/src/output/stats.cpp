@@ -16,16 +16,6 @@ namespace {
 constexpr size_t kNameWidth = 14;
 constexpr int kBarWidth = 14;
 
-std::string show(const std::optional<Percentile>& value) {
-    if (!value)
-        return "";
-    return (value->above ? ">" : "<") + human_time(static_cast<double>(value->bound_us) / 1e6);
-}
-
-std::string percent(double part) {
-    return fmt::format("{:.0f}%", part * 100);
-}
-
 std::string bar(const ClassRate& rate) {
     std::string cells(kBarWidth, '.');
     std::fill_n(cells.begin(), std::lround(rate.share * kBarWidth), '#');
@@ -46,7 +36,7 @@ std::string stats_table(const std::vector<Class>& classes) {
         table.add({entry.name, human_count(count("read_ios")), human_count(count("write_ios")),
                    human_bytes(count("read_bytes")), human_bytes(count("write_bytes")),
                    human_count(count("held_ios")), human_time(count("held_ns") / 1e9),
-                   human_count(count("dropped_ios")), show(percentile(entry.stat.latency, 99))});
+                   human_count(count("dropped_ios")), percentile_text(entry.stat, 990)});
     }
     return table.render();
 }
@@ -55,44 +45,50 @@ Json stats_json(const std::vector<Class>& classes) {
     Json list = Json::array();
     for (const Class& entry : classes) {
         Json item = to_json(entry);
-        for (const auto& [key, value] : entry.stat.counters) {
-            if (item.find(key) == nullptr)
-                item.set(key, value);
-        }
+        add_usage(item, entry.stat, std::nullopt);
         Json buckets = Json::array();
         for (const LatencyBucket& bucket : entry.stat.latency)
             buckets.push(Json::object({{"upper_us", bucket.upper_us}, {"count", bucket.count}}));
         list.push(item.set("latency_histogram", buckets));
     }
-    return Json::object({{"classes", list}});
+    return list;
 }
 
-std::string rates_table(const std::vector<ClassRate>& rates) {
+std::string rates_table(std::vector<ClassRate> rates, double seconds, size_t lines) {
+    std::sort(rates.begin(), rates.end(), [](const ClassRate& a, const ClassRate& b) {
+        return a.share != b.share ? a.share > b.share : natural_less(a.name, b.name);
+    });
+    constexpr size_t kOtherLines = 2;  // the headings and "N more"
+    std::string rest;
+    if (lines > kOtherLines && rates.size() > lines - kOtherLines) {
+        rest = fmt::format("and {} more\n", rates.size() - (lines - kOtherLines));
+        rates.resize(lines - kOtherLines);
+    }
     Table table(
         {"CLASS", ">WEIGHT", ">DUE", ">SHARE", "# share, | due", ">IOPS", ">BANDWIDTH", ">P99"});
-    for (const ClassRate& rate : rates)
+    for (const ClassRate& rate : rates) {
+        const Part all = whole(rate.grown);
         table.add({clip(rate.name, kNameWidth), std::to_string(rate.weight),
                    rate.busy ? percent(rate.due) : "", rate.busy ? percent(rate.share) : "idle",
-                   bar(rate), human_count(rate.iops),
-                   human_bytes(rate.read_bps + rate.write_bps) + "/s", show(rate.p99)});
-    return table.render();
+                   bar(rate), human_count(static_cast<double>(all.ios) / seconds),
+                   human_bytes(static_cast<double>(all.bytes) / seconds) + "/s",
+                   percentile_text(rate.grown, 990)});
+    }
+    return table.render() + rest;
 }
 
-Json rates_json(const std::vector<ClassRate>& rates) {
+Json rates_json(const std::vector<ClassRate>& rates, double seconds) {
     Json list = Json::array();
     for (const ClassRate& rate : rates) {
-        const bool below = rate.p99 && !rate.p99->above;
-        const bool above = rate.p99 && rate.p99->above;
-        list.push(Json::object({{"name", rate.name},
-                                {"weight", rate.weight},
-                                {"due", rate.due},
-                                {"share", rate.share},
-                                {"iops", rate.iops},
-                                {"read_bps", rate.read_bps},
-                                {"write_bps", rate.write_bps},
-                                {"queued", rate.queued},
-                                {"p99_below_us", below ? Json(rate.p99->bound_us) : Json()},
-                                {"p99_above_us", above ? Json(rate.p99->bound_us) : Json()}}));
+        const std::optional<Percentile> p99 = percentile(rate.grown, 990);
+        Json item = Json::object({{"name", rate.name},
+                                  {"weight", rate.weight},
+                                  {"due", rate.due},
+                                  {"share", rate.share}});
+        add_usage(item, rate.grown, seconds);
+        item.set("p99_below_us", p99 && !p99->above ? Json(p99->bound_us) : Json());
+        item.set("p99_above_us", p99 && p99->above ? Json(p99->bound_us) : Json());
+        list.push(std::move(item));
     }
     return list;
 }

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-// The classes' counters and rates, for people and for programs.
+// The classes' counters and shares, for people and for programs.
 #pragma once
 
-#include "model/json.h"
-#include "model/rates.h"
+#include "output/usage.h"
 
 namespace nvmeqos {
 
 std::string stats_table(const std::vector<Class>& classes);
 Json stats_json(const std::vector<Class>& classes);
-std::string stats_prometheus(const std::vector<Class>& classes);
 
-// At most 80 columns wide.
-std::string rates_table(const std::vector<ClassRate>& rates);
-Json rates_json(const std::vector<ClassRate>& rates);
+// The busiest first, in at most 80 columns and `lines` lines, unless that is 0.
+std::string rates_table(std::vector<ClassRate> rates, double seconds, size_t lines);
+Json rates_json(const std::vector<ClassRate>& rates, double seconds);
 
 }  // namespace nvmeqos

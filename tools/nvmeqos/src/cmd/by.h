@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+// What stats and top share: the option --by, and the room on the terminal.
+#pragma once
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cmd/command.h"
+#include "output/usage.h"
+#include "sys/flows.h"
+
+namespace nvmeqos {
+
+inline Option by_option(bool repeats) {
+    return {.names = "--by",
+            .value = "WHAT",
+            .help = "One row for each class, host, volume, flow or pool",
+            .repeats = repeats};
+}
+
+// The key of its rows in JSON.
+inline std::string plural(By by) {
+    return by == By::Class ? "classes" : name_of(by) + std::string("s");
+}
+
+inline std::vector<Flow> require_flows(By by) {
+    std::optional<std::vector<Flow>> flows = read_flows();
+    if (!flows)
+        throw failure(std::string("--by ") + name_of(by), "the loaded target counts only classes",
+                      "use --by class, or load the nvmeqos-target of this version");
+    return std::move(*flows);
+}
+
+inline std::vector<PoolState> pools_for(By by) {
+    return (by == By::Pool ? read_pool_states() : std::nullopt).value_or(std::vector<PoolState>());
+}
+
+// Nothing if standard output is not a terminal.
+inline std::optional<Room> terminal_room() {
+    winsize size{};
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
+        return std::nullopt;
+    return Room{size.ws_row, size.ws_col};
+}
+
+}  // namespace nvmeqos

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0
+// Who uses what, as a table and as JSON.
+#pragma once
+
+#include "model/json.h"
+#include "model/rates.h"
+#include "model/usage.h"
+
+namespace nvmeqos {
+
+// The room for a table. 0 is no limit.
+struct Room {
+    size_t lines = 0, columns = 0;
+};
+
+// To fit, it leaves out the least busy rows and the least important columns, and shortens names.
+std::string usage_table(const UsageReport& report, Room room);
+Json usage_json(const UsageReport& report);  // an object for each row
+
+// Adds the counters to an object, or their rates over `seconds`, with the latencies and the hints.
+void add_usage(Json& object, const ClassStat& stat, std::optional<double> seconds);
+// "1.5 ms", or only a bound, as "<2 ms". Empty if no command was counted.
+std::string percentile_text(const ClassStat& stat, int per_mille);
+std::string percent(double part);
+
+}  // namespace nvmeqos

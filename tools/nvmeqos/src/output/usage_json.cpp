@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <cmath>
+
+#include "output/usage.h"
+
+namespace nvmeqos {
+namespace {
+
+Json to_json(By by, const Usage& row) {
+    const auto list = [](const std::set<std::string>& names) {
+        return Strings(names.begin(), names.end());
+    };
+    Json item = Json::object();
+    if (by != By::Flow)
+        item.set("name", row.name);
+    if (by == By::Flow || by == By::Host)
+        item.set("hostnqn", row.hostnqn);
+    if (by == By::Flow || by == By::Volume)
+        item.set("subsysnqn", row.subsysnqn).set("nsid", row.nsid);
+    if (by == By::Flow) {
+        item.set("volume", row.name).set("class", *row.classes.begin());
+        item.set("pool", *row.pools.begin());
+    } else {
+        item.set("classes", list(row.classes)).set("pools", list(row.pools));
+        item.set("flows", row.flows);
+    }
+    if (by == By::Pool) {
+        const PoolState pool = row.pool.value_or(PoolState());
+        item.set("window", pool.window).set("measured_cost_per_second", pool.rate);
+        item.set("measured_iops", pool.iops).set("measured_latency_ns", pool.latency_ns);
+    }
+    item.set("share", row.share);
+    return item;
+}
+
+void add_rates(Json& object, const ClassStat& stat, double seconds) {
+    constexpr std::pair<const char*, const char*> kRates[] = {
+        {"read_iops", "read_ios"},       {"write_iops", "write_ios"},
+        {"other_iops", "other_ios"},     {"read_bps", "read_bytes"},
+        {"write_bps", "write_bytes"},    {"held_iops", "held_ios"},
+        {"dropped_iops", "dropped_ios"}, {"overdue_iops", "overdue_ios"},
+        {"late_iops", "late_ios"}};
+    object.set("iops", static_cast<double>(stat.ios()) / seconds);
+    for (const auto& [name, key] : kRates)
+        object.set(name, static_cast<double>(stat.get(key)) / seconds);
+    object.set("in_flight", stat.get("in_flight")).set("queued", stat.get("queued"));
+}
+
+Json hints_json(const ClassStat& stat, std::optional<double> seconds) {
+    Json hints = Json::object();
+    for (const Part& part : by_hint(stat)) {
+        Json item = seconds ? Json::object({{"iops", static_cast<double>(part.ios) / *seconds},
+                                            {"bps", static_cast<double>(part.bytes) / *seconds}})
+                            : Json::object({{"ios", part.ios}, {"bytes", part.bytes}});
+        item.set("mean_us", part.mean_us(part.latency_ns));
+        hints.set(part.hint, std::move(item));
+    }
+    return hints;
+}
+
+Json percentile_json(const ClassStat& stat, int per_mille) {
+    const std::optional<Percentile> value = percentile(stat, per_mille);
+    if (value && value->estimate_us)
+        return std::round(*value->estimate_us * 10) / 10;
+    return value && value->above ? Json(value->bound_us) : Json();
+}
+
+}  // namespace
+
+Json usage_json(const UsageReport& report) {
+    Json list = Json::array();
+    for (const Usage& row : report.rows) {
+        Json item = to_json(report.by, row);
+        add_usage(item, row.stat, report.seconds);
+        list.push(std::move(item));
+    }
+    return list;
+}
+
+void add_usage(Json& object, const ClassStat& stat, std::optional<double> seconds) {
+    if (seconds) {
+        add_rates(object, stat, *seconds);
+    } else {
+        for (const auto& [key, value] : stat.counters) {
+            if (object.find(key) == nullptr)
+                object.set(key, value);
+        }
+        object.set("device_ns", is_split(stat) ? Json(device_ns(stat)) : Json());
+    }
+    const Part all = whole(stat);
+    const auto part_us = [&](uint64_t ns) {
+        return is_split(stat) ? all.mean_us(ns) : std::nullopt;
+    };
+    object.set("p50_us", percentile_json(stat, 500)).set("p99_us", percentile_json(stat, 990));
+    object.set("p999_us", percentile_json(stat, 999)).set("mean_us", all.mean_us(all.latency_ns));
+    object.set("mean_ceiling_us", part_us(stat.get("ceiling_ns")));
+    object.set("mean_turn_us", part_us(stat.get("turn_ns")));
+    object.set("mean_device_us", part_us(device_ns(stat)));
+    object.set("hints", is_split(stat) ? hints_json(stat, seconds) : Json());
+}
+
+}  // namespace nvmeqos

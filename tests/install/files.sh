@@ -22,6 +22,10 @@ installs_in() {
 		755 $1/bin/nvmeqos
 		755 $1/libexec/nvmeqos/transport
 		644 $1/share/bash-completion/completions/nvmeqos
+		644 $1/share/nvmeqos/alerts.yml
+		644 $1/share/nvmeqos/dashboard.json
+		644 $2/systemd/system/nvmeqos-metrics.service
+		644 $2/systemd/system/nvmeqos-metrics.timer
 		644 $2/modprobe.d/nvmeqos.conf
 		644 $2/systemd/system/nvmeqos.service
 		644 $2/udev/rules.d/90-nvmeqos.rules

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "model/match.h"
+
 namespace nvmeqos {
 namespace {
 
@@ -31,7 +33,7 @@ size_t busy_tenants(const Class& entry, const std::vector<Flow>& flows) {
     std::set<std::string> tenants;
     for (const Flow& flow : flows) {
         if (flow.class_name == entry.name && flow.counters.is_busy())
-            tenants.insert(flow_tenant(entry, flow.hostnqn, flow.volume()));
+            tenants.insert(tenant_of(entry, flow.volume(), flow.hostnqn));
     }
     return std::max<size_t>(tenants.size(), 1);
 }
@@ -70,10 +72,6 @@ std::vector<Class> class_growth(const std::vector<Class>& before, std::vector<Cl
             subtract(entry.stat, *found->second);
     }
     return after;
-}
-
-std::string flow_tenant(const Class& entry, const std::string& hostnqn, const std::string& volume) {
-    return entry.per == "host" ? hostnqn : entry.per == "volume" ? volume : "";
 }
 
 std::vector<ClassRate> class_rates(const std::vector<Class>& classes,

@@ -21,9 +21,6 @@ std::optional<Percentile> percentile(const ClassStat& stat, int per_mille);
 // stay as they are. A class that is new, or was made again in between, counts from zero.
 std::vector<Class> class_growth(const std::vector<Class>& before, std::vector<Class> after);
 
-// Who has the class's weight and limits for a flow: its host, its volume, or "" for the class.
-std::string flow_tenant(const Class& entry, const std::string& hostnqn, const std::string& volume);
-
 struct ClassRate {
     std::string name;
     int weight = 0;

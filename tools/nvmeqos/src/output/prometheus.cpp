@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "model/rates.h"
+#include "model/match.h"
 
 namespace nvmeqos {
 namespace {
@@ -158,7 +158,7 @@ std::string flow_labels(const Usage& flow, const std::vector<Class>& classes) {
     std::string tenant;
     for (const Class& entry : classes) {
         if (entry.name == class_name)
-            tenant = flow_tenant(entry, flow.hostnqn, flow.name);
+            tenant = tenant_of(entry, flow.name, flow.hostnqn);
     }
     return join(
         {label("class", class_name), label("host", flow.hostnqn), label("volume", flow.name),

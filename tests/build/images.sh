@@ -13,7 +13,7 @@ work=$RUN
 
 # The first series in which a probe holds. Any other holds in all of these.
 declare -A SINCE=([WQ_PERCPU]=6.17 [SYSTEM_DFL_WQ]=6.17 [VIRT_BOUNDARY_OP]=6.19
-	[SIGNED_NODE]=7.2 [FREEZE_WITH_OWN_TIMEOUT]=7.2)
+	[DIAG]=7.2 [SIGNED_NODE]=7.2 [FREEZE_WITH_OWN_TIMEOUT]=7.2)
 WITH_MODULES=(6.16-amd64 6.17-amd64 6.18-amd64)
 # Of these Debian keeps no modules. The cloud flavour has the host's core built in, so only
 # the probes of nvme-fabrics and nvmet go without an answer.

@@ -16,5 +16,5 @@ twice=$(grep -rhoP '^(struct|class) \K\w+(?=.* \{$)' --include='*.h' tools | sor
 read -ra includes < <(pkg-config --cflags libnl-genl-3.0)
 printf '%s\n' "${files[@]}" | sed -n '/\.cpp$/p' |
 	xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=c++20 -fno-caret-diagnostics \
-		-Wall -Wextra -Wno-missing-field-initializers -DNVMEQOS_VERSION='"0"' \
+		-Wall -Wextra -Wno-missing-field-initializers -DNVMEQOS_VERSION='"0"' -DNVMEQOS_DOCS='""' \
 		-Itools/nvmeqos/src -Ikmod/common "${includes[@]/#-I/-isystem}"

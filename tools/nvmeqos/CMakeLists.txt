@@ -52,4 +52,6 @@ if(GTest_FOUND AND test_sources)
   add_executable(nvmeqos-tests EXCLUDE_FROM_ALL ${test_sources})
   target_link_libraries(nvmeqos-tests PRIVATE core GTest::gtest_main)
   target_compile_options(nvmeqos-tests PRIVATE -O0)
+  set_source_files_properties(tests/dcb_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS NVMEQOS_DOCS="${PROJECT_SOURCE_DIR}/../../Documentation")
 endif()

@@ -129,6 +129,62 @@ TEST_F(Doctor, TrustInVlanPriority) {
     EXPECT_EQ(found(), "trust-pcp");
 }
 
+TEST_F(Doctor, WhoChoosesAReplysVlanPriority) {
+    nic().erase("dscp-prio 26");
+    stack({.name = "eth0.5", .kind = "vlan", .egress_map = {{2, 4}}});
+    expect("no-pfc", "priority 4", "");
+    port().tos = {};
+    add_queue(104);
+    EXPECT_EQ(found(), "");
+    EXPECT_EQ(diagnose(machine).traces.back().steps.back(),
+              "the priority that the host's VLAN gave");
+    machine.devices[0].driver = "ice";
+    expect("no-pfc", "priority 4", "");
+    machine.devices[0].driver = "bnxt_en";
+    expect("trust-pcp", "bnxt_re leaves that to the firmware", "dscp-prio 26:3");
+}
+
+TEST_F(Doctor, OldBnxtMisreadsTheMarkUnlessAQueueShowsOtherwise) {
+    machine.devices[0].driver = "bnxt_en";
+    machine.kernel = "7.3.8+deb13-amd64";
+    EXPECT_EQ(found(), "");
+    machine.kernel = "6.12.9";
+    expect("device-overrides", "does not send tos 104 as DSCP 26", "");
+    add_queue(104);
+    EXPECT_EQ(found(), "");
+    machine.state.queues[0].qp_misread = true;
+    EXPECT_EQ(found(), "device-overrides");
+}
+
+TEST_F(Doctor, IrdmaOnIwarpDoesNotKeepToThePortsMark) {
+    machine.devices[0].driver = "ice";
+    EXPECT_EQ(found(), "");
+    machine.devices[0].ports[0].fabric = Fabric::Iwarp;
+    expect("transport", "the larger of the port's mark and the host's", "retag nvmeN --tos 104");
+}
+
+TEST_F(Doctor, AnnouncementsNeedMulticast) {
+    port().announce = "239.255.44.20";
+    EXPECT_EQ(found(), "");
+    machine.devices[0].driver = "hns3";
+    expect("no-multicast", "(hns) cannot join", "port set 1 --announce ''");
+}
+
+TEST_F(Doctor, OthersWhoSetDcbOrTheMark) {
+    machine.lldpad = true;
+    expect("dcbx-owner", "lldpad is running", "lldpad.service");
+    machine.lldpad = false;
+    machine.links[0].dcb->driver = "ice";
+    machine.links[0].dcb->firmware_managed = true;
+    expect("dcbx-owner", "firmware negotiates", "--set-priv-flags eth0 fw-lldp-agent off");
+    machine.links[0].dcb->firmware_managed = false;
+    machine.links[0].dcb->driver = "cxgb4";
+    expect("no-dscp", "cxgb4, refuses DSCP entries", "");
+    machine.links[0].dcb->driver = "";
+    machine.devices[0].ports[0].forced_class = "Global tclass=106";
+    expect("device-overrides", "Global tclass=106", "mlx5_0/tc/1/traffic_class");
+}
+
 TEST_F(Doctor, PriorityWithoutPfc) {
     nic()["dscp-prio 26"] = {4};
     expect("no-pfc", "DSCP 26 maps to priority 4", "dev eth0 prio-pfc 4:on");

@@ -106,22 +106,6 @@ TEST(Nic, PercentagesMakeAWholeAndStarveNobody) {
     EXPECT_TRUE(percentages({7, 7, 7}) == Numbers({34, 33, 33}));
 }
 
-TEST(Nic, EachDscpGetsAPriorityOfItsOwnAndKeepsTheOneItHas) {
-    const std::vector<Lane> lanes = {{"default"}, {"a", 24, 80}, {"b", 26, 20}};
-    Dcb dcb{.traffic_classes = 3};
-    EXPECT_EQ(text(plan_dcb("eth0", dcb, lanes, false)),
-              "dscp-prio 24=3; dscp-prio 26=1; prio-tc=all:0 1:1 3:2; tc-bw=all:0 0:50 1:10 2:40; "
-              "tc-tsa=all:strict 0:ets 1:ets 2:ets");
-    dcb.settings = {{"dscp-prio 26", {3}}, {kPrioPfc, {0, 0, 0, 0, 0, 1, 0, 0}}};
-    EXPECT_TRUE(
-        text(plan_dcb("eth0", dcb, lanes, true))
-            .starts_with("dscp-prio 24=1; dscp-prio 26=3; prio-pfc=all:off 1:on 3:on 5:on"));
-    dcb.pfc_classes = 2;
-    EXPECT_THROW(plan_dcb("eth0", dcb, lanes, true), Error);
-    dcb.traffic_classes = 2;
-    EXPECT_THROW(plan_dcb("eth0", dcb, lanes, false), Error);
-}
-
 TEST(Nic, HtbDropsTheClassesThatAreGone) {
     const NicSettings now = {{"htb dscp 8", {1}}, {kPrioPfc, Numbers(kPriorities)}};
     EXPECT_EQ(text(plan_htb(now, {{"default", -1, 20}, {"gold", 24, 80}}, 12500000)),

@@ -8,6 +8,7 @@
 #include "model/doctor_tiers.h"
 #include "output/print.h"
 #include "sys/network.h"
+#include "sys/nic.h"
 #include "sys/rdma.h"
 #include "sys/snapshot.h"
 #include "sys/target.h"
@@ -44,6 +45,8 @@ Machine read_machine(const Args& args) {
     machine.target_fallback = read_fallback(args.fs, "nvmeqos-target");
     machine.devices = read_rdma_devices(args.fs);
     machine.links = read_links();
+    machine.kernel = args.fs.read_or("/proc/sys/kernel/osrelease");
+    machine.lldpad = lldpad_runs(args.fs);
     for (RdmaDevice& device : machine.devices) {
         try {
             read_default_tos(args.fs, device);

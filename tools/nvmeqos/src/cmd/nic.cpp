@@ -5,9 +5,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "cmd/command.h"
 #include "cmd/load.h"
+#include "model/drivers.h"
 #include "model/lanes.h"
 #include "model/value.h"
 #include "output/nic.h"
@@ -104,8 +106,40 @@ std::string choose_method(const Args& args, const Nic& nic) {
     return method;
 }
 
-std::vector<NicChange> plan_changes(const Args& args, const Nic& nic, const std::string& method,
-                                    const std::vector<Lane>& lanes) {
+// ETS is planned afresh from what it was without us, so that a class that has gone leaves nothing.
+NicSettings plan_for_dcb(const Args& args, const Link& link, const std::vector<Lane>& lanes,
+                         Warnings& warnings) {
+    Dcb dcb = *read_dcb(link.name);
+    claim_vlan_priorities(read_links(), link.name, dcb);
+    Warnings ignored;
+    for (const auto& [key, value] : plan_undo(dcb, read_nic_record(args.fs, link), ignored)) {
+        if (key == kPrioTc || key == kTcTsa || key == kTcBw)
+            dcb.settings[key] = value;
+    }
+    return plan_dcb(link.name, dcb, lanes, args.has("--pfc"), warnings);
+}
+
+// Fills in the changes that lead to `wanted`, and what they will do to traffic meanwhile.
+void complete(const Nic& nic, const NicSettings& wanted, NicPlan& plan) {
+    const Link& link = nic.link;
+    plan.changes = nic_changes(read_nic(link), wanted);
+    check_nic_changes(link, plan.changes);
+    const Dcb dcb = link.dcb.value_or(Dcb());
+    plan.drops_link = drops_link(dcb, plan.changes);
+    if (plan.drops_link != false)
+        plan.warnings.push_back(fmt::format(
+            "{}: {} the link down for this change; I/O stalls, and controllers may reconnect",
+            link.name, plan.drops_link ? dcb.driver + " takes" : "its driver may take"));
+    const bool swaps_root = std::any_of(
+        plan.changes.begin(), plan.changes.end(),
+        [](const NicChange& c) { return c.key == kHtbTotal && (c.from.empty() || c.to.empty()); });
+    if (swaps_root && nic.device && !read_queues().empty())
+        plan.warnings.emplace_back(
+            "swapping a qdisc drops packets for a moment, so busy soft RoCE queues may reconnect");
+}
+
+NicPlan plan_apply(const Args& args, const Nic& nic, const std::string& method,
+                   const std::vector<Lane>& lanes) {
     const Link& link = nic.link;
     if (method != "htb" && !link.dcb)
         throw failure(link.name, "its driver has no DCB",
@@ -120,12 +154,46 @@ std::vector<NicChange> plan_changes(const Args& args, const Nic& nic, const std:
         throw failure("classes", "none has a DSCP, and no port has a mark",
                       "run `nvmeqos class set NAME --dscp N --weight N`; on a host, give the "
                       "target's set-up with --file. To take settings back: nvmeqos nic undo");
+    NicPlan plan;
     const NicSettings now = read_nic(link);
-    std::vector<NicChange> changes = nic_changes(
-        now, method == "htb" ? plan_htb(now, lanes, htb_rate(args, link, now))
-                             : plan_dcb(link.name, *read_dcb(link.name), lanes, args.has("--pfc")));
-    check_nic_changes(link, changes);
-    return changes;
+    complete(nic,
+             method == "htb" ? plan_htb(now, lanes, htb_rate(args, link, now))
+                             : plan_for_dcb(args, link, lanes, plan.warnings),
+             plan);
+    return plan;
+}
+
+// Names what will override the settings or the marks, whatever the plan.
+void add_overrides(const Args& args, const Nic& nic, NicPlan& plan) {
+    if (nic.method() == "dcb" && lldpad_runs(args.fs))
+        plan.warnings.push_back(
+            fmt::format("lldpad is running, and will overwrite these settings if it manages {}",
+                        nic.link.name));
+    const RdmaPort* port = nic.device ? nic.device->port_on(nic.link.name) : nullptr;
+    if (port != nullptr && !port->forced_class.empty())
+        plan.warnings.push_back(describe_forced_class(*nic.device, *port) + "; clear it with: " +
+                                clear_forced_class_command(*nic.device, *port));
+}
+
+NicPlan plan_undo(const Args& args, const Nic& nic) {
+    NicPlan plan;
+    Dcb dcb = read_dcb(nic.link.name).value_or(Dcb());
+    NicSettings wanted = plan_undo(dcb, read_nic_record(args.fs, nic.link), plan.warnings);
+    for (const auto& [key, value] : read_qdiscs(nic.link).settings)
+        wanted[key] = {};
+    complete(nic, wanted, plan);
+    Strings deleted;
+    for (const NicChange& change : plan.changes) {
+        if (change.key.starts_with(kDscpPrio) && change.to.empty()) {
+            deleted.push_back(change.key);
+            dcb.settings.erase(change.key);
+        }
+    }
+    if (!deleted.empty() && dcb.trusts_dscp() && driver_named(dcb.driver).deleted_dscp_gets_0)
+        plan.warnings.push_back(
+            fmt::format("{}: without {}, {} gives that traffic priority 0, whatever it had before",
+                        nic.link.name, join(deleted, " and "), dcb.driver));
+    return plan;
 }
 
 NicReport examine(const Args& args, const Nic& nic, const std::vector<Lane>& lanes) {
@@ -137,12 +205,13 @@ NicReport examine(const Args& args, const Nic& nic, const std::vector<Lane>& lan
                                                             : "pcp",
                      .settings = read_nic(nic.link)};
     try {
-        result.changes = plan_changes(args, nic, result.method, lanes);
+        result.plan = plan_apply(args, nic, result.method, lanes);
     } catch (const Error& error) {
         if (error.status() == kExitUsage)
             throw;
         result.obstacle = fmt::format("{}; {}", error.what(), error.remedy());
     }
+    add_overrides(args, nic, result.plan);
     return result;
 }
 
@@ -155,33 +224,51 @@ int run_show(const Args& args) {
             list.push(to_json(found));
         else
             print(render(found, lanes));
+        flush_output();
+        warn(found.plan.warnings);
     }
     if (args.json())
         print_json(Json::object({{"interfaces", list}}));
     return kExitOk;
 }
 
+// Scripts are not asked: they have the warning, and --dry-run.
+void ask_before_dropping_link(const Args& args) {
+    const std::vector<Queue> queues = read_queues();
+    const size_t live = read_controllers(args.fs).size() +
+                        std::count_if(queues.begin(), queues.end(), [](const Queue& queue) {
+                            return queue.target && queue.qid == 0;
+                        });
+    if (live == 0 || args.has("--yes") || isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0)
+        return;
+    fmt::print(stderr, "{} live. Go on? [y/N] ",
+               live == 1 ? "1 controller is" : fmt::format("{} controllers are", live));
+    std::string answer;
+    for (int letter = std::getchar(); letter != EOF && letter != '\n'; letter = std::getchar())
+        answer += static_cast<char>(letter);
+    if (!contains(Strings{"y", "yes"}, lower(trim(answer))))
+        throw failure(args.get("INTERFACE", "the NIC"), "nothing was changed");
+}
+
 // Shows the changes, then makes them.
-void carry_out(const Args& args, const Nic& nic, const std::vector<NicChange>& changes,
+void carry_out(const Args& args, const Nic& nic, const NicPlan& plan,
                const std::vector<Lane>& lanes) {
     if (!args.json()) {
-        print_line(nic.link.name + (changes.empty()  ? ": nothing to change"
-                                    : args.dry_run() ? ": would change"
-                                                     : ": changing"));
-        print(render(changes, lanes));
+        print_line(nic.link.name + (plan.changes.empty() ? ": nothing to change"
+                                    : args.dry_run()     ? ": would change"
+                                                         : ": changing"));
+        print(render(plan.changes, lanes));
         flush_output();
     }
-    const bool swaps_root = std::any_of(changes.begin(), changes.end(), [](const NicChange& c) {
-        return c.key == kHtbTotal && (c.from.empty() || c.to.empty());
-    });
-    if (swaps_root && nic.device && !read_queues().empty())
-        warn("swapping a qdisc drops packets for a moment, so busy soft RoCE queues may reconnect");
-    if (!args.dry_run() && !changes.empty())
-        change_nic(args.fs, nic.link, changes);
+    warn(plan.warnings);
+    if (!args.dry_run() && !plan.changes.empty()) {
+        if (plan.drops_link != false)
+            ask_before_dropping_link(args);
+        change_nic(args.fs, nic.link, plan.changes);
+    }
+    Json result = Json::object({{"interface", nic.link.name}, {"dry_run", args.dry_run()}});
     if (args.json())
-        print_json(Json::object({{"interface", nic.link.name},
-                                 {"dry_run", args.dry_run()},
-                                 {"changes", to_json(changes)}}));
+        print_json(add_plan(result, plan));
 }
 
 int run_apply(const Args& args) {
@@ -189,16 +276,16 @@ int run_apply(const Args& args) {
     const std::string method = choose_method(args, nic);
     const std::vector<Lane> lanes = read_lanes(args);
     const Fd lock = args.dry_run() ? Fd() : lock_nics(args.fs);
-    carry_out(args, nic, plan_changes(args, nic, method, lanes), lanes);
+    NicPlan plan = plan_apply(args, nic, method, lanes);
+    add_overrides(args, nic, plan);
+    carry_out(args, nic, plan, lanes);
     return kExitOk;
 }
 
 int run_undo(const Args& args) {
     const Nic nic = find_nic(args);
     const Fd lock = args.dry_run() ? Fd() : lock_nics(args.fs);
-    const auto changes = nic_changes(read_nic(nic.link), settings_before(args.fs, nic.link));
-    check_nic_changes(nic.link, changes);
-    carry_out(args, nic, changes, {});
+    carry_out(args, nic, plan_undo(args, nic), {});
     if (!args.dry_run())
         forget_nic(args.fs, nic.link);
     return kExitOk;
@@ -206,6 +293,10 @@ int run_undo(const Args& args) {
 
 Option interface_option() {
     return {"INTERFACE", "", "Such as eth0 (default: what has an RDMA device)", true};
+}
+
+Option yes_option() {
+    return {"-y,--yes", "", "Do not ask before a change that drops the link"};
 }
 
 std::vector<Option> plan_options() {
@@ -231,7 +322,7 @@ Command apply() {
             .example = "nvmeqos nic apply eth0 --pfc\nnvmeqos nic apply eth0 --rate 1G --dry-run",
             .reports = true,
             .writes = true,
-            .options = plan_options(),
+            .options = plan_options() + std::vector{yes_option()},
             .run = run_apply};
 }
 
@@ -241,7 +332,7 @@ Command undo() {
             .example = "nvmeqos nic undo eth0",
             .reports = true,
             .writes = true,
-            .options = {interface_option()},
+            .options = {interface_option(), yes_option()},
             .run = run_undo};
 }
 

@@ -5,50 +5,15 @@
 #include "cmd/command.h"
 #include "output/print.h"
 #include "output/table.h"
-#include "sys/capture.h"
-#include "sys/rdma.h"
 #include "sys/snapshot.h"
+#include "sys/wire.h"
 
 namespace nvmeqos {
 namespace {
 
-struct Result {
-    Traffic traffic;
-    Strings blind_spots;  // RDMA traffic that the capture cannot show
+struct Result : Observation {
     size_t compared = 0, mismatches = 0;
 };
-
-// An RDMA port on the interface, and its count of packets before the capture.
-struct Watched {
-    RdmaDevice device;
-    RdmaPort port;
-    uint64_t packets = 0;
-};
-
-std::vector<Watched> watch_ports(const Fs& fs, const std::string& interface) {
-    std::vector<Watched> watched;
-    for (const RdmaDevice& device : read_rdma_devices(fs)) {
-        for (const RdmaPort& port : device.ports) {
-            if (interface == "any" || contains(port.netdevs, interface))
-                watched.push_back({device, port, count_rdma_packets(fs, device, port)});
-        }
-    }
-    return watched;
-}
-
-std::string blind_spot(const Fs& fs, const Watched& watched, const Traffic& traffic) {
-    const RdmaDevice& device = watched.device;
-    if (watched.port.fabric != Fabric::Roce)
-        return fmt::format("{} is {}, and verify reads only RoCE", device.name,
-                           fabric_name(watched.port.fabric));
-    if (device.soft || traffic.roce != 0)
-        return "";
-    return fmt::format(
-        "{} handles RDMA in hardware, so its traffic bypasses the capture (it counted {} packets "
-        "meanwhile); capture on a switch's mirror port or with the vendor's sniffer, and give "
-        "verify that file",
-        device.name, count_rdma_packets(fs, device, watched.port) - watched.packets);
-}
 
 CaptureOptions read_options(const Args& args) {
     if (args.has("FILE") == args.has("--interface"))
@@ -77,16 +42,12 @@ Result examine(const Args& args) {
     Result result;
     Warnings warnings;
     if (expectation.live) {
-        const std::string interface = args.get("--interface");
-        const std::vector<Watched> ports = watch_ports(args.fs, interface);
-        result.traffic = capture_live(interface, args.seconds("--seconds", 0.1, 86400, 5),
-                                      args.has("--promiscuous"), options, warnings);
-        for (const Watched& port : ports) {
-            if (std::string text = blind_spot(args.fs, port, result.traffic); !text.empty())
-                result.blind_spots.push_back(std::move(text));
-        }
+        result = {watch_wire(args.fs,
+                             {args.get("--interface"), args.seconds("--seconds", 0.1, 86400, 5),
+                              args.has("--promiscuous")},
+                             options, expectation.mark, warnings)};
         // Queues that connected meanwhile.
-        for (Queue& queue : expectation.mark ? std::vector<Queue>() : read_queues())
+        for (Queue& queue : expectation.mark ? std::vector<Queue>() : read_queues(args.fs))
             expectation.state.queues.push_back(std::move(queue));
     } else {
         result.traffic = read_capture(args.get("FILE"), options, warnings);
@@ -103,6 +64,10 @@ Result examine(const Args& args) {
         result.compared += flow.packets != 0 && !flow.expected.empty() ? 1 : 0;
         result.mismatches += flow.mismatch.empty() ? 0 : 1;
     }
+    for (const PriorityCheck& check : result.counters) {
+        result.compared += check.verdict != "unchecked" ? 1 : 0;
+        result.mismatches += check.verdict == "mismatch" ? 1 : 0;
+    }
     return result;
 }
 
@@ -116,6 +81,22 @@ Json to_json(const std::set<int>& numbers) {
     Json list = Json::array();
     for (const int number : numbers)
         list.push(number);
+    return list;
+}
+
+Json to_json(const std::vector<PriorityCheck>& checks) {
+    Json list = Json::array();
+    for (const PriorityCheck& check : checks) {
+        Json counts = check.sent.by_priority.empty() ? Json() : Json::array();
+        for (const uint64_t count : check.sent.by_priority)
+            counts.push(count);
+        list.push(Json::object({{"device", check.device},
+                                {"rdma_packets_sent", check.sent.rdma},
+                                {"packets_sent_by_priority", counts},
+                                {"expected_priorities", to_json(check.expected)},
+                                {"verdict", check.verdict},
+                                {"reason", check.reason}}));
+    }
     return list;
 }
 
@@ -153,6 +134,8 @@ Json to_json(const Result& result) {
                          {"compared", result.compared},
                          {"mismatches", result.mismatches},
                          {"blind_spots", result.blind_spots},
+                         {"captured_on", or_null(result.source)},
+                         {"counters", to_json(result.counters)},
                          {"flows", flows}});
 }
 
@@ -169,6 +152,12 @@ void print_text(const Result& result) {
     }
     if (!table.empty())
         print(table.render() + "\n");
+    for (const PriorityCheck& check : result.counters)
+        print_line(
+            fmt::format("{}, by its counters: {}: {}", check.device, check.verdict, check.reason));
+    // Zeros would only say that the capture is blind.
+    if (!result.counters.empty())
+        return;
     print_line(
         fmt::format("frames {}, RoCE {}, marked as congested (CE) {}, congestion notifications {}",
                     traffic.frames, traffic.roce, traffic.congested, traffic.cnps));
@@ -190,8 +179,10 @@ int run(const Args& args) {
     if (result.mismatches != 0)
         throw failure(
             "the wire", "does not carry the marks that are set",
-            "run `nvmeqos doctor` on the sender; if it finds nothing, a switch rewrites them");
-    if (result.traffic.flows.empty())
+            result.counters.empty()
+                ? "run `nvmeqos doctor` on the sender; if it finds nothing, a switch rewrites them"
+                : "run `nvmeqos doctor`; other users of the RDMA device count too");
+    if (result.traffic.flows.empty() && result.compared == 0)
         throw failure(
             args.get("FILE", args.get("--interface")), "shows no RoCE packet of any queue",
             result.blind_spots.empty()

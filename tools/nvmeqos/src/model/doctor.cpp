@@ -70,7 +70,8 @@ void check_port(const Machine& machine, const Port& port, Diagnosis& out) {
                      {tos},
                      true,
                      port.traddr,
-                     tos == port.tos.tos ? fmt::format("sudo nvmeqos port set {}", port.id) : ""},
+                     tos == port.tos.tos ? fmt::format("sudo nvmeqos port set {}", port.id) : "",
+                     tos != port.tos.tos},
                     out);
 }
 
@@ -223,7 +224,8 @@ Strings check_names() {
     return {"no-module",       "no-configfs", "stock-module",  "no-port",      "no-path",
             "transport",       "default-tos", "ecn-congested", "stale-queues", "device-overrides",
             "tunnel-tos",      "trust-pcp",   "dscp-unmapped", "no-pfc",       "class-unused",
-            "ceiling-timeout", "fallback",    "vendor-rdma"};
+            "ceiling-timeout", "fallback",    "vendor-rdma",   "dcbx-owner",   "no-dscp",
+            "no-multicast"};
 }
 
 Diagnosis diagnose(const Machine& machine) {

@@ -26,6 +26,8 @@ struct Machine {
     std::map<std::string, Address> sources;  // by a target's address: the one that sends to it
     uint64_t host_timeout = 30;              // of the hosts' I/O, in seconds
     std::optional<Fallback> host_fallback, target_fallback;
+    std::string kernel;  // its release
+    bool lldpad = false;
 };
 
 struct Finding {
@@ -61,8 +63,9 @@ struct Sender {
     std::string object;
     Mark mark;
     bool target = false;
-    std::string address;  // its own; empty or a wildcard for every RDMA interface
-    std::string remark;   // the command that changes its mark, less the mark
+    std::string address;    // its own; empty or a wildcard for every RDMA interface
+    std::string remark;     // the command that changes its mark, less the mark
+    bool mirrored = false;  // a target sends this mark because a host does
 };
 
 // The part of diagnose() that goes down from the RDMA device to the NIC.

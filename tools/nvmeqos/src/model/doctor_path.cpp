@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "model/dcb_plan.h"
 #include "model/doctor.h"
+#include "model/drivers.h"
 
 namespace nvmeqos {
 namespace {
@@ -16,6 +18,13 @@ constexpr int kEcnCongested = 3;
 unsigned socket_priority(Mark mark) {
     constexpr std::array<unsigned, 4> kPriority = {0, 2, 6, 4};
     return kPriority.at((mark.tos >> 3) & 3);
+}
+
+bool is_6_12_or_older(const std::string& release) {
+    Strings parts = split(release, ".-");
+    parts.resize(2);
+    const auto major = to_unsigned(parts[0]), minor = to_unsigned(parts[1]);
+    return major && minor && std::pair(*major, *minor) <= std::pair<uint64_t, uint64_t>(6, 12);
 }
 
 // One sender's way out through one RDMA port.
@@ -30,6 +39,9 @@ public:
         place.steps.push_back(fmt::format("{} ({}{})", device_.name, device_.soft ? "soft " : "",
                                           fabric_name(port_.fabric)));
         check_default_tos(place);
+        check_multicast();
+        if (port_.fabric == Fabric::Roce)
+            check_overrides(place);
         if (check_transport() && port_.fabric != Fabric::InfiniBand)
             descend(netdev, place);
         else
@@ -47,9 +59,53 @@ private:
         out_.traces.push_back({sender_.object, sender_.mark, place.steps});
     }
 
+    const Driver& driver() const { return driver_named(device_.driver); }
+
+    void check_multicast() {
+        for (const Port& port : machine_.state.ports) {
+            if (sender_.object == fmt::format("port {}", port.id) && !port.announce.empty() &&
+                (!driver().multicast || port_.fabric == Fabric::Iwarp))
+                out_.add({"no-multicast", sender_.object,
+                          fmt::format("{} ({}) cannot join a multicast group, so nothing is "
+                                      "announced to {}",
+                                      device_.name, driver().multicast ? "iWARP" : driver().name,
+                                      port.announce),
+                          "give the hosts this port's address, and turn the announcements off",
+                          fmt::format("sudo nvmeqos port set {} --announce ''", port.id)});
+        }
+    }
+
+    // Distributions mend old kernels, so a live queue is better evidence than the release.
+    bool misreads_mark() const {
+        bool evidence = false;
+        for (const Queue& queue : machine_.state.queues) {
+            if (queue.device == device_.name && queue.qp_misread)
+                return true;
+            evidence = evidence || (queue.device == device_.name && queue.tos_qp.dscp() > 0);
+        }
+        return !evidence && driver().report == QpReport::DscpOrEcho &&
+               is_6_12_or_older(machine_.kernel);
+    }
+
+    void check_overrides(Place& place) {
+        if (!port_.forced_class.empty()) {
+            place.steps.push_back(fmt::format("tc/{}/traffic_class", port_.number));
+            out_.add({"device-overrides", device_.name, describe_forced_class(device_, port_),
+                      "clear it, then reconnect", clear_forced_class_command(device_, port_)});
+        }
+        if (place.mark.dscp() > 0 && misreads_mark())
+            out_.add({"device-overrides", sender_.object,
+                      fmt::format("up to Linux 6.12, {} gives the whole byte to the firmware as "
+                                  "the DSCP, so {} does not send tos {} as DSCP {}",
+                                  driver().name, device_.name, place.mark.tos, place.mark.dscp()),
+                      "use a newer kernel or the vendor's driver, and check the wire with "
+                      "`nvmeqos verify` on a mirror port",
+                      ""});
+    }
+
     // Whether the mark gets onto packets at all.
     bool check_transport() {
-        const bool siw = device_.driver == "siw";
+        const bool siw = driver().iwarp == IwarpMark::None;
         const bool infiniband = port_.fabric == Fabric::InfiniBand;
         const bool lost = siw || (infiniband && sender_.target);
         if (sender_.mark.dscp() <= 0 ||
@@ -73,6 +129,14 @@ private:
                              device_.name),
                  "map a QoS class to a service level in the subnet manager, and on each host run",
                  fmt::format("sudo nvmeqos retag nvmeN --tos {}", sender_.mark.tos)});
+        else if (sender_.target && port_.fabric == Fabric::Iwarp &&
+                 driver().iwarp == IwarpMark::LargerOrHosts)
+            out_.add({"transport", sender_.object,
+                      fmt::format("on iWARP, {} sends the larger of the port's mark and the "
+                                  "host's, or the host's while the NIC trusts DSCP",
+                                  driver().name),
+                      "give each host the same mark",
+                      fmt::format("sudo nvmeqos retag nvmeN --tos {}", sender_.mark.tos)});
         return !lost;
     }
 
@@ -135,7 +199,7 @@ private:
     }
 
     // The priority that the NIC gives the packets, unless something is wrong with that.
-    std::optional<uint64_t> priority_at(const Link& nic, const Place& place) {
+    std::optional<uint64_t> priority_at(const Link& nic, Place& place) {
         const int dscp = place.mark.dscp();
         const std::string map = fmt::format("sudo dcb app replace dev {} dscp-prio {}:{}",
                                             shell_word(nic.name), dscp, dscp >> 3);
@@ -150,22 +214,54 @@ private:
                       "map it, as `nvmeqos nic apply` does for every class", map});
             return std::nullopt;
         }
-        // The VLAN's egress map gives hardware its priority. Soft RoCE sends with priority 0.
-        const unsigned from = device_.soft ? 0 : socket_priority(place.mark);
-        if (place.vlan != nullptr && place.vlan->egress_map.contains(from) &&
-            place.vlan->egress_map.at(from) != 0)
+        const VlanPriority source = device_.soft ? VlanPriority::Zero : driver().vlan_priority;
+        if (place.vlan != nullptr && source == VlanPriority::ServiceLevel && sender_.mirrored) {
+            place.steps.emplace_back("the priority that the host's VLAN gave");
+            return std::nullopt;
+        }
+        const unsigned from = source == VlanPriority::Zero ? 0 : socket_priority(place.mark);
+        if (source != VlanPriority::Firmware && place.vlan != nullptr &&
+            place.vlan->egress_map.contains(from) && place.vlan->egress_map.at(from) != 0)
             return place.vlan->egress_map.at(from);
-        out_.add({"trust-pcp", nic.name,
-                  fmt::format("the NIC trusts VLAN priority, and {}, so DSCP {} gets priority 0",
+        const std::string outcome =
+            source == VlanPriority::Firmware
+                ? fmt::format("{} leaves that to the firmware, so DSCP {} does not choose it",
+                              driver().name, dscp)
+                : fmt::format("{}, so DSCP {} gets priority 0",
                               place.vlan == nullptr
                                   ? "the traffic is untagged"
                                   : fmt::format("{} tags the traffic with 0", place.vlan->name),
-                              dscp),
-                  "make it trust DSCP, as `nvmeqos nic apply` does", map});
+                              dscp);
+        if (nic.dcb->takes_dscp())
+            out_.add({"trust-pcp", nic.name, "the NIC trusts VLAN priority, and " + outcome,
+                      "make it trust DSCP, as `nvmeqos nic apply` does", map});
+        else
+            out_.add({"no-dscp", nic.name,
+                      fmt::format("{}; it goes by VLAN priority, and {}", why_no_dscp(*nic.dcb),
+                                  outcome),
+                      source == VlanPriority::Firmware
+                          ? "set the priority of RoCE with the vendor's tool"
+                          : fmt::format("use a VLAN whose egress-qos-map has {}:PRIORITY", from),
+                      ""});
         return std::nullopt;
     }
 
+    void check_owner(const Link& nic) {
+        const char* unless = "unless that is meant (--ignore dcbx-owner), ";
+        if (nic.dcb->firmware_managed)
+            out_.add(
+                {"dcbx-owner", nic.name,
+                 "its firmware negotiates DCB with the switch, and overwrites what is set here",
+                 fmt::format("{}take DCB over", unless), take_dcbx_command(nic.name, *nic.dcb)});
+        else if (machine_.lldpad)
+            out_.add({"dcbx-owner", nic.name,
+                      "lldpad is running, and overwrites the DCB settings of what it manages",
+                      fmt::format("{}stop it", unless),
+                      "sudo systemctl disable --now lldpad.socket lldpad.service"});
+    }
+
     void check_nic(const Link& nic, Place& place) {
+        check_owner(nic);
         const auto priority = priority_at(nic, place);
         if (!priority)
             return;

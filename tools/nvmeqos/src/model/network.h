@@ -42,4 +42,22 @@ inline const Link* link_holding(const std::vector<Link>& links, const Address& a
     return nullptr;
 }
 
+// The interfaces at the bottom of the named one's stack. It does not look through a tunnel.
+inline std::vector<Link> nics_below(const std::vector<Link>& links, const std::string& name) {
+    std::vector<Link> nics;
+    Strings names = {name};
+    for (size_t i = 0; i < names.size(); i++) {
+        const Link* link = link_named(links, names[i]);
+        if (link == nullptr || link->tunnel_tos)
+            continue;
+        if (link->lowers.empty())
+            nics.push_back(*link);
+        for (const std::string& lower : link->lowers) {
+            if (!contains(names, lower))
+                names.push_back(lower);
+        }
+    }
+    return nics;
+}
+
 }  // namespace nvmeqos

@@ -4,62 +4,35 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
-#include "model/error.h"
+#include "model/drivers.h"
 
 namespace nvmeqos {
-namespace {
 
-uint64_t sum(const Numbers& numbers) {
-    return std::accumulate(numbers.begin(), numbers.end(), uint64_t{0});
+bool Dcb::takes_dscp() const {
+    const DscpTable table = driver_named(driver).dscp_table;
+    return table != DscpTable::Refused && table != DscpTable::Unused;
 }
-
-// Switches are set up to match the NIC, so a DSCP keeps the priority it has if it can. Next best
-// is its top three bits, which is what most switches assume. Priority 0 is for all the rest.
-std::array<const Lane*, kPriorities> assign_priorities(const Dcb& dcb,
-                                                       const std::vector<Lane>& lanes) {
-    std::array<const Lane*, kPriorities> owners{&lanes.front()};
-    const auto offer = [&](const Lane& lane, uint64_t priority) {
-        if (priority < kPriorities && owners.at(priority) == nullptr &&
-            std::find(owners.begin(), owners.end(), &lane) == owners.end())
-            owners.at(priority) = &lane;
-    };
-    for (const Lane& lane : lanes) {
-        for (const uint64_t priority : setting(dcb.settings, key_of(kDscpPrio, lane.dscp)))
-            offer(lane, priority);
-    }
-    for (const Lane& lane : lanes)
-        offer(lane, lane.dscp >> 3);
-    for (const Lane& lane : lanes) {
-        for (uint64_t priority = 1; priority < kPriorities; priority++)
-            offer(lane, priority);
-    }
-    return owners;
-}
-
-Numbers plan_pfc(const std::string& interface, const Dcb& dcb, const Numbers& prio_tc) {
-    Numbers on = setting(dcb.settings, kPrioPfc);
-    if (on.empty())
-        throw failure(interface, "its driver has no PFC", "leave out --pfc");
-    for (size_t priority = 0; priority < kPriorities; priority++)
-        on.at(priority) |= prio_tc[priority] != 0 ? 1 : 0;
-    if (dcb.pfc_classes != 0 && sum(on) > dcb.pfc_classes)
-        throw failure(interface,
-                      fmt::format("can have PFC on {} priorities, and this needs {}",
-                                  dcb.pfc_classes, sum(on)),
-                      fmt::format("leave out --pfc, and choose them with: sudo dcb pfc set dev {} "
-                                  "prio-pfc PRIORITY:on",
-                                  shell_word(interface)));
-    return on;
-}
-
-}  // namespace
 
 bool Dcb::trusts_dscp() const {
-    return std::any_of(settings.begin(), settings.end(),
-                       [](const auto& entry) { return entry.first.starts_with(kDscpPrio); });
+    return takes_dscp() && std::any_of(settings.begin(), settings.end(), [](const auto& entry) {
+               return entry.first.starts_with(kDscpPrio);
+           });
+}
+
+bool Dcb::is_strict(uint64_t priority) const {
+    const Numbers prio_tc = setting(settings, kPrioTc), tsa = setting(settings, kTcTsa);
+    const auto strict = [&](uint64_t tc) { return tc < tsa.size() && tsa[tc] == kTsaStrict; };
+    return priority < prio_tc.size() && strict(prio_tc[priority]) &&
+           std::any_of(prio_tc.begin(), prio_tc.end(),
+                       [&](uint64_t other) { return other < prio_tc[priority] || !strict(other); });
+}
+
+std::string why_no_dscp(const Dcb& dcb) {
+    const bool refused = driver_named(dcb.driver).dscp_table == DscpTable::Refused;
+    return fmt::format("its driver, {}, {} DSCP entries", dcb.driver,
+                       refused ? "refuses" : "makes no use of");
 }
 
 std::string key_of(const char* prefix, int dscp) {
@@ -95,12 +68,11 @@ std::string show_setting(const std::string& key, const Numbers& value) {
     }
     Strings words;
     for (size_t i = 0; i < value.size(); i++) {
-        const bool ets = key == kTcTsa && value[i] == kTsaEts;
+        std::string word = key == kPrioPfc ? "on" : std::to_string(value[i]);
+        if (key == kTcTsa && (value[i] == kTsaEts || value[i] == kTsaVendor))
+            word = value[i] == kTsaEts ? "ets" : "vendor";
         if (value[i] != 0)
-            words.push_back(fmt::format("{}:{}", i,
-                                        key == kPrioPfc ? "on"
-                                        : ets           ? "ets"
-                                                        : std::to_string(value[i])));
+            words.push_back(fmt::format("{}:{}", i, word));
     }
     const char* rest = key == kPrioPfc ? "all:off" : key == kTcTsa ? "all:strict" : "all:0";
     if (words.size() < value.size())
@@ -108,55 +80,20 @@ std::string show_setting(const std::string& key, const Numbers& value) {
     return join(words, " ");
 }
 
-Numbers percentages(const Numbers& weights) {
+Numbers percentages(const Numbers& weights, uint64_t whole) {
     // Each point goes to whoever is furthest below their exact share.
-    const auto total = static_cast<int64_t>(sum(weights));
+    const auto total = std::accumulate(weights.begin(), weights.end(), int64_t{0});
     Numbers shares(weights.size(), 1);
     const auto owed = [&](size_t i) {
-        return static_cast<int64_t>(weights[i]) * 100 - static_cast<int64_t>(shares[i]) * total;
+        return static_cast<int64_t>(weights[i] * whole) - static_cast<int64_t>(shares[i]) * total;
     };
-    for (size_t given = shares.size(); given < 100; given++) {
+    for (size_t given = shares.size(); given < whole; given++) {
         size_t neediest = 0;
         for (size_t i = 1; i < shares.size(); i++)
             neediest = owed(i) > owed(neediest) ? i : neediest;
         shares[neediest]++;
     }
     return shares;
-}
-
-NicSettings plan_dcb(const std::string& interface, const Dcb& dcb, const std::vector<Lane>& lanes,
-                     bool pfc) {
-    if (dcb.firmware_managed)
-        throw failure(interface, "its firmware negotiates DCB with the switch",
-                      fmt::format("set it on the switch, or take over with: sudo dcb dcbx set dev "
-                                  "{} host ieee",
-                                  shell_word(interface)));
-    if (const size_t room = std::min<size_t>(dcb.traffic_classes, kPriorities); lanes.size() > room)
-        throw failure(interface,
-                      fmt::format("has {} ETS traffic classes; the marks and all the rest need {}",
-                                  room, lanes.size()),
-                      "give fewer classes a DSCP; the target shares out its disks without them");
-
-    NicSettings wanted;
-    Numbers prio_tc(kPriorities), weights;
-    const auto owners = assign_priorities(dcb, lanes);
-    for (size_t priority = 0; priority < kPriorities; priority++) {
-        const Lane* lane = owners.at(priority);
-        if (lane == nullptr)
-            continue;
-        prio_tc[priority] = weights.size();
-        weights.push_back(lane->weight);
-        if (lane->dscp >= 0)
-            wanted[key_of(kDscpPrio, lane->dscp)] = {priority};
-    }
-    wanted[kPrioTc] = prio_tc;
-    wanted[kTcBw] = percentages(weights);
-    wanted[kTcBw].resize(kPriorities);
-    wanted[kTcTsa] = Numbers(weights.size(), kTsaEts);
-    wanted[kTcTsa].resize(kPriorities, kTsaStrict);
-    if (pfc)
-        wanted[kPrioPfc] = plan_pfc(interface, dcb, prio_tc);
-    return wanted;
 }
 
 NicSettings plan_htb(const NicSettings& now, const std::vector<Lane>& lanes, uint64_t rate) {

@@ -28,17 +28,25 @@ inline constexpr const char* kHtbTotal = "htb rate";
 inline constexpr const char* kHtbDefault = "htb default";
 inline constexpr const char* kHtbDscp = "htb dscp ";  // and a DSCP
 
-inline constexpr uint64_t kTsaStrict = 0, kTsaEts = 2;
+inline constexpr uint64_t kTsaStrict = 0, kTsaEts = 2, kTsaVendor = 255;
 
 struct Dcb {
     NicSettings settings;
     unsigned traffic_classes = 0;  // 0 without ETS
     unsigned pfc_classes = 0;      // how many may have PFC at once; 0 if it does not say
     bool firmware_managed = false;
+    std::string driver;
+    // Priorities that traffic gets by something other than its DSCP, and which traffic that is.
+    std::map<uint64_t, std::string> claimed;
 
+    bool takes_dscp() const;  // whether the driver can sort by DSCP at all
     // As in mlx5 and ice: DSCP once the table has an entry for one, and else the VLAN priority.
     bool trusts_dscp() const;
+    // Whether its traffic class is strict, and so goes before some other class that is in use.
+    bool is_strict(uint64_t priority) const;
 };
+
+std::string why_no_dscp(const Dcb& dcb);  // of one that does not take DSCP entries
 
 // The traffic of one DSCP, or with -1 all the rest.
 struct Lane {
@@ -58,13 +66,10 @@ Numbers setting(const NicSettings& settings, const std::string& key);
 bool is_htb(const std::string& key);
 std::string show_setting(const std::string& key, const Numbers& value);
 
-// Whole percentages in proportion to the weights, none below 1, that add up to 100.
-Numbers percentages(const Numbers& weights);
+// Whole percentages in proportion to the weights, none below 1, that add up to `whole`.
+Numbers percentages(const Numbers& weights, uint64_t whole = 100);
 
-// Each returns only the settings that it has a view on, or refuses, naming `interface`.
-// The first lane is the one for all the rest.
-NicSettings plan_dcb(const std::string& interface, const Dcb& dcb, const std::vector<Lane>& lanes,
-                     bool pfc);
+// The first lane is the one for all the rest. model/dcb_plan.h has the plan for DCB.
 NicSettings plan_htb(const NicSettings& now, const std::vector<Lane>& lanes, uint64_t rate);
 
 std::vector<NicChange> nic_changes(const NicSettings& now, const NicSettings& wanted);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/rdma.h"
 
+#include <fmt/core.h>
+
 namespace nvmeqos {
 
 const RdmaPort* RdmaDevice::port_on(const std::string& netdev) const {
@@ -13,6 +15,16 @@ const RdmaPort* RdmaDevice::port_on(const std::string& netdev) const {
 
 std::string fabric_name(Fabric fabric) {
     return fabric == Fabric::Roce ? "RoCE" : fabric == Fabric::Iwarp ? "iWARP" : "InfiniBand";
+}
+
+std::string describe_forced_class(const RdmaDevice& device, const RdmaPort& port) {
+    return fmt::format("tc/{}/traffic_class of {} says {}, which overrides the marks of its QPs",
+                       port.number, device.name, quote(join(split(port.forced_class, "\n"), "; ")));
+}
+
+std::string clear_forced_class_command(const RdmaDevice& device, const RdmaPort& port) {
+    return fmt::format("echo -1 | sudo tee /sys/class/infiniband/{}/tc/{}/traffic_class",
+                       shell_word(device.name), port.number);
 }
 
 TunnelOffloads decode_tunnel_offloads(uint64_t comp_mask, uint32_t caps) {

@@ -30,6 +30,8 @@ struct RdmaPort {
     unsigned mtu = 0;
     std::vector<Gid> gids;
     int default_tos = 0;  // the CM's default_roce_tos
+    // What tc/N/traffic_class says. Only NVIDIA's own mlx5 has it, and it overrides every mark.
+    std::string forced_class;
 };
 
 struct TunnelOffloads {
@@ -53,6 +55,9 @@ struct RdmaDevice {
 };
 
 std::string fabric_name(Fabric fabric);
+// Of a port with a forced_class: what that does, and the command that clears it.
+std::string describe_forced_class(const RdmaDevice& device, const RdmaPort& port);
+std::string clear_forced_class_command(const RdmaDevice& device, const RdmaPort& port);
 
 // The answer of mlx5dv_query_device(). sys/verbs.cpp holds the bits against rdma-core's.
 inline constexpr uint64_t kMlx5HasTunnelCaps = 1 << 3;

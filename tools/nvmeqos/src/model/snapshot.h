@@ -94,8 +94,10 @@ struct Queue {
     std::string subsysnqn, hostnqn, class_name, device;
     std::string local_addr, local_port, peer_addr, peer_port;
     Mark tos_asked;
-    Mark tos_qp;    // not set if the QP reports none
+    Mark tos_qp;    // not set if the QP reports none, or one that says nothing about the wire
     Mark tos_peer;  // target only
+    std::string qp_caveat;    // why tos_qp is not set, if the driver is the cause
+    bool qp_misread = false;  // the report shows that the NIC sends another DSCP
     std::optional<uint64_t> send_wrs, recv_wrs, send_sges, recv_sges, cqes, mrs, buffer_bytes;
 
     std::string controller() const;  // "nvme0" on a host, or ""

@@ -164,6 +164,41 @@ void judge(Traffic& traffic, const Expectation& expectation) {
     }
 }
 
+PriorityCheck judge_priorities(const std::string& device, const SentCounts& sent,
+                               const std::set<int>& dscps, const Dcb& dcb) {
+    constexpr uint64_t kEnough = 20;
+    PriorityCheck check{device, sent};
+    Strings missing;
+    if (!sent.rdma)
+        missing.emplace_back("its driver does not count the RDMA packets sent");
+    else if (*sent.rdma < kEnough)
+        missing.push_back(
+            fmt::format("it sent only {} RDMA packets; run I/O meanwhile", *sent.rdma));
+    if (sent.by_priority.empty())
+        missing.emplace_back("its driver does not count packets by priority");
+    if (dscps.empty())
+        missing.emplace_back("no live queue says which DSCP to expect");
+    uint64_t counted = 0;
+    for (const int dscp : dscps) {
+        const Numbers entries = setting(dcb.settings, key_of(kDscpPrio, dscp));
+        if (entries.empty() || !dcb.trusts_dscp())
+            missing.push_back(fmt::format("the NIC has no priority for DSCP {}", dscp));
+        else if (check.expected.insert(static_cast<int>(entries.back())).second &&
+                 entries.back() < sent.by_priority.size())
+            counted += sent.by_priority[entries.back()];
+    }
+    if (!missing.empty()) {
+        check.reason = join(missing, "; ");
+        return check;
+    }
+    // The CM's packets and congestion notifications count as RDMA, and have other priorities.
+    check.verdict = counted >= *sent.rdma - *sent.rdma / 10 ? "ok" : "mismatch";
+    check.reason =
+        fmt::format("it sent {} RDMA packets, and {} packets on priority {} (DSCP {})", *sent.rdma,
+                    counted, list_numbers(check.expected, " and "), list_numbers(dscps, ", "));
+    return check;
+}
+
 std::string list_numbers(const std::set<int>& numbers, std::string_view separator) {
     Strings words;
     for (const int number : numbers)

@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "model/nic.h"
 #include "model/packet.h"
 #include "model/snapshot.h"
 
@@ -46,6 +47,25 @@ struct Expectation {
 };
 
 void judge(Traffic& traffic, const Expectation& expectation);
+
+// Packets that hardware sent in some time. Each is empty where the driver does not count it.
+struct SentCounts {
+    std::optional<uint64_t> rdma;
+    Numbers by_priority;  // of all traffic
+};
+
+// Whether RDMA packets that no capture shows have left on the priorities of their DSCPs.
+struct PriorityCheck {
+    std::string device;
+    SentCounts sent;
+    std::set<int> expected;             // priorities
+    std::string verdict = "unchecked";  // or "ok", or "mismatch"
+    std::string reason;
+};
+
+PriorityCheck judge_priorities(const std::string& device, const SentCounts& sent,
+                               const std::set<int>& dscps, const Dcb& dcb);
+
 std::string list_numbers(const std::set<int>& numbers, std::string_view separator);
 
 }  // namespace nvmeqos

@@ -20,12 +20,14 @@ Json to_json(const std::string& key, const Numbers& value) {
 
 }  // namespace
 
-Json to_json(const std::vector<NicChange>& changes) {
+Json& add_plan(Json& object, const NicPlan& plan) {
     Json list = Json::array();
-    for (const auto& [key, from, to] : changes)
+    for (const auto& [key, from, to] : plan.changes)
         list.push(Json::object(
             {{"setting", key}, {"from", to_json(key, from)}, {"to", to_json(key, to)}}));
-    return list;
+    return object.set("changes", list)
+        .set("drops_link", plan.drops_link)
+        .set("warnings", plan.warnings);
 }
 
 std::string render(const std::vector<NicChange>& changes, const std::vector<Lane>& lanes) {
@@ -45,12 +47,12 @@ Json to_json(const NicReport& nic) {
     Json settings = Json::object();
     for (const auto& [key, value] : nic.settings)
         settings.set(key, to_json(key, value));
-    return Json::object({{"interface", nic.interface},
-                         {"method", or_null(nic.method)},
-                         {"trust", or_null(nic.trust)},
-                         {"settings", settings},
-                         {"changes", to_json(nic.changes)},
-                         {"obstacle", or_null(nic.obstacle)}});
+    Json object = Json::object({{"interface", nic.interface},
+                                {"method", or_null(nic.method)},
+                                {"trust", or_null(nic.trust)},
+                                {"settings", settings},
+                                {"obstacle", or_null(nic.obstacle)}});
+    return add_plan(object, nic.plan);
 }
 
 std::string render(const NicReport& nic, const std::vector<Lane>& lanes) {
@@ -63,10 +65,10 @@ std::string render(const NicReport& nic, const std::vector<Lane>& lanes) {
     for (const auto& [key, value] : nic.settings)
         table.add({"  " + key, show_setting(key, value)});
     const std::string outlook = !nic.obstacle.empty() ? "nic apply would refuse: " + nic.obstacle
-                                : nic.changes.empty() ? "nic apply would change nothing"
-                                                      : "nic apply would change:";
+                                : nic.plan.changes.empty() ? "nic apply would change nothing"
+                                                           : "nic apply would change:";
     return fmt::format("{}\n{}{}\n{}", printable(title), table.render(), printable(outlook),
-                       render(nic.changes, lanes));
+                       render(nic.plan.changes, lanes));
 }
 
 }  // namespace nvmeqos

@@ -76,6 +76,7 @@ Json to_json(const Queue& queue) {
                               {"buffer_bytes", queue.buffer_bytes}});
     add_mark(item, "asked_", queue.tos_asked);
     add_known_mark(item, "qp_", if_set(queue.tos_qp));
+    item.set("qp_caveat", or_null(queue.qp_caveat));
     add_known_mark(item, "peer_", if_set(queue.tos_peer));
     return item;
 }

@@ -90,6 +90,13 @@ std::string render(const Snapshot& snapshot) {
     add("", rule_table(snapshot));
     add("", controller_table(snapshot));
     add("Host queues (marks are TOS/DSCP)\n", queue_table(snapshot, false));
+    std::map<std::string, std::string> caveats;
+    for (const Queue& queue : snapshot.queues) {
+        if (!queue.qp_caveat.empty())
+            caveats[queue.device] = queue.qp_caveat;
+    }
+    for (const auto& [device, caveat] : caveats)
+        text += fmt::format("\nON QP is empty for {}: {}.\n", printable(device), caveat);
     return text;
 }
 

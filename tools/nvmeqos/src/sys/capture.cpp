@@ -99,18 +99,22 @@ Traffic read_capture(const std::string& file, const CaptureOptions& options, War
     return traffic;
 }
 
-Traffic capture_live(const std::string& interface, double seconds, bool promiscuous,
-                     const CaptureOptions& options, Warnings& warnings) {
-    const Pcap handle = open_interface(interface, promiscuous);
+Traffic capture_live(const LiveCapture& live, const CaptureOptions& options, Warnings& warnings) {
+    const std::string& interface = live.interface;
+    const Pcap handle = open_interface(interface, live.promiscuous);
     const Framing framing = framing_of(interface, handle.get());
     Traffic traffic;
     pollfd readable{.fd = pcap_get_selectable_fd(handle.get()), .events = POLLIN};
-    for (const double end = steady_seconds() + seconds;
+    if (live.first)
+        live.first();
+    for (const double end = steady_seconds() + live.seconds;
          traffic.roce < options.count && steady_seconds() < end;) {
+        errno = 0;
         const int result = read_frame(handle.get(), framing, options, traffic);
-        if (result < 0)
+        // On an RDMA device, libpcap calls it an error when no frame is waiting.
+        if (result < 0 && errno != EAGAIN)
             throw failure(interface, pcap_geterr(handle.get()));
-        if (result == 0)
+        if (result != 1)
             poll(&readable, 1, kPatienceMs);
     }
     pcap_stat counts{};
@@ -118,6 +122,18 @@ Traffic capture_live(const std::string& interface, double seconds, bool promiscu
         warnings.push_back(
             fmt::format("{}: {} frames came too fast to be looked at", interface, counts.ps_drop));
     return traffic;
+}
+
+Strings capture_sources() {
+    Message message{};
+    pcap_if_t* first = nullptr;
+    if (pcap_findalldevs(&first, message.data()) != 0)
+        throw failure("listing what can be captured on", message.data());
+    const Owned<pcap_if_t, pcap_freealldevs> owner(first);
+    Strings names;
+    for (const pcap_if_t* source = first; source != nullptr; source = source->next)
+        names.emplace_back(source->name);
+    return names;
 }
 
 }  // namespace nvmeqos

@@ -2,6 +2,8 @@
 // Reads frames with libpcap.
 #pragma once
 
+#include <functional>
+
 #include "model/verify.h"
 
 namespace nvmeqos {
@@ -14,7 +16,16 @@ struct CaptureOptions {
 
 // A pcap or pcapng file, or standard input for "-". What comes before any damage still counts.
 Traffic read_capture(const std::string& file, const CaptureOptions& options, Warnings& warnings);
-Traffic capture_live(const std::string& interface, double seconds, bool promiscuous,
-                     const CaptureOptions& options, Warnings& warnings);
+
+struct LiveCapture {
+    std::string interface;
+    double seconds = 0;
+    bool promiscuous = false;
+    std::function<void()> first;  // runs once the capture has begun, before the seconds count
+};
+
+Traffic capture_live(const LiveCapture& live, const CaptureOptions& options, Warnings& warnings);
+// What libpcap can capture on. Only some builds of it have RDMA devices among them.
+Strings capture_sources();
 
 }  // namespace nvmeqos

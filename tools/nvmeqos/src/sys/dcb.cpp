@@ -8,13 +8,17 @@
 #include <algorithm>
 #include <array>
 
+#include "model/drivers.h"
 #include "sys/libnl.h"
 #include "sys/network.h"
 
 namespace nvmeqos {
 namespace {
 
-static_assert(kTsaStrict == IEEE_8021QAZ_TSA_STRICT && kTsaEts == IEEE_8021QAZ_TSA_ETS);
+static_assert(kTsaStrict == IEEE_8021QAZ_TSA_STRICT && kTsaEts == IEEE_8021QAZ_TSA_ETS &&
+              kTsaVendor == IEEE_8021QAZ_TSA_VENDOR);
+
+constexpr uint8_t kChangedWithoutReset = 2;  // how ice reports some successes
 
 struct Reply {
     std::optional<ieee_ets> ets;
@@ -102,7 +106,7 @@ void change(const std::string& interface, const std::string& what, uint8_t comma
 
     Reply reply;
     check_nl(exchange(request, reply), object);
-    if (reply.status != 0)
+    if (reply.status != 0 && reply.status != kChangedWithoutReset)
         throw os_failure(object, static_cast<uint8_t>(-reply.status),
                          "the driver refused it; see `sudo dmesg`");
 }
@@ -116,14 +120,18 @@ void change_app(const std::string& interface, uint8_t command, int dscp, uint64_
 }
 
 Dcb decode(const Reply& reply) {
-    Dcb dcb{.firmware_managed = (reply.dcbx & DCB_CAP_DCBX_LLD_MANAGED) != 0 &&
-                                (reply.dcbx & DCB_CAP_DCBX_HOST) == 0};
+    // mlx5 never sets LLD_MANAGED: there the lack of HOST is the only sign.
+    Dcb dcb{.firmware_managed = (reply.dcbx & DCB_CAP_DCBX_HOST) == 0 &&
+                                ((reply.dcbx & DCB_CAP_DCBX_LLD_MANAGED) != 0 ||
+                                 (reply.dcbx != 0 && (reply.dcbx & DCB_CAP_DCBX_STATIC) == 0))};
     for (size_t i = 0; i < kPriorities; i++) {
         if (reply.ets) {
             dcb.traffic_classes = reply.ets->ets_cap != 0 ? reply.ets->ets_cap : kPriorities;
             dcb.settings[kPrioTc].push_back(reply.ets->prio_tc[i]);
             dcb.settings[kTcTsa].push_back(reply.ets->tc_tsa[i]);
-            dcb.settings[kTcBw].push_back(reply.ets->tc_tx_bw[i]);
+            // Older mlx5 reads a class that has no share as 100%, whatever was written.
+            const bool no_share = reply.ets->tc_tsa[i] != kTsaEts && reply.ets->tc_tx_bw[i] == 100;
+            dcb.settings[kTcBw].push_back(no_share ? 0 : reply.ets->tc_tx_bw[i]);
         }
         if (reply.pfc) {
             dcb.pfc_classes = reply.pfc->pfc_cap;
@@ -131,8 +139,11 @@ Dcb decode(const Reply& reply) {
         }
     }
     for (const dcb_app& app : reply.apps) {
-        if (app.selector != IEEE_8021QAZ_APP_SEL_DSCP)
+        if (app.selector != IEEE_8021QAZ_APP_SEL_DSCP) {
+            if (app.selector < IEEE_8021QAZ_APP_SEL_DSCP && app.priority < kPriorities)
+                dcb.claimed.emplace(app.priority, "the traffic of an entry in `dcb app show`");
             continue;
+        }
         Numbers& priorities = dcb.settings[key_of(kDscpPrio, app.protocol)];
         priorities.insert(std::lower_bound(priorities.begin(), priorities.end(), app.priority),
                           app.priority);
@@ -140,64 +151,96 @@ Dcb decode(const Reply& reply) {
     return dcb;
 }
 
-// Adds before it deletes, as a NIC whose table empties goes back to trusting the VLAN priority.
-// Some drivers drop the old entry by themselves, so it looks again in between.
-void write_priorities(const std::string& interface, int dscp, const Numbers& wanted) {
-    const auto now = [&] {
-        return setting(read_dcb(interface).value_or(Dcb()).settings, key_of(kDscpPrio, dscp));
-    };
-    const Numbers before = now();
-    for (const uint64_t priority : wanted) {
-        if (std::count(before.begin(), before.end(), priority) == 0)
-            change_app(interface, DCB_CMD_IEEE_SET, dscp, priority);
+Reply must_get(const std::string& interface) {
+    const auto reply = get(interface);
+    if (!reply)
+        throw failure(interface, "its driver has no DCB");
+    return *reply;
+}
+
+// Where the driver allows it, this adds before it deletes, as a NIC whose table empties goes back
+// to trusting the VLAN priority. Some drivers drop the old entry by themselves, so each step looks
+// again.
+void write_priorities(const std::string& interface, int dscp, const Numbers& wanted,
+                      bool delete_first) {
+    for (const bool deleting : {delete_first, !delete_first}) {
+        const Numbers now = setting(decode(must_get(interface)).settings, key_of(kDscpPrio, dscp));
+        const Numbers& others = deleting ? wanted : now;
+        for (const uint64_t priority : deleting ? now : wanted) {
+            if (std::count(others.begin(), others.end(), priority) == 0)
+                change_app(interface, deleting ? DCB_CMD_IEEE_DEL : DCB_CMD_IEEE_SET, dscp,
+                           priority);
+        }
     }
-    for (const uint64_t priority : now()) {
-        if (std::count(wanted.begin(), wanted.end(), priority) == 0)
-            change_app(interface, DCB_CMD_IEEE_DEL, dscp, priority);
+}
+
+// New entries go first, so that the table does not empty on the way.
+void write_entries(const std::string& interface, const NicSettings& wanted, bool delete_first) {
+    const auto changes = nic_changes(decode(must_get(interface)).settings, wanted);
+    for (const bool is_new : {true, false}) {
+        for (const auto& [key, from, to] : changes) {
+            if (const auto dscp = dscp_in(key, kDscpPrio); dscp && from.empty() == is_new)
+                write_priorities(interface, *dscp, to, delete_first);
+        }
     }
+}
+
+// What the settings leave out, such as `willing` and the PFC delay, goes back as it came.
+void write_ets(const std::string& interface, const NicSettings& wanted) {
+    const Reply reply = must_get(interface);
+    const NicSettings now = decode(reply).settings;
+    ieee_ets ets = reply.ets.value_or(ieee_ets());
+    bool differs = false;
+    for (const auto& [key, field] :
+         {std::pair(kPrioTc, ets.prio_tc), {kTcTsa, ets.tc_tsa}, {kTcBw, ets.tc_tx_bw}}) {
+        if (const Numbers values = setting(wanted, key); values.size() == kPriorities) {
+            differs = differs || values != setting(now, key);
+            std::copy(values.begin(), values.end(), field);
+        }
+    }
+    if (differs)
+        change(interface, "ETS", DCB_CMD_IEEE_SET, {DCB_ATTR_IEEE, DCB_ATTR_IEEE_ETS}, &ets,
+               sizeof(ets));
+}
+
+void write_pfc(const std::string& interface, const NicSettings& wanted) {
+    const Reply reply = must_get(interface);
+    const Numbers on = setting(wanted, kPrioPfc);
+    if (on.size() != kPriorities || on == setting(decode(reply).settings, kPrioPfc))
+        return;
+    ieee_pfc pfc = reply.pfc.value_or(ieee_pfc());
+    pfc.pfc_en = 0;
+    for (size_t i = 0; i < kPriorities; i++)
+        pfc.pfc_en |= on[i] << i;
+    change(interface, "PFC", DCB_CMD_IEEE_SET, {DCB_ATTR_IEEE, DCB_ATTR_IEEE_PFC}, &pfc,
+           sizeof(pfc));
 }
 
 }  // namespace
 
 std::optional<Dcb> read_dcb(const std::string& interface) {
     const auto reply = get(interface);
-    return reply ? std::optional(decode(*reply)) : std::nullopt;
+    if (!reply)
+        return std::nullopt;
+    Dcb dcb = decode(*reply);
+    dcb.driver = read_nic_driver(interface).name;
+    return dcb;
 }
 
 void write_dcb(const std::string& interface, const NicSettings& wanted) {
-    const auto reply = get(interface);
-    if (!reply)
-        throw failure(interface, "its driver has no DCB");
-    // What the settings leave out, such as `willing` and the PFC delay, goes back as it came.
-    std::optional<ieee_ets> ets;
-    std::optional<ieee_pfc> pfc;
-    const std::vector<NicChange> changes = nic_changes(decode(*reply).settings, wanted);
-    for (const auto& [key, from, to] : changes) {
-        if (to.size() != kPriorities || key.starts_with(kDscpPrio))
-            continue;
-        if (key == kPrioPfc) {
-            pfc = reply->pfc.value_or(ieee_pfc());
-            pfc->pfc_en = 0;
-            for (size_t i = 0; i < kPriorities; i++)
-                pfc->pfc_en |= to[i] << i;
-            continue;
-        }
-        ets = ets.value_or(reply->ets.value_or(ieee_ets()));
-        std::copy(to.begin(), to.end(),
-                  key == kPrioTc  ? ets->prio_tc
-                  : key == kTcTsa ? ets->tc_tsa
-                                  : ets->tc_tx_bw);
-    }
-    if (ets)
-        change(interface, "ETS", DCB_CMD_IEEE_SET, {DCB_ATTR_IEEE, DCB_ATTR_IEEE_ETS}, &*ets,
-               sizeof(*ets));
-    if (pfc)
-        change(interface, "PFC", DCB_CMD_IEEE_SET, {DCB_ATTR_IEEE, DCB_ATTR_IEEE_PFC}, &*pfc,
-               sizeof(*pfc));
-    for (const NicChange& entry : changes) {
-        if (const auto dscp = dscp_in(entry.key, kDscpPrio))
-            write_priorities(interface, *dscp, entry.to);
-    }
+    // Traffic should move to a priority only once that is ready, but on a driver whose entries
+    // reset the tables, the tables have to come last.
+    const bool resets =
+        driver_named(read_nic_driver(interface).name).dscp_table == DscpTable::FixesClasses;
+    if (resets)
+        write_entries(interface, wanted, true);
+    write_ets(interface, wanted);
+    write_pfc(interface, wanted);
+    // After a reset, ice brings back the ETS from before it with the next change to PFC.
+    if (resets)
+        write_ets(interface, wanted);
+    else
+        write_entries(interface, wanted, false);
 }
 
 }  // namespace nvmeqos

@@ -14,7 +14,9 @@
 #include <cstring>
 #include <map>
 
+#include "model/drivers.h"
 #include "sys/owned.h"
+#include "sys/rdma.h"
 
 namespace nvmeqos {
 namespace {
@@ -95,6 +97,10 @@ public:
     void join(const Address& group, bool ipoib) {
         if (id_->verbs->device->transport_type == IBV_TRANSPORT_IWARP)
             throw failure(name_, "iWARP has no multicast");
+        const std::string device = ibv_get_device_name(id_->verbs->device);
+        if (const Driver& driver = driver_named(read_rdma_driver(Fs(), device)); !driver.multicast)
+            throw failure(name_, device + " (" + driver.name + ") cannot join a multicast group",
+                          "connect by the target's address");
         if (!ipoib && group.v6)
             throw failure(name_, "RoCE needs an IPv4 group");
         if (!ipoib && rdma_get_local_addr(id_.get())->sa_family != AF_INET)

@@ -10,9 +10,18 @@ std::vector<Link> read_links();
 // The address that the routing table would send from. Sends nothing.
 std::optional<Address> source_address(const Address& peer);
 
+// Each is empty where the driver does not say.
+struct NicDriver {
+    std::string name, version, firmware;
+};
+
+NicDriver read_nic_driver(const std::string& interface);
+std::map<std::string, uint64_t> read_nic_statistics(const std::string& interface);
+
 // Nothing if the driver has no DCB.
 std::optional<Dcb> read_dcb(const std::string& interface);
-// Sets those of the DCB settings that differ.
+// Sets those of the DCB settings that differ. Some drivers reset one setting when another changes,
+// so `wanted` should have the tables that are to stay as well.
 void write_dcb(const std::string& interface, const NicSettings& wanted);
 
 struct Qdiscs {

@@ -19,13 +19,21 @@ constexpr const char* kRecords = "/run/nvmeqos";
 
 // By index: it survives a new name, and a new interface of the same name has another.
 // Each line is "key=numbers". Our HTB needs none, as it replaces only the kernel's own qdisc.
-std::string record_file(const Link& link) {
+std::string before_file(const Link& link) {
     return fmt::format("{}/nic-{}", kRecords, link.index);
 }
 
-NicSettings read_record(const Fs& fs, const Link& link) {
+std::string applied_file(const Link& link) {
+    return before_file(link) + ".applied";
+}
+
+bool is_table(const std::string& key) {
+    return contains(Strings{kPrioTc, kTcTsa, kTcBw, kPrioPfc}, key);
+}
+
+NicSettings read_settings(const Fs& fs, const std::string& file) {
     NicSettings record;
-    for (const std::string& line : split(fs.read_or(record_file(link)), "\n")) {
+    for (const std::string& line : split(fs.read_or(file), "\n")) {
         const size_t equals = line.find('=');
         const std::string key = line.substr(0, equals);
         bool sound = equals != std::string::npos;
@@ -34,15 +42,15 @@ NicSettings read_record(const Fs& fs, const Link& link) {
             value.push_back(to_unsigned(word).value_or(UINT64_MAX));
             sound = sound && value.back() <= UINT8_MAX;
         }
-        const bool table = contains(Strings{kPrioTc, kTcTsa, kTcBw, kPrioPfc}, key);
-        if (!sound || !(table ? value.size() == kPriorities : dscp_in(key, kDscpPrio).has_value()))
-            throw failure(fs.path(record_file(link)), "is damaged at " + quote(line),
+        if (!sound ||
+            !(is_table(key) ? value.size() == kPriorities : dscp_in(key, kDscpPrio).has_value()))
+            throw failure(fs.path(file), "is damaged at " + quote(line),
                           "remove it; the NIC's settings then stay as they are now");
     }
     return record;
 }
 
-void write_record(const Fs& fs, const Link& link, const NicSettings& record) {
+void write_settings(const Fs& fs, const std::string& file, const NicSettings& record) {
     std::string text;
     for (const auto& [key, value] : record) {
         text += key + "=";
@@ -50,35 +58,45 @@ void write_record(const Fs& fs, const Link& link, const NicSettings& record) {
             text += fmt::format(" {}", number);
         text += "\n";
     }
-    if (record.empty())
-        forget_nic(fs, link);
-    else
-        replace_user_file(fs.path(record_file(link)), text, false);
+    if (!record.empty())
+        replace_user_file(fs.path(file), text, false);
+    else if (fs.exists(file))
+        fs.unlink(file);
 }
 
-void write_nic(const Link& link, const std::vector<NicChange>& changes, Numbers NicChange::*side) {
+void write_record(const Fs& fs, const Link& link, const NicRecord& record) {
+    write_settings(fs, before_file(link), record.before);
+    write_settings(fs, applied_file(link), record.before.empty() ? NicSettings() : record.applied);
+}
+
+// Sets one side of the changes, and reads it back. A change to DCB must leave the rest of the
+// tables in `old` as they are.
+void write_nic(const Link& link, const NicSettings& old, const std::vector<NicChange>& changes,
+               Numbers NicChange::*side) {
     NicSettings dcb, htb;
     for (const NicChange& change : changes)
         (is_htb(change.key) ? htb : dcb)[change.key] = change.*side;
-    if (!dcb.empty())
+    if (!dcb.empty()) {
+        for (const auto& [key, value] : old) {
+            if (is_table(key))
+                dcb.emplace(key, value);
+        }
         write_dcb(link.name, dcb);
+    }
     if (!htb.empty()) {
-        htb.merge(read_qdiscs(link).settings);
-        write_htb(link, htb);
+        NicSettings whole = htb;
+        whole.merge(read_qdiscs(link).settings);
+        write_htb(link, whole);
     }
-}
-
-// The kernel reports success for a structure that the driver has no way to set.
-void confirm(const Link& link, const std::vector<NicChange>& changes) {
-    const NicSettings now = read_nic(link);
-    for (const NicChange& change : changes) {
-        if (setting(now, change.key) != change.to)
-            throw failure(link.name,
-                          fmt::format("{} was set to {}, and reads back as {}", change.key,
-                                      show_setting(change.key, change.to),
-                                      show_setting(change.key, setting(now, change.key))),
-                          "the driver lacks it, or an LLDP agent has set it back");
-    }
+    // The kernel reports success for a structure that the driver has no way to set. A class that
+    // was half made, which reads as the rate 0, cannot be put back as such.
+    if (side == &NicChange::to)
+        dcb.merge(htb);
+    for (const auto& [key, now, wanted] : nic_changes(read_nic(link), dcb))
+        throw failure(link.name,
+                      fmt::format("{} was set to {}, and reads back as {}", key,
+                                  show_setting(key, wanted), show_setting(key, now)),
+                      "the driver lacks it, or an LLDP agent has set it back");
 }
 
 }  // namespace
@@ -115,20 +133,23 @@ Fd lock_nics(const Fs& fs) {
 
 void change_nic(const Fs& fs, const Link& link, const std::vector<NicChange>& changes) {
     // Recorded first, so that a change that is killed half way can still be undone.
-    const NicSettings old_record = read_record(fs, link);
-    NicSettings record = old_record;
+    const Dcb old = read_dcb(link.name).value_or(Dcb());
+    const NicRecord old_record = read_nic_record(fs, link);
+    Warnings ignored;
+    NicRecord record{.before = plan_undo(old, old_record, ignored)};
     for (const NicChange& change : changes) {
         if (!is_htb(change.key))
-            record.emplace(change.key, change.from);
+            record.before.emplace(change.key, change.from);
     }
     write_record(fs, link, record);
     try {
-        write_nic(link, changes, &NicChange::to);
-        confirm(link, changes);
+        write_nic(link, old.settings, changes, &NicChange::to);
+        record.applied = read_dcb(link.name).value_or(Dcb()).settings;
+        write_record(fs, link, record);
     } catch (const Error& error) {
         std::string outcome = "the settings are as they were";
         try {
-            write_nic(link, changes, &NicChange::from);
+            write_nic(link, old.settings, changes, &NicChange::from);
             write_record(fs, link, old_record);
         } catch (const Error& second) {
             outcome = fmt::format("going back failed too ({}); try: nvmeqos nic undo {}",
@@ -138,16 +159,25 @@ void change_nic(const Fs& fs, const Link& link, const std::vector<NicChange>& ch
     }
 }
 
-NicSettings settings_before(const Fs& fs, const Link& link) {
-    NicSettings settings = read_record(fs, link);
-    for (const auto& [key, value] : read_qdiscs(link).settings)
-        settings[key] = {};
-    return settings;
+NicRecord read_nic_record(const Fs& fs, const Link& link) {
+    return {read_settings(fs, before_file(link)), read_settings(fs, applied_file(link))};
 }
 
 void forget_nic(const Fs& fs, const Link& link) {
-    if (fs.exists(record_file(link)))
-        fs.unlink(record_file(link));
+    write_record(fs, link, {});
+}
+
+bool lldpad_runs(const Fs& fs) {
+    for (const std::string& pid : fs.list("/proc")) {
+        // A process may end at any moment, so a failure to read is no error.
+        std::string name;
+        if (to_unsigned(pid))
+            read_to_end(Fd(open(fs.path("/proc/" + pid + "/comm").c_str(), O_RDONLY | O_CLOEXEC)),
+                        name, 64);
+        if (name == "lldpad\n")
+            return true;
+    }
+    return false;
 }
 
 }  // namespace nvmeqos

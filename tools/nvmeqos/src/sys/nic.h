@@ -2,7 +2,7 @@
 // Changes a NIC's settings as a whole, and remembers what they were.
 #pragma once
 
-#include "model/network.h"
+#include "model/dcb_plan.h"
 #include "sys/fd.h"
 #include "sys/fs.h"
 
@@ -18,8 +18,11 @@ Fd lock_nics(const Fs& fs);
 // Makes the changes and reads them back. If one fails, takes back the others and throws.
 void change_nic(const Fs& fs, const Link& link, const std::vector<NicChange>& changes);
 
-// What change_nic() has replaced since the last forget_nic(): the settings that undo it.
-NicSettings settings_before(const Fs& fs, const Link& link);
+// What change_nic() has done to DCB since the last forget_nic().
+NicRecord read_nic_record(const Fs& fs, const Link& link);
 void forget_nic(const Fs& fs, const Link& link);
+
+// Whether lldpad runs. It sets DCB on the interfaces that it manages, over anyone else's settings.
+bool lldpad_runs(const Fs& fs);
 
 }  // namespace nvmeqos

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "model/drivers.h"
+
 namespace nvmeqos {
 namespace {
 
@@ -13,8 +15,10 @@ std::string device_directory(const std::string& name) {
 RdmaPort read_port(const Fs& fs, const std::string& device, const std::string& number) {
     const std::string dir = fmt::format("{}/ports/{}/", device, number);
     const Strings state = split(fs.read_or(dir + "state"), ":");  // "4: ACTIVE"
-    RdmaPort port{.number = static_cast<int>(to_signed(number).value_or(0)),
-                  .state = state.empty() ? "" : lower(state.back())};
+    RdmaPort port{
+        .number = static_cast<int>(to_signed(number).value_or(0)),
+        .state = state.empty() ? "" : lower(state.back()),
+        .forced_class = fs.read_or(fmt::format("{}/tc/{}/traffic_class", device, number))};
     if (contains(fs.read_or(device + "/node_type"), "RNIC"))
         port.fabric = Fabric::Iwarp;
     else if (fs.read_or(dir + "link_layer") == "InfiniBand")
@@ -36,29 +40,30 @@ RdmaPort read_port(const Fs& fs, const std::string& device, const std::string& n
     return port;
 }
 
-std::string read_driver(const Fs& fs, const std::string& device) {
+}  // namespace
+
+std::string read_rdma_driver(const Fs& fs, const std::string& name) {
     constexpr std::string_view kKey = "DRIVER=";
-    for (const std::string& line : split(fs.read_or(device + "/device/uevent"), "\n")) {
+    const std::string dir = device_directory(name);
+    if (!fs.exists(dir + "/device") && fs.exists(dir + "/ports"))
+        return contains(fs.read_or(dir + "/node_type"), "RNIC") ? "siw" : "rxe";
+    for (const std::string& line : split(fs.read_or(dir + "/device/uevent"), "\n")) {
         if (line.starts_with(kKey))
             return line.substr(kKey.size());
     }
     return "";
 }
 
-}  // namespace
-
 std::vector<RdmaDevice> read_rdma_devices(const Fs& fs) {
     std::vector<RdmaDevice> devices;
     for (const std::string& name : fs.list(kRdmaDevices)) {
         const std::string dir = device_directory(name);
         RdmaDevice device{.name = name,
-                          .driver = read_driver(fs, dir),
+                          .driver = read_rdma_driver(fs, name),
                           .soft = !fs.exists(dir + "/device"),
                           .firmware = fs.read_or(dir + "/fw_ver")};
         for (const std::string& number : fs.list(dir + "/ports"))
             device.ports.push_back(read_port(fs, dir, number));
-        if (device.soft && !device.ports.empty())
-            device.driver = device.ports[0].fabric == Fabric::Iwarp ? "siw" : "rxe";
         devices.push_back(std::move(device));
     }
     return devices;
@@ -91,10 +96,17 @@ void read_default_tos(const Fs& fs, RdmaDevice& device) {
         fs.remove_directory(dir);
 }
 
-uint64_t count_rdma_packets(const Fs& fs, const RdmaDevice& device, const RdmaPort& port) {
-    const std::string dir =
-        fmt::format("{}/ports/{}/counters/", device_directory(device.name), port.number);
-    return fs.read_int(dir + "port_xmit_packets", 0) + fs.read_int(dir + "port_rcv_packets", 0);
+std::optional<uint64_t> count_sent_packets(const Fs& fs, const RdmaDevice& device,
+                                           const RdmaPort& port) {
+    const std::string dir = fmt::format("{}/ports/{}/", device_directory(device.name), port.number);
+    std::optional<uint64_t> total;
+    for (const std::string& file : driver_named(device.driver).sent) {
+        const auto count = to_unsigned(fs.read_or(dir + file));
+        if (!count)
+            return std::nullopt;
+        total = total.value_or(0) + *count;
+    }
+    return total;
 }
 
 }  // namespace nvmeqos

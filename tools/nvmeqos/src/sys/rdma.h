@@ -10,14 +10,17 @@ namespace nvmeqos {
 
 inline constexpr const char* kRdmaDevices = "/sys/class/infiniband";
 
+// As RdmaDevice::driver; empty if there is no such device.
+std::string read_rdma_driver(const Fs& fs, const std::string& name);
 // What sysfs tells: all but limits, MTUs, GIDs, tunnel offloads and default marks.
 std::vector<RdmaDevice> read_rdma_devices(const Fs& fs);
 // Refuses a name that no device has.
 RdmaDevice find_rdma_device(const std::vector<RdmaDevice>& devices, const std::string& name);
 // Fills in each RoCE port's default_tos. Needs root, and throws without.
 void read_default_tos(const Fs& fs, RdmaDevice& device);
-// How many packets the port's hardware has sent and received.
-uint64_t count_rdma_packets(const Fs& fs, const RdmaDevice& device, const RdmaPort& port);
+// The RDMA packets that the port has sent; nothing if its driver does not count them.
+std::optional<uint64_t> count_sent_packets(const Fs& fs, const RdmaDevice& device,
+                                           const RdmaPort& port);
 
 // Fills in limits, MTUs, GIDs and tunnel offloads from the running kernel, or else `error`.
 // With `trial`, creates and destroys one QP on a device that claims tunnel offloads.

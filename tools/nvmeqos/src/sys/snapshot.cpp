@@ -3,7 +3,9 @@
 
 #include <fmt/core.h>
 
+#include "model/drivers.h"
 #include "model/schema.h"
+#include "sys/rdma.h"
 
 namespace nvmeqos {
 namespace {
@@ -157,6 +159,21 @@ std::vector<Controller> read_controllers(const Fs& fs) {
     return controllers;
 }
 
+std::vector<Queue> read_queues(const Fs& fs) {
+    std::vector<Queue> queues = read_queues();
+    std::map<std::string, std::string> drivers;
+    for (Queue& queue : queues) {
+        if (!drivers.contains(queue.device))
+            drivers[queue.device] = read_rdma_driver(fs, queue.device);
+        const QpMark report =
+            read_qp_report(driver_named(drivers[queue.device]), queue.tos_asked, queue.tos_qp);
+        queue.tos_qp = report.mark;
+        queue.qp_caveat = report.caveat;
+        queue.qp_misread = report.misread;
+    }
+    return queues;
+}
+
 Snapshot read_snapshot(const Fs& fs) {
     return {.modules = read_modules(fs),
             .ports = read_ports(fs),
@@ -164,7 +181,7 @@ Snapshot read_snapshot(const Fs& fs) {
             .pools = read_pools(fs),
             .rules = read_rules(fs),
             .controllers = read_controllers(fs),
-            .queues = read_queues()};
+            .queues = read_queues(fs)};
 }
 
 void require_configfs(const Modules& modules) {

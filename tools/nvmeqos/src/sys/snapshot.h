@@ -15,6 +15,8 @@ std::vector<Rule> read_rules(const Fs& fs);
 std::vector<Controller> read_controllers(const Fs& fs);
 // From the running kernel over generic netlink, whatever the root: the target's, then the host's.
 std::vector<Queue> read_queues();
+// The same, with what each QP reports read as its driver means it.
+std::vector<Queue> read_queues(const Fs& fs);
 Snapshot read_snapshot(const Fs& fs);
 
 // Each throws an Error that says what is missing and what to run.

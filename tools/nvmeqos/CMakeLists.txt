@@ -45,6 +45,8 @@ set_source_files_properties(src/main.cpp PROPERTIES
   COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS NVMEQOS_VERSION="${PROJECT_VERSION}"
   SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(src/cmd/selftest.cpp PROPERTIES
+  COMPILE_DEFINITIONS NVMEQOS_VERSION="${PROJECT_VERSION}")
 
 find_package(GTest QUIET)
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*_test.cpp)

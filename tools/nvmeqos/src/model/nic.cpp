@@ -82,7 +82,8 @@ std::string show_setting(const std::string& key, const Numbers& value) {
 
 Numbers percentages(const Numbers& weights, uint64_t whole) {
     // Each point goes to whoever is furthest below their exact share.
-    const auto total = std::accumulate(weights.begin(), weights.end(), int64_t{0});
+    const auto total =
+        static_cast<int64_t>(std::accumulate(weights.begin(), weights.end(), uint64_t{0}));
     Numbers shares(weights.size(), 1);
     const auto owed = [&](size_t i) {
         return static_cast<int64_t>(weights[i] * whole) - static_cast<int64_t>(shares[i]) * total;

@@ -44,7 +44,7 @@ void expect_of_queue(Traffic& traffic, const Snapshot& state, const Queue& queue
     if (WireFlow* sent = find_flow(traffic, queue.local_addr, queue.peer_addr, queue.peer_qpn))
         expect(*sent, owner, mark);
     if (WireFlow* received = find_flow(traffic, queue.peer_addr, queue.local_addr, queue.qpn))
-        expect(*received, "host of " + owner, queue.tos_peer);
+        expect(*received, (queue.target ? "host of " : "target of ") + owner, queue.tos_peer);
 }
 
 bool is_address(const std::string& text, const Address& address) {

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+// Makes and removes the self-test's objects in the kernel. It changes no other.
+#pragma once
+
+#include "model/selftest.h"
+#include "sys/fd.h"
+#include "sys/fs.h"
+
+namespace nvmeqos {
+
+inline constexpr const char* kScratchDisk = "/dev/nvmeqos-selftest";
+
+// Keeps other self-tests of this side, "host" or "target", out while the result lives.
+Fd lock_selftest(const Fs& fs, const std::string& side);
+
+// Each `make` leaves what it has made if it throws. Each `remove` also finds what a self-test that
+// was killed has left.
+void make_scratch_disk(const Fs& fs);
+// Returns the port's id.
+int make_scratch_port(const Fs& fs, const Address& address, const std::string& service, Mark mark);
+void remove_scratch_target(const Fs& fs);
+
+// Returns the path of the tenant's disk.
+std::string make_scratch_controller(const Fs& fs, const Tenant& tenant, const Address& address,
+                                    const std::string& service, Mark mark);
+void remove_scratch_controllers(const Fs& fs);
+
+}  // namespace nvmeqos

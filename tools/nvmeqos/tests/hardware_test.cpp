@@ -43,6 +43,15 @@ TEST(Plan, TwoHundredHosts) {
     EXPECT_EQ(need(plan_target(demand, platform), "mrs"), 200U * (32 + 16 * 128));
 }
 
+TEST(Plan, AHostOnMlx5HasFourKeysForEachCommand) {
+    Platform platform{.limits = {{"max_mr", 8000}}, .cpus = 16};
+    EXPECT_TRUE(plan_host({.queues = 16}, platform).fits());
+    add_driver(platform, "mlx5_core");
+    const SidePlan host = plan_host({.queues = 16}, platform);
+    EXPECT_EQ(need(host, "memory_keys"), 31U + 16 * 127 * 4 + 17);
+    EXPECT_FALSE(host.fits());
+}
+
 TEST(Plan, AnSrqsMemoryDoesNotGrowWithHosts) {
     const Platform platform{.cpus = 4};
     const SidePlan shared = plan_target({.hosts = 200, .queues = 16, .srq_size = 1024}, platform);

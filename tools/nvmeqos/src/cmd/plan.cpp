@@ -52,9 +52,10 @@ Demand read_demand(const Args& args, const Platform& platform) {
     if (demand.queues + demand.poll_queues > kMostQueues)
         throw bad_input("--queues and --poll-queues",
                         fmt::format("nvmet grants a controller {} I/O queues in all", kMostQueues));
-    if (demand.depth > kUsualDepth && (demand.pi || kernel_version(args) < 6009)) {
+    const bool pi = demand.pi || platform.host_pi;
+    if (demand.depth > kUsualDepth && (pi || kernel_version(args) < 6009)) {
         warn(fmt::format("--depth: {} a queue has at most {} entries; planning for that",
-                         demand.pi ? "with T10-PI" : "before Linux 6.9", kUsualDepth));
+                         pi ? "on a device with T10-PI" : "before Linux 6.9", kUsualDepth));
         demand.depth = kUsualDepth;
     }
     return demand;
@@ -97,11 +98,14 @@ Platform read_platform(const Args& args, const std::optional<RdmaDevice>& device
     if (device) {
         platform.limits = device->limits;
         platform.limits["memory"] = sysconf(_SC_PHYS_PAGES) * uint64_t{platform.page_size};
-        platform.cq_spare_entry = device->driver != "siw";
-        platform.read_mrs |= device->driver.starts_with("mlx5");
         for (const RdmaPort& port : device->ports)
             platform.read_mrs |= port.fabric == Fabric::Iwarp;
     }
+    const std::string driver = lower(args.get("--driver", device ? device->driver : ""));
+    if (args.has("--driver") && !contains(planned_drivers(), driver))
+        throw bad_input("--driver", quote(driver) + " is not a driver that plan knows",
+                        suggest(driver, planned_drivers()));
+    add_driver(platform, driver);
     for (const std::string& setting : args.all("--limit"))
         override_limit(platform.limits, setting);
     return platform;
@@ -215,6 +219,7 @@ Command plan() {
              {"--srq-size", "N", "The target has use_srq set, with this srq_size"},
              {"--pi", "", "The devices offload T10 protection information"},
              {"--device", "NAME", "The RDMA device of both sides, or none (default: the first)"},
+             {"--driver", "NAME", "The RDMA driver, such as mlx5 (default: the device's)"},
              {"--limit", "NAME=N", "Replace a limit that `devices` lists, or memory", false, true},
              {"--read-mrs", "", "The device uses MRs for RDMA READs, as iWARP and mlx5 do"},
              {"--cpus", "N", "CPUs of each machine (default: this one's)"},

@@ -2,6 +2,7 @@
 #include "model/plan.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <climits>
 
@@ -15,9 +16,37 @@ constexpr uint64_t kUsualSges = 30;          // assumed without a device
 constexpr uint64_t kWqeBytes = 64, kSgeBytes = 16, kCqeBytes = 64;
 constexpr uint64_t kMrBytes = NQ_MAX_PAGES * sizeof(uint64_t);
 
+// From each driver's source in Linux 6.12.
+struct DriverSizing {
+    const char* name;
+    const char* pci_driver;
+    bool read_mrs = false, key_per_pd = false, cq_spare_entry = true;
+    unsigned keys_per_pi_mr = 0;  // 0 without T10-PI offload
+    unsigned mr_pages = NQ_MAX_PAGES;
+};
+
+constexpr std::array kDriverSizings{
+    DriverSizing{.name = "mlx5",
+                 .pci_driver = "mlx5_core",
+                 .read_mrs = true,
+                 .key_per_pd = true,
+                 .keys_per_pi_mr = 3},
+    DriverSizing{.name = "bnxt_re", .pci_driver = "bnxt_en"},
+    DriverSizing{.name = "irdma", .pci_driver = "ice"},
+    DriverSizing{.name = "hns", .pci_driver = "hns3", .key_per_pd = true},
+    DriverSizing{.name = "qedr", .pci_driver = "qede"},
+    DriverSizing{.name = "cxgb4", .pci_driver = "cxgb4", .read_mrs = true, .mr_pages = 128},
+    DriverSizing{.name = "rxe", .pci_driver = "rxe", .key_per_pd = true},
+    DriverSizing{.name = "siw",
+                 .pci_driver = "siw",
+                 .read_mrs = true,
+                 .key_per_pd = true,
+                 .cq_spare_entry = false},
+};
+
 // What one side has on its device in all.
 struct Totals {
-    uint64_t qps = 0, pds = 0, mrs = 0, cqs = 0, srqs = 0, vectors = 0;
+    uint64_t qps = 0, pds = 0, mrs = 0, pi_mrs = 0, cqs = 0, srqs = 0, vectors = 0;
     uint64_t srq_entries = 0, capsule_bytes = 0, driver_bytes = 0;
 };
 
@@ -35,7 +64,8 @@ nq_device_caps caps_of(const Platform& platform) {
     return {.max_qp_wr = static_cast<unsigned>(limit_or(platform, "max_qp_wr", UINT_MAX)),
             .max_send_sge = static_cast<unsigned>(sges),
             .max_read_sge = static_cast<unsigned>(limit_or(platform, "max_sge_rd", sges)),
-            .max_mr_pages = static_cast<unsigned>(limit_or(platform, "max_mr_pages", NQ_MAX_PAGES)),
+            .max_mr_pages =
+                static_cast<unsigned>(limit_or(platform, "max_mr_pages", platform.mr_pages)),
             .page_size = platform.page_size,
             .reads_need_mrs = false,
             .reads_prefer_mrs = platform.read_mrs};
@@ -61,6 +91,7 @@ void add_queues(Totals& totals, uint64_t count, const nq_queue_size& size) {
     totals.qps += count;
     totals.pds += size.receives != 0 ? count : 0;  // or else it uses its SRQ's
     totals.mrs += count * size.mrs;
+    totals.pi_mrs += count * size.pi_mrs;
     totals.capsule_bytes += count * size.buffer_bytes;
     totals.driver_bytes +=
         count * (ring_bytes(size.send_wrs, kWqeBytes + size.send_sges * kSgeBytes) +
@@ -102,6 +133,10 @@ void list_needs(SidePlan& plan, const Totals& totals, const Platform& platform) 
     add("qps", "QPs", totals.qps, "max_qp");
     add("pds", "PDs", totals.pds, "max_pd");
     add("mrs", "MRs", totals.mrs, "max_mr");
+    add("memory_keys", "memory keys",
+        totals.mrs + totals.pi_mrs * (platform.keys_per_pi_mr - 1) +
+            (platform.key_per_pd ? totals.pds : 0),
+        "max_mr");
     add("cqs", "CQs, at most", totals.cqs, "max_cq");
     if (totals.srqs != 0) {
         add("srqs", "SRQs", totals.srqs, "max_srq");
@@ -122,6 +157,27 @@ void list_needs(SidePlan& plan, const Totals& totals, const Platform& platform) 
 }
 
 }  // namespace
+
+Strings planned_drivers() {
+    Strings names;
+    for (const DriverSizing& known : kDriverSizings)
+        names.emplace_back(known.name);
+    return names;
+}
+
+void add_driver(Platform& platform, const std::string& driver) {
+    for (const DriverSizing& known : kDriverSizings) {
+        // mlx5's subfunctions are bound to "mlx5_core.sf".
+        if (driver != known.name && !driver.starts_with(known.pci_driver))
+            continue;
+        platform.read_mrs |= known.read_mrs;
+        platform.key_per_pd = known.key_per_pd;
+        platform.cq_spare_entry = known.cq_spare_entry;
+        platform.host_pi = known.keys_per_pi_mr != 0;
+        platform.keys_per_pi_mr = std::max(known.keys_per_pi_mr, 1U);
+        platform.mr_pages = known.mr_pages;
+    }
+}
 
 bool SidePlan::fits() const {
     return std::all_of(needs.begin(), needs.end(), [](const Need& need) { return need.fits(); });
@@ -160,8 +216,8 @@ SidePlan plan_host(const Demand& demand, const Platform& platform) {
     const uint64_t queues = demand.queues + demand.poll_queues;
     SidePlan plan;
     nq_size_host_queue(&caps, NQ_ADMIN_DEPTH, false, &plan.admin_queue);
-    nq_size_host_queue(&caps, demand.depth + (platform.host_spare_tag ? 1 : 0), demand.pi,
-                       &plan.io_queue);
+    nq_size_host_queue(&caps, demand.depth + (platform.host_spare_tag ? 1 : 0),
+                       demand.pi || platform.host_pi, &plan.io_queue);
 
     Totals totals{.vectors = std::min(demand.queues, pool_vectors(platform))};
     add_queues(totals, demand.controllers, plan.admin_queue);

@@ -25,7 +25,16 @@ struct Platform {
     bool read_mrs = false;        // RDMA READs use MRs, as on iWARP and mlx5
     bool cq_spare_entry = true;   // a CQ's ring has one entry that cannot be used; not on siw
     bool host_spare_tag = false;  // before Linux 6.2 a host's queue has one more tag
+    bool host_pi = false;         // a host readies its queues for T10-PI whenever it could
+    bool key_per_pd = false;      // the kernel makes each PD a key for local access
+    unsigned keys_per_pi_mr = 1;
+    unsigned mr_pages = NQ_MAX_PAGES;  // unless "max_mr_pages" is among the limits
 };
+
+// The drivers whose ways `plan` knows, by the names of their RDMA modules.
+Strings planned_drivers();
+// Adds what libibverbs does not report. `driver` may also be that of the device's PCI function.
+void add_driver(Platform& platform, const std::string& driver);
 
 struct Need {
     std::string key;  // in JSON

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What blk-mq and the NVMe core call to submit, poll and time out commands. */
+#include <linux/ioprio.h>
+#include <linux/module.h>
+
 #include "host.h"
 
 /* The queue's link if it takes commands. It does until the RCU section ends. */
@@ -22,6 +25,23 @@ static blk_status_t nqh_refuse(struct nqh_ctrl *ctrl, struct request *rq)
 	return nvme_fail_nonready_command(&ctrl->nvme, rq);
 }
 
+static bool ionice_hints = true;
+module_param(ionice_hints, bool, 0644);
+MODULE_PARM_DESC(ionice_hints,
+		 "Send a request's I/O priority class as its Access Latency hint (default: yes)");
+
+/* The core sets other bits of that dword, and a passthrough command is left as it is. */
+static void nqh_set_latency_hint(struct request *rq, struct nvme_command *cmd)
+{
+	unsigned int class = IOPRIO_PRIO_CLASS(req_get_ioprio(rq));
+
+	if (likely(class != IOPRIO_CLASS_RT && class != IOPRIO_CLASS_IDLE) ||
+	    (req_op(rq) != REQ_OP_READ && req_op(rq) != REQ_OP_WRITE) || !READ_ONCE(ionice_hints))
+		return;
+	cmd->rw.dsmgmt |= cpu_to_le32(class == IOPRIO_CLASS_RT ? NVME_RW_DSM_LATENCY_LOW :
+								 NVME_RW_DSM_LATENCY_IDLE);
+}
+
 static blk_status_t nqh_submit(struct nqh_link *link, struct request *rq)
 {
 	struct nvme_ctrl *nvme = &link->ctrl->nvme;
@@ -37,6 +57,7 @@ static blk_status_t nqh_submit(struct nqh_link *link, struct request *rq)
 	if (unlikely(status))
 		return status;
 
+	nqh_set_latency_hint(rq, nvme_req(rq)->cmd);
 	err = nqh_io_stage(link, rq->tag, nvme_req(rq)->cmd, rq);
 	if (likely(!err))
 		return BLK_STS_OK;

@@ -40,11 +40,10 @@ static inline int nq_config_line(const char *page, size_t len, char *line, size_
 }
 
 /* The top directory, which is named after the module. */
-static inline void nq_config_root_init(struct configfs_subsystem *root)
+static inline void nq_config_root_init(struct configfs_subsystem *root,
+				       const struct config_item_type *type)
 {
-	static const struct config_item_type type = { .ct_owner = THIS_MODULE };
-
-	config_group_init_type_name(&root->su_group, KBUILD_MODNAME, &type);
+	config_group_init_type_name(&root->su_group, KBUILD_MODNAME, type);
 	mutex_init(&root->su_mutex);
 }
 

@@ -199,7 +199,9 @@ static struct config_group rules_group;
 
 int nqh_rules_init(void)
 {
-	nq_config_root_init(&root);
+	static const struct config_item_type root_type = { .ct_owner = THIS_MODULE };
+
+	nq_config_root_init(&root, &root_type);
 	config_group_init_type_name(&rules_group, "rules", &rules_type);
 	configfs_add_default_group(&rules_group, &root.su_group);
 	return configfs_register_subsystem(&root);

@@ -9,7 +9,7 @@
 refuses() { expect_failure "$1" set_attributes "$QOS_TARGET/classes/$2" "$3"; }
 
 settings() {
-	local dir=$QOS_TARGET/classes/a
+	local dir=$QOS_TARGET/classes/a name
 	set_class a
 	expect_equal defaults "$(cat "$dir"/{dscp,weight,max_iops,max_bps,max_read_bps,max_write_bps} | xargs)" \
 		'-1 100 0 0 0 0'
@@ -24,6 +24,19 @@ settings() {
 	refuses 'File exists' b dscp=26
 	refuses 'Invalid argument' default dscp=1
 	expect_equal "what is left" "$(cat "$dir"/{dscp,weight,max_bps} | xargs)" '26 10000 18446744073709551615'
+
+	refuses 'out of range' a weight=-1
+	refuses 'out of range' a burst_seconds=3601
+	refuses 'out of range' a ionice=2
+	refuses 'Invalid argument' a per=queue
+	for name in "0@$NQN" "01@$NQN" "4294967295@$NQN" "@$NQN" 1@ "$NQN"; do
+		expect_failure 'Invalid argument' mkdir "$dir/namespaces/$name"
+	done
+	expect_failure 'Invalid argument' mkdir "$QOS_TARGET/classes/default/subsystems/$NQN"
+	mkdir "$QOS_TARGET"/pools/{p,q} "$QOS_TARGET/pools/p/disks/sda"
+	expect_failure 'File exists' mkdir "$QOS_TARGET/pools/q/disks/sda"
+	expect_failure 'out of range' set_attributes "$QOS_TARGET/pools/p" write_cost=0
+	rmdir "$QOS_TARGET/pools/p/disks/sda" "$QOS_TARGET"/pools/{p,q}
 
 	mkdir "$dir/hosts/$HOST_NQN"
 	expect_failure 'File exists' mkdir "$QOS_TARGET/classes/b/hosts/$HOST_NQN"
@@ -53,7 +66,13 @@ membership() {
 	set_class named
 	mkdir "$QOS_TARGET/classes/named/hosts/$HOST_NQN"
 	lands_in named "$disk"
-	rmdir "$QOS_TARGET"/classes/*/hosts/*
+	set_class whole
+	mkdir "$QOS_TARGET/classes/whole/subsystems/$NQN"
+	lands_in whole "$disk"
+	set_class one
+	mkdir "$QOS_TARGET/classes/one/namespaces/"{1,2}"@$NQN"
+	lands_in one "$disk"
+	rmdir "$QOS_TARGET"/classes/*/*/*/
 	lands_in marked "$disk"
 
 	set_port_qos 1 tos=32
@@ -115,6 +134,41 @@ queue_changes_class() {
 	expect_equal "writes left to the old class" "$(counter a write_ios) $(counter a queued)" '1 0'
 }
 
+# It never falls back to its mark, whose class would let it go.
+volume_moves() {
+	local member=namespaces/1@$NQN
+	disk=$(attach "traddr=$HOST_IP")
+	set_class a
+	set_class b max_write_bps=1
+	mkdir "$QOS_TARGET/classes/b/$member"
+	write_block "$disk" 1000
+	rmdir "$QOS_TARGET/classes/b/$member"
+	mkdir "$QOS_TARGET/classes/a/$member"
+	choke a "$disk"
+	write_block "$disk" 0 &
+	writer=$!
+	await_counter a queued -eq 1
+
+	expect_failure 'File exists' mkdir "$QOS_TARGET/classes/b/$member"
+	echo 1 >"$QOS_TARGET/classes/a/$member/leaving"
+	mkdir "$QOS_TARGET/classes/b/$member"
+	rmdir "$QOS_TARGET/classes/a/$member"
+	await_counter b queued -eq 1
+	set_class b max_write_bps=0
+	wait "$writer"
+}
+
+host_disconnected() {
+	hold_a_write
+	expect_failure 'No such file' set_attributes "$QOS_TARGET" disconnect=nqn.2014-08.org.example:other
+	set_attributes "$QOS_TARGET" "disconnect=$HOST_NQN"
+	await_counter a dropped_ios -eq 1
+	# The host is back, and its tenant's debt has waited for it.
+	await_counter a queued -eq 1
+	set_class a max_write_bps=0
+	wait "$writer"
+}
+
 controller_reset() {
 	hold_a_write
 	echo 1 >"/sys/block/${disk##*/}/device/reset_controller"
@@ -148,7 +202,7 @@ write_protected() {
 	protect 0
 }
 
-# Both classes wait at the disk's gate, in the capsule and out of it, while weights change.
+# Both classes wait for the disk, in the capsule and out of it, while weights change.
 sharing_keeps_data() {
 	local one two fio
 	make_subsystem "$NQN-slow" "$(make_disk slow irqmode=2 completion_nsec=100000000 hw_queue_depth=2)"
@@ -259,11 +313,13 @@ VM_CPUS=1 VM_APPEND=nvme_core.multipath=N
 boot host
 on host start
 run_case "bad settings are refused and change nothing" on host settings
-run_case "a queue's class follows its host and mark, live" on host membership
+run_case "a command's class follows its volume, host and mark, live" on host membership
 run_case "a class counts its commands" on host counters
 run_case "reads, admin commands and keep-alives pass a held write" on host others_pass_a_held_write
 run_case "held commands move on when their class is removed" on host class_removed
 run_case "held commands follow their queue to another class" on host queue_changes_class
+run_case "a volume moves to another class in one step" on host volume_moves
+run_case "a host is disconnected, and reconnecting earns it nothing" on host host_disconnected
 run_case "held commands are dropped with their connection" on host controller_reset
 run_case "held commands fail retryably when their namespace is disabled" on host held_write_fails_after toggle_namespace
 run_case "a held write does not land once its namespace is write-protected" on host write_protected

@@ -11,7 +11,7 @@ set_class() {
 
 remove_classes() {
 	local path
-	for path in "$QOS_TARGET"/classes/*/hosts/* "$QOS_TARGET"/classes/*; do
+	for path in "$QOS_TARGET"/classes/*/*/*/ "$QOS_TARGET"/classes/*; do
 		[[ $path == */default ]] || remove_directories "$path"
 	done
 	set_class default weight=100 max_iops=0 max_bps=0 max_read_bps=0 max_write_bps=0

@@ -45,7 +45,8 @@ letters_on_disk() {
 # sees the neighbour change, so the host gives the path up at once.
 cut_first_path() { ip neigh replace "$TARGET_IP" lladdr 52:54:00:00:00:99 dev eth0; }
 
-has_dropped() { [[ $(tc -s qdisc show dev eth0) =~ dropped\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= BLOCKS)); }
+# One question serves all the writes, so there is one answer to lose.
+has_dropped() { [[ $(tc -s qdisc show dev eth0) =~ dropped\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 1)); }
 
 run_up_debt() { write_block "$(</tmp/disk)" 1000; }
 

@@ -3,7 +3,7 @@
 #include <kunit/test.h>
 
 #include "../../kmod/host/marks.h"
-#include "../../kmod/target/policy.h"
+#include "../../kmod/target/rdma/policy.h"
 
 #define UNSET	NQ_TOS_UNSET
 

@@ -2,7 +2,7 @@
 /* The target's parsers of CM private data and of data pointers. */
 #include <kunit/test.h>
 
-#include "../../kmod/target/proto.c"
+#include "../../kmod/target/rdma/proto.c"
 
 /* SGL identifiers, as the bytes on the wire. */
 #define IN_CAPSULE		0x01

@@ -50,7 +50,7 @@ clear_target() {
 	for path in "$NVMET"/ports/*/subsystems/* "$NVMET"/subsystems/*/allowed_hosts/*; do
 		if [[ -L $path ]]; then rm "$path"; fi
 	done
-	for path in "$NVMET"/ports/*/ana_groups/* "$QOS_TARGET"/classes/*/hosts/* "$QOS_TARGET"/classes/*; do
+	for path in "$NVMET"/ports/*/ana_groups/* "$QOS_TARGET"/{classes,pools}/*/*/*/ "$QOS_TARGET"/{classes,pools}/*; do
 		[[ $path == */ana_groups/1 || $path == */classes/default ]] || remove_directories "$path"
 	done
 	remove_directories "$NVMET"/ports/*/referrals/* "$NVMET"/ports/* "$NVMET"/subsystems/*/namespaces/* \

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tree of fair.h. A step costs the logarithm of the siblings that wait, at each level. */
+#include <linux/bits.h>
+#include <linux/math64.h>
+#include <linux/minmax.h>
+
+#include "fair.h"
+
+/* Keeps cost over weight exact to a part in 10,000 for a cost of 512 and any weight. */
+#define NQOS_TAG_SHIFT	18
+
+/* More than any command is charged, and so than a tag can be ahead, besides its credit. */
+#define NQOS_MOST_LEAD	BIT_ULL(34)
+
+static bool nqos_tag_before(u64 a, u64 b)
+{
+	return (s64)(a - b) < 0;
+}
+
+static struct nqos_node *to_node(const struct rb_node *sibling)
+{
+	return rb_entry(sibling, struct nqos_node, sibling);
+}
+
+static bool nqos_sibling_before(struct rb_node *a, const struct rb_node *b)
+{
+	return nqos_tag_before(to_node(a)->tag, to_node(b)->tag);
+}
+
+static u64 nqos_tag_span(const struct nqos_node *node, u64 cost)
+{
+	return div_u64(cost << NQOS_TAG_SHIFT, node->weight);
+}
+
+static void nqos_fair_set_tag(struct nqos_node *node, u64 tag, u32 waiting)
+{
+	if (node->waiting)
+		rb_erase_cached(&node->sibling, &node->parent->backlog);
+	node->tag = tag;
+	node->waiting = waiting;
+	if (waiting)
+		rb_add_cached(&node->sibling, &node->parent->backlog, nqos_sibling_before);
+}
+
+/* A new node starts as one does that has been idle: see nqos_fair_add(). */
+void nqos_fair_init(struct nqos_node *node, struct nqos_node *parent, u32 weight, u64 credit)
+{
+	*node = (struct nqos_node) { .parent = parent, .weight = weight };
+	INIT_LIST_HEAD(&node->tickets);
+	if (parent)
+		node->tag = parent->vtime - nqos_tag_span(node, credit);
+}
+
+/* For a node with nothing waiting or in flight. */
+void nqos_fair_exit(struct nqos_node *node)
+{
+	if (node->parent->filler == node)
+		node->parent->filler = NULL;
+}
+
+/* What the node has had in advance is paid back at the new weight. */
+void nqos_fair_set_weight(struct nqos_node *node, u32 weight)
+{
+	u64 vtime = node->parent->vtime;
+	u64 lead = max_t(s64, node->tag - vtime, 0);
+
+	if (weight == node->weight)
+		return;
+	nqos_fair_set_tag(node, vtime + mul_u64_u64_div_u64(lead, node->weight, weight),
+			  node->waiting);
+	node->weight = weight;
+}
+
+/*
+ * A node that had nothing waiting keeps a claim to at most @credit. That makes
+ * up for the time that its commands spent in flight and at their host.
+ */
+void nqos_fair_add(struct nqos_ticket *ticket, u64 credit)
+{
+	struct nqos_node *node = ticket->leaf;
+
+	list_add_tail(&ticket->entry, &node->tickets);
+	for (; node->parent; node = node->parent) {
+		u64 earliest;
+
+		if (node->waiting) {
+			node->waiting++;
+			continue;
+		}
+		earliest = node->parent->vtime - nqos_tag_span(node, credit);
+		/* One that has been idle for terabytes has wrapped, and only looks far ahead. */
+		if (node->tag - earliest > nqos_tag_span(node, 2 * credit + NQOS_MOST_LEAD))
+			node->tag = earliest;
+		nqos_fair_set_tag(node, node->tag, 1);
+	}
+	node->waiting++;
+}
+
+/* The command that is next among those in or below @node, or NULL. */
+struct nqos_ticket *nqos_fair_first(struct nqos_node *node)
+{
+	struct rb_node *first;
+
+	while ((first = rb_first_cached(&node->backlog)))
+		node = to_node(first);
+	return list_first_entry_or_null(&node->tickets, struct nqos_ticket, entry);
+}
+
+/* Takes a command out, and charges it as far as no tag gets @most_lead ahead. */
+static void nqos_fair_charge(struct nqos_ticket *ticket, u64 cost, u64 most_lead)
+{
+	struct nqos_node *node = ticket->leaf;
+
+	list_del(&ticket->entry);
+	for (; node->parent; node = node->parent) {
+		s64 room = node->parent->vtime + nqos_tag_span(node, most_lead) - node->tag;
+
+		room = clamp_t(s64, room, 0, nqos_tag_span(node, cost));
+		nqos_fair_set_tag(node, node->tag + room, node->waiting - 1);
+	}
+	node->waiting--;
+}
+
+void nqos_fair_remove(struct nqos_ticket *ticket)
+{
+	nqos_fair_charge(ticket, 0, 0);
+}
+
+/* Lets the command go that nqos_fair_first() of the root has named. */
+void nqos_fair_take(struct nqos_ticket *ticket)
+{
+	struct nqos_node *node = ticket->leaf;
+
+	list_del(&ticket->entry);
+	for (; node->parent; node = node->parent) {
+		if (nqos_tag_before(node->parent->vtime, node->tag))
+			node->parent->vtime = node->tag;
+		nqos_fair_set_tag(node, node->tag + nqos_tag_span(node, ticket->cost),
+				  node->waiting - 1);
+	}
+	node->waiting--;
+}
+
+/*
+ * Lets a command go before its tenant's turn. It counts towards the tenant's
+ * share, but a debt beyond @credit is forgiven: it might never be paid.
+ */
+void nqos_fair_take_early(struct nqos_ticket *ticket, u64 credit)
+{
+	for (struct nqos_node *node = ticket->leaf; node->parent; node = node->parent) {
+		struct nqos_node *parent = node->parent;
+
+		/* Inside the tenant, it may well be in its turn. */
+		if (parent->parent && rb_first_cached(&parent->backlog) == &node->sibling &&
+		    nqos_tag_before(parent->vtime, node->tag))
+			parent->vtime = node->tag;
+	}
+	nqos_fair_charge(ticket, ticket->cost, credit + ticket->cost);
+}
+
+/* The command is in flight. A node with a cost of @filling in flight fills the window. */
+void nqos_fair_count(struct nqos_ticket *ticket, u64 filling, u64 now)
+{
+	for (struct nqos_node *node = ticket->leaf; node; node = node->parent) {
+		node->inflight++;
+		node->inflight_cost += ticket->cost;
+		if (node->parent && node->inflight_cost >= filling) {
+			node->parent->filler = node;
+			node->parent->filled_at = now;
+		}
+	}
+}
+
+void nqos_fair_uncount(struct nqos_ticket *ticket)
+{
+	for (struct nqos_node *node = ticket->leaf; node; node = node->parent) {
+		node->inflight--;
+		node->inflight_cost -= ticket->cost;
+	}
+}
+
+/* Whether @leaf, or a node above it, is below its share with at most @most commands in flight. */
+bool nqos_fair_is_behind(const struct nqos_node *leaf, u32 most)
+{
+	for (const struct nqos_node *node = leaf; node->parent; node = node->parent)
+		if (node->inflight <= most && nqos_tag_before(node->tag, node->parent->vtime))
+			return true;
+	return false;
+}
+
+/*
+ * When a node last filled the window that would go before @leaf if it had a
+ * command waiting. 0 if there is no such node.
+ */
+u64 nqos_fair_filled_at(const struct nqos_node *leaf)
+{
+	u64 latest = 0;
+
+	for (const struct nqos_node *node = leaf; node->parent; node = node->parent) {
+		const struct nqos_node *filler = node->parent->filler;
+
+		if (filler && nqos_tag_before(filler->tag, node->tag))
+			latest = max(latest, node->parent->filled_at);
+	}
+	return latest;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds the scheduler's objects by name or by owner, and counts their users. */
+#ifndef NVMEQOS_QOS_INDEX_H
+#define NVMEQOS_QOS_INDEX_H
+
+#include "qos.h"
+
+/*
+ * Protects the index, its counts of users, and all configuration against other
+ * writers. It nests inside a queue's lock and outside a stage's. A command takes
+ * it only as its queue's first to a volume, or as the first after a change.
+ */
+extern struct mutex nqos_lock;
+
+/* Grows with each change that can give a command another class, tenant or pool. */
+extern unsigned long nqos_generation;
+
+enum nqos_kind {
+	NQOS_LISTED_HOST,
+	NQOS_LISTED_SUBSYSTEM,
+	NQOS_LISTED_NAMESPACE,
+	NQOS_LISTED_DISK,
+	NQOS_DISK_POOL,
+	NQOS_LINK,
+	NQOS_TENANT,
+	NQOS_FLOW,
+	NQOS_BRANCH,
+};
+
+/* A kind leaves the fields that it does not need at 0. */
+struct nqos_key {
+	enum nqos_kind kind;
+	u32 id;
+	const void *owner;
+	const void *subject;
+	const char *name;
+	const char *subsysnqn;
+};
+
+struct nqos_entry {
+	struct hlist_node hash;
+	struct nqos_key key;		/* its strings live as long as the entry */
+	unsigned int users;
+};
+
+/*
+ * A directory that puts a host, subsystem or namespace in a class, or a disk in a
+ * pool. Another of the same name may replace it only while it is @leaving.
+ */
+struct nqos_listing {
+	struct nqos_entry entry;
+	void *owner;			/* the class or pool; NULL once it is replaced */
+	bool leaving;
+	char name[NQOS_NQN_SIZE];
+};
+
+struct nqos_entry *nqos_index_find(const struct nqos_key *key);
+void nqos_index_add(struct nqos_entry *entry, const struct nqos_key *key);
+void nqos_index_remove(struct nqos_entry *entry);
+void nqos_config_changed(void);
+
+void *nqos_listed_in(enum nqos_kind kind, const char *name, u32 id);
+int nqos_listing_add(struct nqos_listing *listing, void *owner, enum nqos_kind kind,
+		     const char *name, u32 id);
+void nqos_listing_remove(struct nqos_listing *listing);
+
+#endif /* NVMEQOS_QOS_INDEX_H */

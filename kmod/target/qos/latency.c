@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Moves the cap of latency.h. */
+#include <linux/minmax.h>
+#include <linux/time64.h>
+
+#include "class.h"
+#include "latency.h"
+
+#define NQOS_CAP_STEP		6	/* a miss takes this part off */
+#define NQOS_HITS_PER_MISS	200
+
+/* A tenant that has gone, or has become busy, holds nobody back after this. */
+#define NQOS_CAP_LASTS_NS	(2 * NSEC_PER_SEC)
+
+/* For each command that leaves the window, having been served. */
+void nqos_cap_update(struct nqos_latency_cap *cap, const struct nqos_window *window,
+		     const struct nqos_ticket *ticket, u64 now)
+{
+	u64 least;
+
+	if (!ticket->light)
+		cap->latency = (7 * cap->latency + now - min(now, ticket->since)) / 8;
+
+	if (!ticket->behind || !nqos_setting(ticket->class, NQOS_LATENCY_US)) {
+		if (now > cap->used_at + NQOS_CAP_LASTS_NS)
+			cap->cost = 0;
+		return;
+	}
+	cap->used_at = now;
+
+	/* While the window is still growing, the pool's throughput is not known. */
+	if (ticket->cmd->responded && ticket->cmd->late && (cap->cost || window->has_plateau)) {
+		cap->cost = cap->cost ?: window->size.cost;
+		cap->cost -= div_u64(cap->cost, NQOS_CAP_STEP);
+	} else if (cap->cost) {
+		cap->cost += div_u64(cap->cost, NQOS_CAP_STEP * NQOS_HITS_PER_MISS) + 1;
+	} else {
+		return;
+	}
+
+	/* By Little's law, this much keeps half the throughput that the whole window gave. */
+	least = mul_u64_u64_div_u64(window->rate, cap->latency, 2 * NSEC_PER_SEC) + 1;
+	cap->cost = max(cap->cost, least);
+	if (cap->cost >= window->size.cost)
+		cap->cost = 0;
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each ceiling is a stage of its own, so a command waits only behind those that
+ * the same ceiling applies to: one on writes holds up no read.
+ */
+#include <linux/math64.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/time64.h>
+
+#include "limit.h"
+
+/* What an idle tenant saves up without a burst, and so how late a timer may be at no loss. */
+#define NQOS_SAVED_NS		(50 * NSEC_PER_MSEC)
+
+/* At high rates, one timer interrupt lets many commands go. */
+#define NQOS_TIMER_MIN_NS	(100 * NSEC_PER_USEC)
+
+/* What @cmd takes from the ceiling, which does not apply if that is 0. */
+u64 nqos_ceiling_charge(enum nqos_setting setting, const struct nqos_cmd *cmd)
+{
+	if (setting == NQOS_MAX_IOPS)
+		return 1;
+	if (setting == NQOS_MAX_READ_BPS && cmd->direction != NQOS_TO_HOST)
+		return 0;
+	if (setting == NQOS_MAX_WRITE_BPS && cmd->direction != NQOS_FROM_HOST)
+		return 0;
+	return cmd->bytes;
+}
+
+static void nqos_bucket_take(struct nqos_bucket *bucket, u64 amount, u64 rate, s64 full_at)
+{
+	/* The cap keeps the sum from overflowing, and is no limit to anyone. */
+	rate = min_t(u64, rate, S64_MAX);
+	/* What is left over from a higher rate would be a long wait at this one. */
+	if (bucket->remainder >= rate)
+		bucket->remainder = 0;
+	bucket->opens = max(bucket->opens, full_at) +
+			div64_u64_rem(amount * NSEC_PER_SEC + bucket->remainder, rate,
+				      &bucket->remainder);
+}
+
+static u64 nqos_burst_rate(const struct nqos_ceiling *ceiling)
+{
+	if (ceiling->setting == NQOS_MAX_IOPS)
+		return nqos_setting(ceiling->class, NQOS_BURST_IOPS);
+	if (ceiling->setting == NQOS_MAX_BPS)
+		return nqos_setting(ceiling->class, NQOS_BURST_BPS);
+	return 0;
+}
+
+static void nqos_ceiling_take(struct nqos_ceiling *ceiling, u64 amount, u64 rate, u64 now)
+{
+	u64 burst = nqos_burst_rate(ceiling);
+	s64 full_at = now - NQOS_SAVED_NS;
+
+	if (burst > rate) {
+		u64 lasts = nqos_setting(ceiling->class, NQOS_BURST_SECONDS) * NSEC_PER_SEC;
+
+		nqos_bucket_take(&ceiling->peak, amount, burst, full_at);
+		/* Credit for a million times the ceiling would take years to earn. */
+		if (div64_u64(burst, rate) >= SZ_1M)
+			burst = rate * SZ_1M;
+		full_at -= mul_u64_u64_div_u64(lasts, burst - rate, rate);
+	}
+	nqos_bucket_take(&ceiling->sustained, amount, rate, full_at);
+}
+
+/* A new rate forgives what was owed at the old one. Credit is earned from @since on. */
+static void nqos_ceiling_reset(struct nqos_ceiling *ceiling, u64 set_at, u64 since)
+{
+	ceiling->set_at = set_at;
+	ceiling->sustained = (struct nqos_bucket) { .opens = since - NQOS_SAVED_NS };
+	ceiling->peak = ceiling->sustained;
+}
+
+static u64 nqos_ceiling_release(struct nqos_stage *stage, struct list_head *released, u64 now)
+{
+	struct nqos_ceiling *ceiling = container_of(stage, struct nqos_ceiling, stage);
+	/* Pairs with nqos_class_set(): the rate is no older than this. */
+	u64 set_at = smp_load_acquire(&ceiling->class->ceiling_set_at[ceiling->setting]);
+	u64 rate = nqos_setting(ceiling->class, ceiling->setting);
+
+	if (set_at != ceiling->set_at)
+		nqos_ceiling_reset(ceiling, set_at, set_at);
+
+	/* A flow's commands may be away for as long as the tenant can save up. */
+	stage->credit = min_t(u64, div_u64(rate, NSEC_PER_SEC / NQOS_SAVED_NS) + 1, U32_MAX);
+
+	for (int count = 0; stage->root.waiting; count++) {
+		s64 opens = max(ceiling->sustained.opens, ceiling->peak.opens);
+		struct nqos_ticket *ticket;
+
+		if (rate && opens > (s64)now)
+			return max_t(u64, opens, now + NQOS_TIMER_MIN_NS);
+		if (count == NQOS_RELEASE_BATCH)
+			return now;
+
+		ticket = nqos_fair_first(&stage->root);
+		nqos_fair_take(ticket);
+		if (rate)
+			nqos_ceiling_take(ceiling, ticket->cost, rate, now);
+		WRITE_ONCE(ticket->stage, NULL);
+		list_add_tail(&ticket->entry, released);
+	}
+	return U64_MAX;
+}
+
+static const struct nqos_stage_ops ceiling_ops = {
+	.release	= nqos_ceiling_release,
+};
+
+struct nqos_ceiling *nqos_ceiling_new(const struct nqos_class *class, enum nqos_setting setting)
+{
+	struct nqos_ceiling *ceiling = kzalloc(sizeof(*ceiling), GFP_NOIO);
+	u64 set_at = class->ceiling_set_at[setting];
+
+	if (!ceiling)
+		return NULL;
+	nqos_stage_init(&ceiling->stage, &ceiling_ops);
+	ceiling->class = class;
+	ceiling->setting = setting;
+	nqos_ceiling_reset(ceiling, set_at, max(set_at, class->tenant_freed_at));
+	return ceiling;
+}
+
+void nqos_ceiling_free(struct nqos_ceiling *ceiling)
+{
+	if (ceiling)
+		nqos_stage_exit(&ceiling->stage);
+	kfree(ceiling);
+}

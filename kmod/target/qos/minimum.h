@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The minimums of the tenants in one pool, under its lock.
+ *
+ * A tenant with a minimum is due again when its last command has been paid for
+ * at that rate, and the one that has been due longest goes ahead of the weights.
+ * If the pool cannot keep up, the clock slows down for all of them alike, which
+ * shrinks their minimums in proportion.
+ */
+#ifndef NVMEQOS_QOS_MINIMUM_H
+#define NVMEQOS_QOS_MINIMUM_H
+
+#include "stage.h"
+
+struct nqos_minimums {
+	struct rb_root_cached tenants;	/* those with commands waiting, by when they are due */
+	u64 lost_ns;			/* how far the clock is behind real time */
+};
+
+void nqos_minimums_add(struct nqos_minimums *minimums, struct nqos_ticket *ticket, u64 now);
+void nqos_minimums_left(struct nqos_minimums *minimums, struct nqos_ticket *ticket);
+struct nqos_ticket *nqos_minimums_first(struct nqos_minimums *minimums, u64 now, u64 *due);
+void nqos_minimums_charge(struct nqos_minimums *minimums, struct nqos_ticket *ticket, u64 now);
+
+#endif /* NVMEQOS_QOS_MINIMUM_H */

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a round's samples say, and how two rounds compare. */
+#include <linux/minmax.h>
+#include <linux/sizes.h>
+#include <linux/time64.h>
+
+#include "round.h"
+
+/* Rounds whose commands differ in size by more than this have measured different work. */
+#define NQOS_ALIKE	1250
+
+/* A rate that keeps this much of itself has not fallen by more than chance. */
+#define NQOS_SAME_RATE	850
+
+static u64 nqos_weight(u64 cost)
+{
+	return min_t(u64, cost / SZ_4K, 1024) + 1;
+}
+
+void nqos_round_add(struct nqos_round *round, u64 cost, struct nqos_load load, u64 inflight_cost)
+{
+	round->load.cost += load.cost;
+	round->load.commands += load.commands;
+	round->weight += nqos_weight(cost);
+	round->weighted_inflight += nqos_weight(cost) * inflight_cost;
+	round->count++;
+	round->pending++;
+}
+
+void nqos_round_end(struct nqos_round *round, u64 cost, u64 latency_ns, bool served)
+{
+	u64 latency = div_u64(latency_ns, NSEC_PER_USEC) + 1;
+
+	round->latency += latency;
+	round->squares += latency * latency;
+	round->weighted_latency += nqos_weight(cost) * latency;
+	round->spoilt |= !served;
+	round->pending--;
+}
+
+/* The mean latency of the commands in flight at any time, in which quick ones hardly count. */
+static u64 nqos_slow_latency(const struct nqos_round *round)
+{
+	return div64_u64(round->squares, round->latency);
+}
+
+/* The standard error of the mean latency so far, over that mean. */
+u64 nqos_round_noise(const struct nqos_round *round)
+{
+	u32 ended = round->count - round->pending;
+	u64 spread;
+
+	if (ended < 2)
+		return NQOS_ONE;
+	spread = div64_u64(mul_u64_u64_div_u64(round->squares, NQOS_ONE * NQOS_ONE, round->latency),
+			   round->latency);
+	return int_sqrt64(spread - min_t(u64, spread, NQOS_ONE * NQOS_ONE / ended));
+}
+
+/* Cost a second. */
+u64 nqos_round_rate(const struct nqos_round *round)
+{
+	return mul_u64_u64_div_u64(round->weighted_inflight, USEC_PER_SEC,
+				   round->weighted_latency) + 1;
+}
+
+u64 nqos_round_mean_cost(const struct nqos_round *round)
+{
+	return mul_u64_u64_div_u64(round->load.cost, NQOS_ONE, round->load.commands);
+}
+
+/* How much more was in flight. */
+u64 nqos_round_growth(const struct nqos_round *more, const struct nqos_round *less)
+{
+	return nqos_ratio(div64_u64(more->weighted_inflight, more->weight),
+			  div64_u64(less->weighted_inflight, less->weight));
+}
+
+bool nqos_rounds_are_alike(const struct nqos_round *a, const struct nqos_round *b)
+{
+	u64 x = nqos_round_mean_cost(a), y = nqos_round_mean_cost(b);
+
+	return nqos_ratio(max(x, y), min(x, y)) < NQOS_ALIKE;
+}
+
+/*
+ * The throughput with more in flight, over that with less. With @doubt_gain, what
+ * is within the noise counts against a gain.
+ */
+u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less, bool doubt_gain)
+{
+	s64 gain = nqos_ratio(nqos_round_rate(more), nqos_round_rate(less));
+	s64 noise = nqos_round_noise(more) + nqos_round_noise(less);
+	u64 growth = nqos_round_growth(more, less), in_commands;
+
+	/*
+	 * Behind a cache, chance decides how many quick commands a round has. The
+	 * slow ones say more exactly how busy the media is, so go by those as far
+	 * as the noise allows. Less so towards a gain: a device that meters by the
+	 * tick has slow commands too, and by those it looks never to be busy.
+	 */
+	if (nqos_slow_latency(more) * more->count > 2 * more->latency) {
+		s64 slow = div64_u64(growth * nqos_slow_latency(less), nqos_slow_latency(more));
+
+		gain = clamp_t(s64, slow, gain - noise * 3 / 2,
+			       gain + (doubt_gain ? noise / 5 : noise * 7 / 10));
+	}
+	gain = clamp_t(s64, gain, 1, growth);
+
+	/*
+	 * If as many commands were served and only their size changed, the device
+	 * is limited by commands, and the larger window has only favoured large ones.
+	 */
+	in_commands = div64_u64(gain * nqos_round_mean_cost(less), nqos_round_mean_cost(more));
+	if (!nqos_rounds_are_alike(more, less) && in_commands > NQOS_SAME_RATE)
+		return min_t(u64, gain, in_commands);
+	return gain;
+}

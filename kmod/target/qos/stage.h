@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A stage is a place where commands can wait: one ceiling of one tenant, a pool,
+ * or one direction of a link. They wait in a fair tree, and the kind of stage
+ * decides when the first may go.
+ */
+#ifndef NVMEQOS_QOS_STAGE_H
+#define NVMEQOS_QOS_STAGE_H
+
+#include <linux/hrtimer.h>
+#include <linux/spinlock.h>
+
+#include "fair.h"
+#include "index.h"
+
+/* The most commands that are let go under one hold of a stage's lock. */
+#define NQOS_RELEASE_BATCH	(2 * NQOS_BATCH)
+
+/**
+ * struct nqos_stage_ops - a kind of stage. All are called under its lock.
+ * @waits: optional; a command has been added, or its class's settings may have changed
+ * @release: moves the commands that may go to a list, and returns when to ask
+ *	     again if nothing else happens, or U64_MAX
+ */
+struct nqos_stage_ops {
+	void (*waits)(struct nqos_stage *stage, struct nqos_ticket *ticket, u64 now);
+	u64 (*release)(struct nqos_stage *stage, struct list_head *released, u64 now);
+};
+
+struct nqos_stage {
+	/*
+	 * Protects the stage, what it is part of, its tree and its tickets. It is
+	 * taken with softirqs off, and never together with another stage's.
+	 */
+	spinlock_t lock;
+	const struct nqos_stage_ops *ops;
+	struct nqos_node root;
+	u64 credit;			/* see nqos_fair_add() */
+	u64 lockings;
+	struct hrtimer timer;
+	u64 timer_due;			/* U64_MAX while it is not set */
+};
+
+/* A node of a stage's tree, which lives while bindings lead through it. */
+struct nqos_branch {
+	struct nqos_node node;
+	struct nqos_entry entry;
+	struct nqos_stage *stage;
+
+	/* For a tenant, in a pool: see minimum.h. */
+	struct rb_node minimum_node;
+	s64 minimum_due[2];
+	bool has_minimum;
+};
+
+static inline struct nqos_branch *to_branch(const struct nqos_node *node)
+{
+	return container_of(node, struct nqos_branch, node);
+}
+
+/* In a pool or a link, the tenants are the children of the root. */
+static inline struct nqos_branch *nqos_tenant_branch(const struct nqos_ticket *ticket)
+{
+	struct nqos_node *node = ticket->leaf;
+
+	while (node->parent->parent)
+		node = node->parent;
+	return to_branch(node);
+}
+
+/* These need nqos_lock. */
+void nqos_stage_init(struct nqos_stage *stage, const struct nqos_stage_ops *ops);
+void nqos_stage_exit(struct nqos_stage *stage);
+struct nqos_node *nqos_branch_get(struct nqos_stage *stage, struct nqos_node *parent,
+				  const void *subject, u32 weight);
+void nqos_branch_put(struct nqos_node *node);
+
+void nqos_stage_lock(struct nqos_stage *stage);
+void nqos_stage_run(struct nqos_stage *stage, struct list_head *released, u64 now);
+void nqos_stage_unlock(struct nqos_stage *stage, struct list_head *released);
+u32 nqos_stage_pass(struct nqos_stage *stage, struct nqos_ticket **tickets, u32 which, u64 now);
+void nqos_ticket_end_wait(struct nqos_ticket *ticket, u64 now);
+
+#endif /* NVMEQOS_QOS_STAGE_H */

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rounds that size a window. window.h has the model. */
+#include <linux/minmax.h>
+#include <linux/sizes.h>
+#include <linux/time64.h>
+
+#include "window.h"
+
+#define ONE		NQOS_ONE
+
+/* What a probe may lose. This keeps flash within about 5% of its best. */
+#define PROBE_LOSS	10
+
+/* A change of a quarter, in latency, throughput or load, is more than chance. */
+#define CHANGE		1250
+
+/*
+ * A round spans two ticks of a device that meters by 20 ms, and then goes on until
+ * its noise is about the loss to be seen. At its longest, a probe below the knee
+ * costs less than 5% of a second.
+ */
+#define ROUND_MIN_NS	(40 * NSEC_PER_MSEC)
+#define ROUND_MAX_NS	(120 * NSEC_PER_MSEC)
+#define ROUND_NOISE	20
+#define ROUND_SAMPLES	12
+
+/* A search tells a doubling from no gain at all, so it can do with rough rounds. */
+#define SEARCH_NOISE	200
+
+/* Longer than the pauses of a tenant that works in bursts. */
+#define UNUSED_NS	(2 * NSEC_PER_SEC)
+
+/* Commands that go together share locks and doorbells. A batch fits if it is this quick. */
+#define BATCH_COMMANDS	32
+#define BATCH_NS	NSEC_PER_MSEC
+
+/* One command of this cost keeps a device busy during most of a round trip. */
+#define LARGE_COST	SZ_256K
+
+static struct nqos_load nqos_load_scale(struct nqos_load load, u64 ratio)
+{
+	return (struct nqos_load) {
+		nqos_scale(load.cost, ratio), nqos_scale(load.commands, ratio)
+	};
+}
+
+/* The fewest commands in a window. A probe then has two small ones, or one large one. */
+static u64 nqos_window_floor(const struct nqos_window *window)
+{
+	u64 batch = nqos_ratio(div_u64(window->rate, NSEC_PER_SEC / BATCH_NS), window->mean_cost);
+
+	return clamp_t(u64, batch, (window->mean_cost < LARGE_COST ? 2 : 1) * ONE + ONE / 10,
+		       BATCH_COMMANDS * ONE);
+}
+
+static void nqos_window_begin(struct nqos_window *window, u64 ratio, enum nqos_window_phase phase)
+{
+	struct nqos_load size = nqos_load_scale(window->size, ratio);
+	u64 floor = nqos_window_floor(window);
+
+	window->size.cost = max(size.cost, nqos_scale(window->mean_cost, floor));
+	window->size.commands = max(size.commands, floor);
+	window->limit = window->size;
+	window->phase = phase;
+	window->sampling = true;
+	window->full = (struct nqos_round) {};
+	window->probe = (struct nqos_round) {};
+}
+
+static void nqos_window_cap(struct nqos_window *window, struct nqos_load most)
+{
+	window->size.cost = min(window->size.cost, most.cost);
+	window->size.commands = min(window->size.commands, most.commands);
+}
+
+void nqos_window_init(struct nqos_window *window)
+{
+	*window = (struct nqos_window) { .size = { SZ_32K, 4 * ONE } };
+	nqos_window_begin(window, ONE, NQOS_SEARCH);
+}
+
+/* Takes in a round at the whole window. */
+static void nqos_window_learn(struct nqos_window *window)
+{
+	const struct nqos_round *full = &window->full;
+	struct nqos_load mean = {
+		div_u64(full->load.cost, full->count), div_u64(full->load.commands, full->count)
+	};
+	u64 rate = nqos_round_rate(full);
+
+	if (nqos_ratio(max(rate, window->rate), min(rate, window->rate)) >
+	    CHANGE + 2 * nqos_round_noise(full))
+		window->rest_until = 0;
+	window->rate = rate;
+	window->mean_cost = nqos_round_mean_cost(full);
+	nqos_window_cap(window, nqos_load_scale(mean, CHANGE));
+}
+
+/* Whether more in flight has paid, with latency growing by less than @rise. */
+static bool nqos_found_no_queue(const struct nqos_round *more, const struct nqos_round *less,
+				u64 gain, u64 rise)
+{
+	return gain > ONE + SEARCH_NOISE && nqos_ratio(nqos_round_growth(more, less), gain) < rise;
+}
+
+static void nqos_window_searched(struct nqos_window *window)
+{
+	const struct nqos_round *full = &window->full, previous = window->previous;
+	u64 noise = min_t(u64, nqos_round_noise(&previous), SEARCH_NOISE), gain;
+
+	window->previous = *full;
+	window->size.cost = max(window->size.cost, window->mean_cost);
+	window->streak = 0;
+	window->has_plateau = false;
+	if (!previous.count) {
+		nqos_window_begin(window, 2 * ONE, NQOS_SEARCH);
+		return;
+	}
+
+	gain = nqos_round_gain(full, &previous, window->shortfall);
+	if (!nqos_rounds_are_alike(full, &previous))
+		nqos_window_begin(window, ONE, NQOS_FULL);
+	else if (nqos_found_no_queue(full, &previous, gain, CHANGE + noise))
+		nqos_window_begin(window, 2 * ONE, NQOS_SEARCH);
+	else	/* The knee is the previous size times the gain. */
+		nqos_window_begin(window, nqos_ratio(max_t(u64, gain, ONE) / 2, NQOS_PROBE_SIZE),
+				  NQOS_FULL);
+}
+
+/* Steps in the same direction double, unless one command more is already a large step. */
+static u64 nqos_window_step_up(struct nqos_window *window, u64 loss, u64 now)
+{
+	u64 noise = nqos_round_noise(&window->probe);
+
+	/* It has just gone below the knee. Keep the cost of such probes near PROBE_LOSS. */
+	if (window->streak < 0 && noise < 3 * ROUND_NOISE)
+		window->rest_until = now + min_t(u64, (now - window->started) * loss / PROBE_LOSS,
+						 UNUSED_NS);
+
+	if (window->size.commands < 3 * ONE || loss < noise)
+		window->streak = 1;
+	else
+		window->streak = clamp_t(int, window->streak + 1, 1, 4);
+	return ONE + min_t(u64, loss << (window->streak - 1), ONE / 2);
+}
+
+/* While someone is short of their share, it hurries. It never goes below what it has tried. */
+static u64 nqos_window_step_down(struct nqos_window *window, u64 margin)
+{
+	window->has_plateau = true;
+	window->streak = clamp_t(int, window->streak - 1, -5, -1);
+	margin <<= -window->streak - 1 + (window->shortfall ? 3 : 0);
+	return ONE - min_t(u64, margin, window->shortfall ? ONE - NQOS_PROBE_SIZE : ONE / 5);
+}
+
+static void nqos_window_probed(struct nqos_window *window, u64 now)
+{
+	const struct nqos_round *full = &window->full, *probe = &window->probe;
+	u64 gain = nqos_round_gain(full, probe, window->shortfall);
+	bool no_queue = window->streak >= 0 &&
+			nqos_found_no_queue(full, probe, gain, ONE + ONE / 10);
+	u64 ratio;
+
+	if (gain > ONE + PROBE_LOSS)
+		ratio = nqos_window_step_up(window, gain - ONE - PROBE_LOSS, now);
+	else
+		ratio = nqos_window_step_down(window, ONE + PROBE_LOSS - gain);
+
+	window->latency_us = div_u64(probe->latency, probe->count);
+	window->previous = *full;
+	window->shortfall = false;
+	nqos_window_begin(window, ratio, no_queue ? NQOS_SEARCH : NQOS_FULL);
+}
+
+/* All samples of the phase have ended. */
+static void nqos_window_conclude(struct nqos_window *window, u64 now)
+{
+	if (window->full.spoilt || window->probe.spoilt) {
+		nqos_window_begin(window, ONE,
+				  window->phase == NQOS_SEARCH ? NQOS_SEARCH : NQOS_FULL);
+		return;
+	}
+
+	nqos_window_learn(window);
+	if (window->phase == NQOS_SEARCH)
+		nqos_window_searched(window);
+	else if (window->phase == NQOS_PROBE)
+		nqos_window_probed(window, now);
+	else
+		nqos_window_begin(window, ONE, NQOS_FULL);
+}
+
+static struct nqos_round *nqos_window_round(struct nqos_window *window)
+{
+	return window->phase == NQOS_PROBE ? &window->probe : &window->full;
+}
+
+/* A command larger than the window runs the same at any size, and must not decide a round. */
+static u64 nqos_sample_cost(const struct nqos_window *window, const struct nqos_ticket *ticket)
+{
+	return min(ticket->cost, window->size.cost);
+}
+
+/*
+ * @ticket has just gone, with @inflight_cost on the device. It is a sample if the
+ * window is @limited, or so nearly that a probe would be.
+ */
+void nqos_window_sample(struct nqos_window *window, struct nqos_ticket *ticket,
+			u64 inflight_cost, bool limited, u64 now)
+{
+	struct nqos_round *round = nqos_window_round(window);
+
+	if (!window->sampling ||
+	    (!limited && window->load.cost < nqos_scale(window->limit.cost, NQOS_PROBE_SIZE)))
+		return;
+
+	if (!round->count)
+		window->started = now;
+	nqos_round_add(round, nqos_sample_cost(window, ticket), window->load, inflight_cost);
+	ticket->round = round;
+}
+
+/* @served: it was answered, so its latency says something. */
+void nqos_window_sample_done(struct nqos_window *window, struct nqos_ticket *ticket, bool served,
+			     u64 now)
+{
+	if (ticket->round)
+		nqos_round_end(ticket->round, nqos_sample_cost(window, ticket),
+			       now - min(now, ticket->since), served);
+	ticket->round = NULL;
+}
+
+/* A search looks for a far larger effect than a probe, and is in a hurry. */
+static bool nqos_round_is_complete(struct nqos_window *window, u64 now)
+{
+	const struct nqos_round *round = nqos_window_round(window);
+	unsigned int haste = window->phase == NQOS_SEARCH ? 2 : 1;
+	u64 age = now - min(now, window->started);
+
+	/* The window has to turn over twice. */
+	if (round->count < 2 || age * haste < ROUND_MIN_NS ||
+	    (u64)round->count * round->count * ONE * haste < 2 * round->load.commands)
+		return false;
+	if (age >= ROUND_MAX_NS)
+		return true;
+	if (window->phase == NQOS_SEARCH)
+		return round->count >= 4 && nqos_round_noise(round) <= SEARCH_NOISE;
+	return round->count >= ROUND_SAMPLES && nqos_round_noise(round) <= ROUND_NOISE;
+}
+
+/* A window that is never full cannot be measured, so it comes down to what is used. */
+static void nqos_window_track_use(struct nqos_window *window, bool limited, u64 now)
+{
+	window->peak.cost = max(window->peak.cost, window->load.cost);
+	window->peak.commands = max(window->peak.commands, window->load.commands);
+	if (!limited) {
+		if (now < window->limited_at + UNUSED_NS ||
+		    window->full.pending || window->probe.pending)
+			return;
+		if (window->rate) {
+			nqos_window_cap(window, window->peak);
+			nqos_window_begin(window, ONE, NQOS_FULL);
+		}
+	}
+	window->limited_at = now;
+	window->peak = (struct nqos_load) {};
+}
+
+/* After each release of commands. @limited: some are left waiting. */
+void nqos_window_update(struct nqos_window *window, bool limited, u64 now)
+{
+	nqos_window_track_use(window, limited, now);
+
+	if (window->sampling && nqos_round_is_complete(window, now)) {
+		if (window->phase == NQOS_FULL && now >= window->rest_until) {
+			window->phase = NQOS_PROBE;
+			window->limit = nqos_load_scale(window->size, NQOS_PROBE_SIZE);
+			return;
+		}
+		window->sampling = false;
+		window->limit = window->size;
+	}
+	if (!window->sampling && !window->full.pending && !window->probe.pending)
+		nqos_window_conclude(window, now);
+}

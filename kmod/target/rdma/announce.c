@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Announcements. A port only ever leaves a note for one work item, which does
+ * all the joining, sending and leaving. So nvmet's configuration lock, which
+ * every Connect command needs, is never held while a device or an SA takes its
+ * time. An announcer knows nothing of its port, and outlives it to say goodbye.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/inet.h>
+#include <linux/random.h>
+#include <linux/wait_bit.h>
+
+#include "target.h"
+#include "announce.h"
+#include "../../common/announce.h"
+#include "../../common/mcast.h"
+
+#define NQT_ANNOUNCE_PERIOD	(5 * HZ)
+#define NQT_ANNOUNCE_JITTER	(HZ / 2)	/* either way */
+#define NQT_ANNOUNCE_LIFETIME	17		/* seconds: two in a row may be lost */
+#define NQT_ANNOUNCE_POLL	(HZ / 50)	/* for the end of a send */
+
+static_assert(sizeof(struct nvmeqos_announcement) == 32);
+
+static const u8 wire_policies[] = {
+	[NQT_TOS_OVERRIDE]	= NVMEQOS_ANNOUNCE_OVERRIDE,
+	[NQT_TOS_FALLBACK]	= NVMEQOS_ANNOUNCE_FALLBACK,
+	[NQT_TOS_REQUIRE]	= NVMEQOS_ANNOUNCE_REQUIRE,
+};
+
+/* What the port wants. Once it has set @withdrawn, the work frees the announcer. */
+struct nqt_announce_note {
+	struct nqt_port_marks marks;
+	bool withdrawn;
+};
+
+/* One address in one group. A change to either makes a new announcer. */
+struct nqt_announcer {
+	struct list_head entry;
+	u16 portid;
+	struct sockaddr_storage address;
+	struct nqt_announce_note wanted;
+
+	/* The rest is the work's alone. */
+	struct nq_mcast mcast;
+	struct nqt_announce_note sent;
+	unsigned long due;		/* of the next announcement */
+	bool started;
+	const char *logged;		/* the last problem, or all_is_well */
+};
+
+/* Protects the list of arrivals and each announcer's @wanted. Nothing nests in it. */
+static DEFINE_SPINLOCK(notes_lock);
+static LIST_HEAD(arrivals);
+static LIST_HEAD(announcers);		/* the work's own, oldest first */
+static atomic_t nr_announcers;
+
+static const char all_is_well[] = "announcing";
+
+static void nqt_announce_work(struct work_struct *work);
+static DECLARE_DELAYED_WORK(announce_work, nqt_announce_work);
+
+static void nqt_announce_wake(void)
+{
+	mod_delayed_work(system_dfl_wq, &announce_work, 0);
+}
+
+static void nqt_announcer_send(struct nqt_announcer *announcer,
+			       const struct nqt_announce_note *note, unsigned long now)
+{
+	struct sockaddr_storage *address = &announcer->address;
+	struct nvmeqos_announcement payload = {
+		.magic		= cpu_to_be32(NVMEQOS_ANNOUNCE_MAGIC),
+		.version	= NVMEQOS_ANNOUNCE_VERSION,
+		.mask		= cpu_to_be16(NVMEQOS_ANNOUNCE_HAS_POLICY),
+		.lifetime	= cpu_to_be16(note->withdrawn ? 0 : NQT_ANNOUNCE_LIFETIME),
+		.portid		= cpu_to_be16(announcer->portid),
+		.service	= ((struct sockaddr_in *)address)->sin_port,
+		.policy		= wire_policies[note->marks.policy],
+	};
+
+	if (note->marks.tos != NQ_TOS_UNSET) {
+		payload.mask |= cpu_to_be16(NVMEQOS_ANNOUNCE_HAS_TOS);
+		payload.tos = note->marks.tos;
+	}
+
+	/* A wildcard is of no use to a host. */
+	if (inet_addr_is_any(address))
+		address = &announcer->mcast.source;
+	if (address->ss_family == AF_INET) {
+		payload.family = NVMEQOS_ANNOUNCE_IPV4;
+		memcpy(payload.address, &((struct sockaddr_in *)address)->sin_addr, 4);
+	} else {
+		payload.family = NVMEQOS_ANNOUNCE_IPV6;
+		memcpy(payload.address, &((struct sockaddr_in6 *)address)->sin6_addr, 16);
+	}
+
+	announcer->sent = *note;
+	announcer->due = now + NQT_ANNOUNCE_PERIOD - NQT_ANNOUNCE_JITTER +
+			 get_random_u32() % (2 * NQT_ANNOUNCE_JITTER);
+	nq_mcast_send(&announcer->mcast, &payload, sizeof(payload), note->marks.tos, now);
+}
+
+/* Addresses and routes change without a word to us, so each turn looks again. */
+static void nqt_announcer_take_turn(struct nqt_announcer *announcer,
+				    const struct nqt_announce_note *note, unsigned long now)
+{
+	struct nq_mcast *mc = &announcer->mcast;
+	struct sockaddr_storage source;
+	const char *problem = nq_mcast_find_source(&announcer->address, &mc->group, &source);
+
+	if (problem) {
+		nq_mcast_fail(mc, -EADDRNOTAVAIL, problem, now);
+	} else if (mc->state == NQ_MCAST_OUT) {
+		announcer->due = now;
+		nq_mcast_join(mc, &source, now);
+	} else if (memcmp(&source, &mc->source, sizeof(source))) {
+		nq_mcast_fail(mc, -ENETRESET, "the source address has changed", now);
+	} else {
+		nqt_announcer_send(announcer, note, now);
+	}
+}
+
+/* When the next turn is, unless a callback or the port has news before then. */
+static unsigned long nqt_announcer_next(const struct nqt_announcer *announcer,
+					const struct nqt_announce_note *note, unsigned long now)
+{
+	switch (announcer->mcast.state) {
+	case NQ_MCAST_OUT:
+		return announcer->mcast.deadline;
+	case NQ_MCAST_MEMBER:
+		if (note->marks.tos != announcer->sent.marks.tos ||
+		    note->marks.policy != announcer->sent.marks.policy)
+			return now;
+		return announcer->due;
+	case NQ_MCAST_SENDING:
+		return now + NQT_ANNOUNCE_POLL;
+	default:
+		return now + NQT_ANNOUNCE_PERIOD;
+	}
+}
+
+/* A problem is logged once, however often the join is tried. */
+static void nqt_announcer_log(struct nqt_announcer *announcer)
+{
+	struct nq_mcast *mc = &announcer->mcast;
+
+	if (mc->problem && mc->problem != announcer->logged) {
+		pr_warn("port %u: cannot announce to %pISc for now: %s (%d)\n",
+			announcer->portid, &mc->group, mc->problem, mc->error);
+		announcer->logged = mc->problem;
+	} else if (!mc->problem && mc->state == NQ_MCAST_MEMBER &&
+		   announcer->logged != all_is_well) {
+		pr_info("port %u: announcing to %pISc\n", announcer->portid, &mc->group);
+		announcer->logged = all_is_well;
+	}
+}
+
+/* Returns true when the last announcement has gone out, or never will. */
+static bool nqt_announcer_withdraw(struct nqt_announcer *announcer,
+				   const struct nqt_announce_note *note, unsigned long now)
+{
+	if (announcer->mcast.state == NQ_MCAST_MEMBER && !announcer->sent.withdrawn)
+		nqt_announcer_send(announcer, note, now);
+	return announcer->mcast.state != NQ_MCAST_SENDING;
+}
+
+static void nqt_announcer_free(struct nqt_announcer *announcer)
+{
+	nq_mcast_leave(&announcer->mcast);
+	list_del(&announcer->entry);
+	kfree(announcer);
+	if (atomic_dec_and_test(&nr_announcers))
+		wake_up_var(&nr_announcers);
+}
+
+static void nqt_announce_work(struct work_struct *work)
+{
+	unsigned long now = jiffies, next = now + NQT_ANNOUNCE_PERIOD, turn;
+	struct nqt_announcer *announcer, *following;
+	struct nqt_announce_note note;
+	bool withdrawing = false;
+
+	spin_lock(&notes_lock);
+	list_splice_tail_init(&arrivals, &announcers);
+	spin_unlock(&notes_lock);
+
+	list_for_each_entry_safe(announcer, following, &announcers, entry) {
+		spin_lock(&notes_lock);
+		note = announcer->wanted;
+		spin_unlock(&notes_lock);
+
+		cond_resched();
+		now = jiffies;
+		nq_mcast_advance(&announcer->mcast, now);
+
+		if (note.withdrawn) {
+			if (nqt_announcer_withdraw(announcer, &note, now)) {
+				nqt_announcer_free(announcer);
+				continue;
+			}
+			withdrawing = true;
+		} else if (withdrawing && !announcer->started) {
+			/* A port that comes straight back must not overtake its own goodbye. */
+			continue;
+		} else {
+			announcer->started = true;
+			if (time_after_eq(now, nqt_announcer_next(announcer, &note, now)))
+				nqt_announcer_take_turn(announcer, &note, now);
+			nqt_announcer_log(announcer);
+		}
+
+		turn = nqt_announcer_next(announcer, &note, now);
+		if (time_before(turn, next))
+			next = turn;
+	}
+
+	/* Unlike a wake-up, this does not move a run that is already asked for. */
+	now = jiffies;
+	if (!list_empty(&announcers))
+		queue_delayed_work(system_dfl_wq, &announce_work,
+				   time_after(next, now) ? next - now : 0);
+}
+
+static struct nqt_announcer *nqt_announcer_new(u16 portid,
+					       const struct sockaddr_storage *address,
+					       const struct sockaddr_storage *group,
+					       struct nqt_port_marks marks)
+{
+	struct nqt_announcer *announcer = kzalloc(sizeof(*announcer), GFP_KERNEL);
+
+	if (!announcer)
+		return NULL;
+
+	announcer->portid = portid;
+	announcer->address = *address;
+	announcer->wanted.marks = marks;
+	nq_mcast_init(&announcer->mcast, group, nqt_announce_wake, jiffies);
+	atomic_inc(&nr_announcers);
+
+	spin_lock(&notes_lock);
+	list_add_tail(&announcer->entry, &arrivals);
+	spin_unlock(&notes_lock);
+	return announcer;
+}
+
+/*
+ * Brings a port's *@announcer in line with its settings and with the @address
+ * that it listens on, which is NULL when it does not. The caller serialises the
+ * calls for a port. This waits for no device, and cannot fail the port.
+ */
+void nqt_announce(struct nqt_announcer **announcer, u16 portid,
+		  const struct sockaddr_storage *address)
+{
+	struct nqt_port_marks marks = nqt_port_marks(portid);
+	struct nqt_announcer *old = *announcer;
+	struct sockaddr_storage group = {};
+	bool stays = false;
+
+	if (address)
+		nqt_port_group(portid, &group);
+	if (!old && !group.ss_family)
+		return;
+
+	if (old) {
+		stays = address && !memcmp(address, &old->address, sizeof(*address)) &&
+			!memcmp(&group, &old->mcast.group, sizeof(group));
+		spin_lock(&notes_lock);
+		if (stays)
+			old->wanted.marks = marks;
+		else
+			old->wanted.withdrawn = true;
+		spin_unlock(&notes_lock);
+	}
+	if (!stays)
+		*announcer = group.ss_family ? nqt_announcer_new(portid, address, &group, marks) :
+					       NULL;
+	if (group.ss_family && !*announcer)
+		pr_warn("port %u: no memory to announce; write \"announce\" again\n", portid);
+	nqt_announce_wake();
+}
+
+/* No port is live any more, so each announcer has at most two sends to go. */
+void nqt_announce_exit(void)
+{
+	wait_var_event(&nr_announcers, !atomic_read(&nr_announcers));
+	cancel_delayed_work_sync(&announce_work);
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a queue has on its RDMA device and in memory. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include "target.h"
+
+/* Takes back what nvmet would promise hosts and @device cannot do. */
+void nqt_port_fit_device(struct nvmet_port *nvmet, struct ib_device *device)
+{
+	if (nvmet->pi_enable && !nq_device_has_pi(device)) {
+		pr_warn("port %u: %s has no T10-PI offload; param_pi_enable is now off\n",
+			nqt_portid(nvmet), device->name);
+		nvmet->pi_enable = false;
+	}
+	if (nvmet->inline_data_size && device->attrs.max_recv_sge < 2) {
+		pr_warn("port %u: %s receives into one buffer only; param_inline_data_size is now 0\n",
+			nqt_portid(nvmet), device->name);
+		nvmet->inline_data_size = 0;
+	}
+}
+
+static void nqt_queue_evict(struct nq_device_hold *hold)
+{
+	nqt_queue_close(container_of(hold, struct nqt_queue, hold), false);
+}
+
+static int nqt_queue_make_cmds(struct nqt_queue *queue)
+{
+	struct ib_device *device = queue->id->device;
+	unsigned int count = queue->info.depth;
+	int err;
+
+	queue->cmds = kvcalloc(count, sizeof(*queue->cmds), GFP_KERNEL);
+	if (!queue->cmds)
+		return -ENOMEM;
+	err = nq_dma_area_alloc(device, &queue->responses, count * NQ_CQE_BYTES, DMA_TO_DEVICE);
+	if (err)
+		return err;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct nqt_cmd *cmd = &queue->cmds[i];
+
+		cmd->queue = queue;
+		cmd->req.cmd = &cmd->sqe;
+		cmd->req.port = queue->port;
+		if (ib_dma_pci_p2p_dma_supported(device))
+			cmd->req.p2p_client = &device->dev;
+		nqos_cmd_init(&cmd->qos, &queue->qos);
+		nqt_send_init(cmd);
+		list_add_tail(&cmd->entry, &queue->idle);
+	}
+	queue->nr_cmds = count;
+	queue->nr_idle = count;
+	return 0;
+}
+
+static int nqt_queue_make_qp(struct nqt_queue *queue, int vector)
+{
+	const struct nq_queue_size *size = &queue->size;
+	struct ib_qp_init_attr attr = {
+		.qp_type = IB_QPT_RC,
+		.port_num = queue->id->port_num,
+		.sq_sig_type = IB_SIGNAL_REQ_WR,
+		.create_flags = queue->pi ? IB_QP_CREATE_INTEGRITY_EN : 0,
+		.srq = queue->srq ? nqt_srq_capsules(queue->srq)->srq : NULL,
+		.event_handler = nqt_qp_event,
+		.qp_context = queue,
+		.cap = {
+			/* The core adds what the contexts need. */
+			.max_send_wr = queue->info.depth + 1,
+			.max_rdma_ctxs = size->rw_contexts,
+			.max_send_sge = size->send_sges,
+			.max_recv_wr = size->recv_wrs,
+			.max_recv_sge = queue->srq ? 0 : size->recv_sges,
+		},
+	};
+	struct ib_cq *cq;
+	struct ib_qp *qp;
+	int err;
+
+	cq = ib_cq_pool_get(queue->id->device, size->cqes, vector, IB_POLL_SOFTIRQ);
+	if (IS_ERR(cq))
+		return PTR_ERR(cq);
+	queue->cq = cq;
+
+	attr.send_cq = cq;
+	attr.recv_cq = cq;
+	qp = ib_create_qp(queue->pd, &attr);
+	if (IS_ERR(qp))
+		return PTR_ERR(qp);
+	queue->qp = qp;
+	queue->info.qp = qp;
+
+	/* One entry stays free for the drain. */
+	queue->send_size = min(size->send_wrs, attr.cap.max_send_wr) - 1;
+	queue->send_room = queue->send_size;
+
+	err = nqt_qp_move(queue, IB_QPS_INIT, 0);
+	queue->qp_started = !err;
+	return err;
+}
+
+/*
+ * Gives the queue receive buffers, an SRQ's or else its own, and a PD. rxe wants
+ * the SRQ's PD. But an iWARP host has a key to each buffer that we fetch into,
+ * which an aborted fetch leaves valid: no other queue may be able to use it.
+ */
+static int nqt_queue_make_receives(struct nqt_queue *queue, int vector)
+{
+	unsigned int inline_bytes = queue->info.qid ? queue->port->inline_data_size : 0;
+	struct ib_device *device = queue->id->device;
+	struct nqt_srq *srq = NULL;
+	struct nq_device_caps caps;
+	struct ib_pd *pd;
+
+	/* A keep-alive must not wait for buffers that held commands are sitting on. */
+	if (queue->info.qid)
+		srq = nqt_srq_get(device, vector, inline_bytes);
+	if (IS_ERR(srq))
+		return PTR_ERR(srq);
+
+	nq_device_caps(queue->id, &caps);
+	nq_size_target_queue(&caps, queue->info.depth, inline_bytes, queue->pi, srq,
+			     &queue->size);
+	queue->srq = srq;
+	if (srq && !nqt_on_iwarp(queue)) {
+		queue->pd = nqt_srq_capsules(srq)->pd;
+		return 0;
+	}
+
+	pd = ib_alloc_pd(device, 0);
+	if (IS_ERR(pd))
+		return PTR_ERR(pd);
+	queue->pd = pd;
+	queue->capsules.pd = pd;
+	queue->capsules.inline_bytes = inline_bytes;
+	return srq ? 0 : nqt_capsules_alloc(&queue->capsules, queue->size.receives);
+}
+
+/* After a failure, closing the queue frees what it did get. */
+int nqt_queue_equip(struct nqt_queue *queue)
+{
+	static atomic_t next_vector;
+	struct ib_device *device = queue->id->device;
+	unsigned int vector = queue->info.qid ? atomic_inc_return(&next_vector) : 0;
+
+	vector %= device->num_comp_vectors;
+	queue->pi = queue->info.qid && queue->port->pi_enable;
+
+	return nq_device_hold(&queue->hold, device, nqt_queue_evict) ?:
+	       nqt_queue_make_receives(queue, vector) ?:
+	       nqt_queue_make_cmds(queue) ?:
+	       nqt_queue_make_qp(queue, vector) ?:
+	       nqt_capsules_post_all(&queue->capsules, queue->qp);
+}
+
+/* For a queue that is drained and idle, and whose CM id is gone. */
+void nqt_queue_unequip(struct nqt_queue *queue)
+{
+	struct ib_device *device = queue->hold.device;
+
+	if (queue->qp) {
+		ib_destroy_qp(queue->qp);
+		cancel_work_sync(&queue->event_work);
+	}
+	if (queue->cq)
+		ib_cq_pool_put(queue->cq, queue->size.cqes);
+
+	for (unsigned int i = 0; i < queue->nr_cmds; i++)
+		if (queue->cmds[i].page)
+			__free_page(queue->cmds[i].page);
+	kvfree(queue->cmds);
+	nq_dma_area_free(device, &queue->responses);
+	nqt_capsules_free(&queue->capsules);
+
+	if (queue->srq)
+		nqt_srq_put(queue->srq);
+	if (queue->capsules.pd)
+		ib_dealloc_pd(queue->capsules.pd);
+
+	nq_device_release(&queue->hold);
+}

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A queue's worker: it takes commands from their capsules to nvmet's backends. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/blkdev.h>
+
+#include "target.h"
+#include "trace.h"
+
+/* A quarter of the workers that one of our workqueues has for a CPU. */
+#define NQT_MAX_LOCK_WAITERS	128
+
+const struct nvmet_fabrics_ops *nqt_transport;
+
+/* nvmet would give an I/O queue of ours to a controller of any transport. */
+static bool nqt_joins_foreign_controller(struct nqt_cmd *cmd)
+{
+	struct nvmet_req *req = &cmd->req;
+	__le16 cntlid = 0;
+
+	if (likely(req->sq->ctrl) || !cmd->sqe.connect.qid ||
+	    req->transfer_len != sizeof(struct nvmf_connect_data))
+		return false;
+
+	sg_pcopy_to_buffer(req->sg, req->sg_cnt, &cntlid, sizeof(cntlid),
+			   offsetof(struct nvmf_connect_data, cntlid));
+	return !nqt_registry_has_controller(le16_to_cpu(cntlid));
+}
+
+static bool nqt_is_connect(struct nqt_cmd *cmd)
+{
+	return nvme_is_fabrics(&cmd->sqe) && cmd->sqe.fabrics.fctype == nvme_fabrics_type_connect;
+}
+
+static bool nqt_takes_config_lock(struct nqt_cmd *cmd)
+{
+	if (nvme_is_fabrics(&cmd->sqe))
+		return nqt_is_connect(cmd) ||
+		       cmd->sqe.fabrics.fctype == nvme_fabrics_type_auth_send;
+	return !cmd->queue->info.qid && cmd->sqe.common.opcode == nvme_admin_get_log_page &&
+	       nvmet_is_disc_subsys(cmd->req.sq->ctrl->subsys);
+}
+
+static void nqt_run(struct nqt_cmd *cmd)
+{
+	trace_nqt_execute(&cmd->queue->info, &cmd->sqe, cmd->data.length);
+	cmd->req.execute(&cmd->req);
+}
+
+/*
+ * Whoever disables a namespace holds nvmet's configuration lock until its
+ * commands have ended. Those need workers, as keep-alives do, so commands that
+ * wait for the lock must never have them all.
+ */
+static void nqt_run_if_it_may_wait(struct nqt_cmd *cmd)
+{
+	static atomic_t waiters;
+
+	/* Another overtook it, so a namespace's commands may need this very worker. */
+	if (nqt_is_connect(cmd) && cmd->req.sq->ctrl) {
+		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_CTRL_BUSY | NVME_STATUS_DNR);
+		return;
+	}
+	if (atomic_add_unless(&waiters, 1, NQT_MAX_LOCK_WAITERS)) {
+		nqt_run(cmd);
+		atomic_dec(&waiters);
+		return;
+	}
+	pr_warn_ratelimited("told %pISc to try again: %d commands wait for nvmet's locks\n",
+			    &cmd->queue->peer, NQT_MAX_LOCK_WAITERS);
+	nvmet_req_complete(&cmd->req, nqt_is_connect(cmd) ? NVME_SC_CONNECT_CTRL_BUSY :
+							    NVME_SC_CMD_INTERRUPTED);
+}
+
+static void nqt_reservation_work(struct work_struct *work)
+{
+	nqt_run_if_it_may_wait(container_of(work, struct nqt_cmd, reservation_work));
+}
+
+/*
+ * Preempt and Abort holds the namespace's reservation lock until its victim's
+ * commands have ended. Those need their queue's worker, so that must not be the
+ * one to wait for the lock, as it would when two hosts fence each other.
+ */
+static void nqt_run_reservation(struct nqt_cmd *cmd)
+{
+	INIT_WORK(&cmd->reservation_work, nqt_reservation_work);
+	queue_work(nqt_disk_wq, &cmd->reservation_work);
+}
+
+static void nqt_start(struct nqt_cmd *cmd);
+
+/* A busy siw host gets an empty read wrong, so on iWARP data that has a key is read again. */
+static void nqt_prove(struct nqt_cmd *cmd)
+{
+	cmd->proofs++;
+	if (nqt_on_iwarp(cmd->queue) && nqt_cmd_fetches(cmd)) {
+		nqt_rw_release(cmd);
+		nqt_start(cmd);
+	} else if (nqt_proof_begin(cmd)) {
+		nqt_send(cmd, NQT_PROVE);
+	}
+}
+
+static void nqt_execute(struct nqt_cmd *cmd)
+{
+	if (unlikely(nqt_needs_proof(cmd))) {
+		nqt_prove(cmd);
+		return;
+	}
+	if ((cmd->held || cmd->proofs) && !nqt_recheck(cmd))
+		return;
+
+	if (unlikely(nqt_joins_foreign_controller(cmd))) {
+		cmd->req.cqe->result.u32 = IPO_IATTR_CONNECT_DATA(cntlid);
+		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR);
+	} else if (unlikely(cmd->passthru && !nvmet_is_passthru_req(&cmd->req))) {
+		/* nvmet waits for no command before it drops a passthru controller. */
+		nvmet_req_complete(&cmd->req, NVME_SC_INTERNAL_PATH_ERROR);
+	} else if (unlikely(nqt_takes_config_lock(cmd))) {
+		nqt_run_if_it_may_wait(cmd);
+	} else if (unlikely(nqt_cmd_is_reservation(cmd) && cmd->queue->info.qid)) {
+		nqt_run_reservation(cmd);
+	} else {
+		nqt_run(cmd);
+	}
+}
+
+static void nqt_start(struct nqt_cmd *cmd)
+{
+	u16 status = nqt_rw_prepare(cmd);
+
+	if (unlikely(status))
+		nvmet_req_complete(&cmd->req, status);
+	else if (nqt_cmd_fetches(cmd))
+		nqt_send(cmd, NQT_FETCH);
+	else
+		nqt_execute(cmd);
+}
+
+/* False if the command has been answered. */
+static bool nqt_admit(struct nqt_cmd *cmd)
+{
+	struct nqt_queue *queue = cmd->queue;
+	u16 status;
+
+	cmd->held = false;
+	cmd->proofs = 0;
+	cmd->host_seen = cmd->capsule->arrived;
+	nqt_capsule_read(cmd->capsule, &cmd->sqe);
+	status = nqt_parse_data(&cmd->sqe, cmd->capsule->data_bytes, &cmd->data);
+	trace_nqt_receive(&queue->info, &cmd->sqe, cmd->data.length);
+
+	/* nvmet has sent the response itself if this fails. */
+	if (!nq_req_init(&cmd->req, &queue->nvme_cq, &queue->nvme_sq, nqt_transport))
+		return false;
+	cmd->pins_nvmet = true;
+	cmd->passthru = !nvme_is_fabrics(&cmd->sqe) && nvmet_is_passthru_req(&cmd->req);
+
+	if (unlikely(status)) {
+		cmd->req.error_loc = offsetof(struct nvme_common_command, dptr);
+		nvmet_req_complete(&cmd->req, status);
+	}
+	return !status;
+}
+
+/* A command that is held can come back only to this worker, so it may still be touched. */
+static void nqt_submit(struct nqos_cmd **batch, unsigned int count, struct list_head *runnable)
+{
+	u32 passed = count ? nqos_submit(batch, count) : 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct nqt_cmd *cmd = nqt_cmd_of(batch[i]);
+
+		if (passed & BIT(i)) {
+			cmd->step = NQT_START;
+			list_add_tail(&cmd->entry, runnable);
+		} else {
+			cmd->held = true;
+			trace_nqt_hold(&cmd->queue->info, &cmd->sqe, cmd->data.length);
+		}
+	}
+}
+
+/*
+ * Takes a batch of @cmds past nvmet and the scheduler, and moves those that may go
+ * on to @runnable. A command that is not for a namespace ends the batch: it can
+ * wait for nvmet's lock, whose holder waits for the commands that were admitted.
+ */
+static void nqt_schedule(struct list_head *cmds, struct list_head *runnable)
+{
+	struct nqos_cmd *batch[NQOS_BATCH];
+	struct nqt_cmd *cmd, *last = NULL;
+	unsigned int count = 0;
+
+	while (!list_empty(cmds) && count < NQOS_BATCH && !last) {
+		cmd = list_first_entry(cmds, struct nqt_cmd, entry);
+		list_del(&cmd->entry);
+
+		if (cmd->step == NQT_RESUME) {
+			if (!nqt_end_if_stale(cmd))
+				batch[count++] = &cmd->qos;
+		} else if (cmd->step != NQT_ADMIT) {
+			list_add_tail(&cmd->entry, runnable);
+		} else if (!nqt_admit(cmd)) {
+			continue;
+		} else if (cmd->queue->info.qid && !nvme_is_fabrics(&cmd->sqe)) {
+			nqt_describe(cmd);
+			batch[count++] = &cmd->qos;
+		} else {
+			last = cmd;
+		}
+	}
+
+	nqt_submit(batch, count, runnable);
+	if (last) {
+		last->step = NQT_START;
+		list_add_tail(&last->entry, runnable);
+	}
+}
+
+static void nqt_take_step(struct nqt_cmd *cmd)
+{
+	if (cmd->step == NQT_START)
+		nqt_start(cmd);
+	else if (cmd->step == NQT_EXECUTE)
+		nqt_execute(cmd);
+	else
+		nvmet_req_complete(&cmd->req, cmd->status);
+}
+
+/*
+ * A host may send its next command before we have seen the last response
+ * complete, so a capsule can find no free command. It stays in the inbox.
+ *
+ * Commands that the scheduler has let go come last. They may have to wait for the
+ * disk's tags, and a new one that it lets pass is meant to overtake them.
+ */
+static void nqt_collect(struct nqt_queue *queue, struct list_head *batch)
+{
+	struct nqt_cmd *cmd, *next;
+	LIST_HEAD(arrived);
+
+	spin_lock_irq(&queue->lock);
+	list_splice_init(&queue->ready, batch);
+	while (!list_empty(&queue->inbox) && queue->nr_idle) {
+		cmd = list_first_entry(&queue->idle, struct nqt_cmd, entry);
+		cmd->capsule = list_first_entry(&queue->inbox, struct nqt_capsule, entry);
+		cmd->step = NQT_ADMIT;
+		list_del(&cmd->capsule->entry);
+		list_move_tail(&cmd->entry, &arrived);
+		queue->nr_idle--;
+	}
+	spin_unlock_irq(&queue->lock);
+
+	list_for_each_entry_safe(cmd, next, batch, entry)
+		if (cmd->step == NQT_RESUME)
+			list_move_tail(&cmd->entry, &arrived);
+	list_splice_tail(&arrived, batch);
+}
+
+static void nqt_put_back(struct nqt_queue *queue, struct list_head *batch)
+{
+	spin_lock_irq(&queue->lock);
+	list_splice_init(batch, &queue->ready);
+	nqt_exec_wake(queue);
+	spin_unlock_irq(&queue->lock);
+}
+
+/*
+ * A worker gives way when the tick changes. If it has had to wait for a disk's tags,
+ * others were woken with it, and going on would take every tag from them.
+ */
+void nqt_exec_work(struct work_struct *work)
+{
+	struct nqt_queue *queue = container_of(work, struct nqt_queue, exec_work);
+	unsigned long began = jiffies;
+	struct blk_plug plug;
+	LIST_HEAD(runnable);
+	LIST_HEAD(cmds);
+
+	nqt_collect(queue, &cmds);
+
+	blk_start_plug(&plug);
+	while (!READ_ONCE(queue->closing)) {
+		struct nqt_cmd *cmd = list_first_entry_or_null(&runnable, struct nqt_cmd, entry);
+
+		if (!cmd && list_empty(&cmds))
+			break;
+		if (!cmd) {
+			nqt_schedule(&cmds, &runnable);
+			continue;
+		}
+
+		list_del(&cmd->entry);
+		nqt_take_step(cmd);
+		if (unlikely(time_is_before_jiffies(began)))
+			break;
+	}
+	blk_finish_plug(&plug);
+
+	list_splice(&runnable, &cmds);
+	if (READ_ONCE(queue->closing))
+		nqt_cmds_free(queue, &cmds);
+	else if (!list_empty(&cmds))
+		nqt_put_back(queue, &cmds);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which mark a port gives a queue, and whether it lets the queue in. */
+#ifndef NVMEQOS_TARGET_POLICY_H
+#define NVMEQOS_TARGET_POLICY_H
+
+#include "../../common/tos.h"
+
+enum nqt_tos_policy {
+	NQT_TOS_OVERRIDE,
+	NQT_TOS_FALLBACK,
+	NQT_TOS_REQUIRE,
+};
+
+struct nqt_port_marks {
+	int tos;
+	enum nqt_tos_policy policy;
+};
+
+/* @host_tos is NQ_TOS_UNSET where the fabric does not show it. */
+static inline int nqt_effective_tos(const struct nqt_port_marks *port, int host_tos)
+{
+	if (port->policy == NQT_TOS_FALLBACK && nq_tos_dscp(host_tos))
+		return host_tos;
+	return nq_tos_or(port->tos, host_tos);
+}
+
+/* Admin queues always get in, so that discovery works with any mark. */
+static inline bool nqt_mark_is_refused(const struct nqt_port_marks *port,
+				       int host_tos, u16 qid)
+{
+	return qid && port->policy == NQT_TOS_REQUIRE && port->tos != NQ_TOS_UNSET &&
+	       nq_tos_dscp(host_tos) != nq_tos_dscp(port->tos);
+}
+
+#endif /* NVMEQOS_TARGET_POLICY_H */

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A queue's life, from the connect request to the end of closing. */
+#include "target.h"
+#include "trace.h"
+
+/* Soft RoCE in 6.1 never says that a QP has taken its last receive from an SRQ. */
+#define NQT_LAST_RECEIVE_WAIT	HZ
+
+static void nqt_connect_timeout(struct work_struct *work)
+{
+	struct nqt_queue *queue =
+		container_of(to_delayed_work(work), struct nqt_queue, connect_timeout);
+	unsigned long extension;
+
+	/* Each of the two can be there while a Connect is being turned down. */
+	if (READ_ONCE(queue->claimed) && READ_ONCE(queue->nvme_sq.ctrl))
+		return;
+
+	extension = nqt_pending_extension(queue);
+	if (extension)
+		queue_delayed_work(nqt_quick_wq, &queue->connect_timeout, extension);
+	else
+		nqt_queue_fail(queue, "no Connect command came");
+}
+
+static void nqt_queue_start_qos(struct nqt_queue *queue)
+{
+	queue->qos.hostnqn = queue->hostnqn;
+	queue->qos.subsysnqn = queue->subsysnqn;
+	queue->qos.link_name = queue->id->device->name;
+	queue->qos.link_port = queue->id->port_num;
+	queue->qos.dscp = nq_tos_dscp(queue->info.tos_asked);
+	nqos_queue_start(&queue->qos);
+}
+
+/* nvmet has accepted a Connect command, so now we know whose queue it is. */
+u16 nqt_queue_install(struct nvmet_sq *sq)
+{
+	struct nqt_queue *queue = nqt_registry_claim(sq);
+
+	if (!queue)
+		return NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR;
+
+	/* nvmet can still turn a Connect down after this, and take another. */
+	nq_info_withdraw(&queue->info);
+	if (sq->qid)
+		nqos_queue_stop(&queue->qos);
+	strscpy(queue->subsysnqn, sq->ctrl->subsys->subsysnqn, sizeof(queue->subsysnqn));
+	strscpy(queue->hostnqn, sq->ctrl->hostnqn, sizeof(queue->hostnqn));
+	if (sq->qid)
+		nqt_queue_start_qos(queue);
+	return nq_info_publish(&queue->info) ? NVME_SC_INTERNAL : NVME_SC_SUCCESS;
+}
+
+/* After this the device is done with the queue, and no handler of it runs. */
+static void nqt_queue_disconnect(struct nqt_queue *queue)
+{
+	struct ib_qp_attr failed = { .qp_state = IB_QPS_ERR };
+
+	/* A QP that never left the reset state has had nothing posted. */
+	if (!queue->qp_started)
+		return;
+
+	ib_modify_qp(queue->qp, &failed, IB_QP_STATE);
+	rdma_disconnect(queue->id);
+
+	/* Both directions share a CQ, so the send marker is behind all receives. */
+	if (queue->srq)
+		wait_for_completion_timeout(&queue->last_receive, NQT_LAST_RECEIVE_WAIT);
+	else
+		ib_drain_rq(queue->qp);
+	ib_drain_sq(queue->qp);
+}
+
+/*
+ * Takes the commands back from the device, so that they let go of their
+ * namespaces. Not on nqt_close_wq: that can be full of queues that wait for a
+ * disk, or for the lock of someone who is disabling one of those namespaces.
+ */
+static void nqt_stop_work(struct work_struct *work)
+{
+	struct nqt_queue *queue = container_of(work, struct nqt_queue, stop_work);
+	struct nqt_capsule *capsule, *next;
+
+	/* The handler of the connect request may still be building the queue. */
+	rdma_lock_handler(queue->id);
+	rdma_unlock_handler(queue->id);
+
+	trace_nqt_close(&queue->info, queue->fatal);
+	nqos_queue_cancel(&queue->qos);
+	nqt_queue_disconnect(queue);
+
+	spin_lock_irq(&queue->lock);
+	list_for_each_entry_safe(capsule, next, &queue->inbox, entry)
+		nqt_capsule_give_back(queue, capsule);
+	INIT_LIST_HEAD(&queue->inbox);
+	list_splice_tail_init(&queue->posted, &queue->ready);
+	list_splice_tail_init(&queue->unposted, &queue->ready);
+	list_splice_tail_init(&queue->unproven, &queue->ready);
+	nqt_exec_wake(queue);
+	spin_unlock_irq(&queue->lock);
+}
+
+/* Waits for every command of a stopped queue to come home. */
+static void nqt_queue_recall(struct nqt_queue *queue)
+{
+	/*
+	 * From its next run on, the worker only drops what it is given. The
+	 * scheduler gives it the commands that are held.
+	 */
+	flush_work(&queue->exec_work);
+
+	if (queue->fatal && queue->nvme_sq.ctrl)
+		nvmet_ctrl_fatal_error(queue->nvme_sq.ctrl);
+	nvmet_sq_destroy(&queue->nvme_sq);
+	nvmet_cq_put(&queue->nvme_cq);
+
+	spin_lock_irq(&queue->lock);
+	wait_event_lock_irq(queue->all_idle, queue->nr_idle == queue->nr_cmds, queue->lock);
+	spin_unlock_irq(&queue->lock);
+
+	cancel_work_sync(&queue->exec_work);
+	cancel_work_sync(&queue->post_work);
+}
+
+static void nqt_close_work(struct work_struct *work)
+{
+	struct nqt_queue *queue = container_of(work, struct nqt_queue, close_work);
+
+	flush_work(&queue->stop_work);
+	cancel_delayed_work_sync(&queue->connect_timeout);
+	nqt_queue_recall(queue);
+	nq_info_withdraw(&queue->info);
+	nqos_queue_stop(&queue->qos);
+
+	/* iWARP's CM has a reference to the QP for as long as the id lives. */
+	rdma_destroy_id(queue->id);
+	nqt_queue_unequip(queue);
+	nqt_registry_remove(queue);
+	nqt_pending_remove(queue);
+	kfree(queue);
+}
+
+/* The queue owns @id from here on. Only nqt_queue_close() gets rid of it. */
+struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
+				const struct nqt_queue_request *request)
+{
+	struct nqt_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL);
+
+	if (!queue)
+		return NULL;
+
+	queue->id = id;
+	queue->cpu = WORK_CPU_UNBOUND;
+	queue->port = port;
+	queue->peer = id->route.addr.dst_addr;
+	queue->info = (struct nq_queue_info) {
+		.id = id,
+		.instance = -1,
+		.portid = nqt_portid(port),
+		.qid = request->qid,
+		.kind = request->qid ? NVMEQOS_QUEUE_IO : NVMEQOS_QUEUE_ADMIN,
+		.depth = request->depth,
+		.subsysnqn = queue->subsysnqn,
+		.hostnqn = queue->hostnqn,
+		.size = &queue->size,
+	};
+
+	spin_lock_init(&queue->lock);
+	INIT_LIST_HEAD(&queue->inbox);
+	INIT_LIST_HEAD(&queue->idle);
+	INIT_LIST_HEAD(&queue->ready);
+	INIT_LIST_HEAD(&queue->unposted);
+	INIT_LIST_HEAD(&queue->posted);
+	INIT_LIST_HEAD(&queue->unproven);
+	INIT_LIST_HEAD(&queue->read);
+	nqos_queue_init(&queue->qos, &nqt_qos_ops);
+	INIT_WORK(&queue->exec_work, nqt_exec_work);
+	INIT_WORK(&queue->post_work, nqt_send_work);
+	INIT_WORK(&queue->event_work, nqt_event_work);
+	INIT_WORK(&queue->stop_work, nqt_stop_work);
+	INIT_WORK(&queue->close_work, nqt_close_work);
+	INIT_DELAYED_WORK(&queue->connect_timeout, nqt_connect_timeout);
+	init_waitqueue_head(&queue->all_idle);
+	init_completion(&queue->last_receive);
+
+	if (nqt_pending_add(queue))
+		goto not_counted;
+	nvmet_cq_init(&queue->nvme_cq);
+	if (nvmet_sq_init(&queue->nvme_sq, &queue->nvme_cq))
+		goto no_sq;
+
+	nqt_registry_add(queue);
+	queue_delayed_work(nqt_quick_wq, &queue->connect_timeout, nqt_pending_timeout());
+	return queue;
+
+no_sq:
+	nqt_pending_remove(queue);
+not_counted:
+	kfree(queue);
+	return NULL;
+}

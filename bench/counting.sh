@@ -1,20 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Host and target in one guest, whose clock counts instructions. All but the last function run in it.
+# Host and target in one guest, whose clock counts instructions. All of this runs in it.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-ADDRESS=198.51.100.1
 export BATCHED_JOBS='512-read 512-write 4k-read 4k-write'
-share_variables ADDRESS BATCHED_JOBS
-
-make_fabric() {
-	/sbin/modprobe dummy numdummies=0
-	ip link add dummy0 mtu 4200 up type dummy
-	ip address add "$ADDRESS/24" dev dummy0
-	rdma_up rxe dummy0
-	# fio's files come over 9p. Have them cached before anything is timed.
-	fio --version >/dev/null
-}
+share_variables BATCHED_JOBS
 
 # use_pair HOST-TARGET
 use_pair() {
@@ -39,11 +29,4 @@ attach_many() {
 	for ((i = 0; i < $1; i++)); do
 		attach "traddr=$ADDRESS" "tos=$((2 * i < $1 ? 0 : 32))"
 	done
-}
-
-boot_counting() {
-	# shellcheck disable=SC2034 # the harness reads them
-	VM_ICOUNT=1 VM_MEMORY=3072 TIMEOUT=1800
-	boot host
-	on host make_fabric
 }

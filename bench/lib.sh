@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # What the benchmark's parts share. Guests write results to $SHARE/out.
-. "$(dirname "${BASH_SOURCE[0]}")/../tests/classes/lib.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../tests/classes/loads.sh"
 
 mkdir "$SHARE/out"
 # The harness turns the zeroing of fresh memory off. Debian has it on.
@@ -20,6 +20,3 @@ record() { fio --output-format=json --output="$SHARE/out/$1.json" --eta=never "$
 
 # In a guest. job_file NAME FILE [FIO-ARGUMENT...]: $DISK and $RUNTIME are in the environment.
 job_file() { record "$1" "${@:3}" "$TOP/bench/$2"; }
-
-# In a guest. A disk that completes at once, and keeps nothing.
-make_null_disk() { make_disk "$1" memory_backed=0 size=4096 hw_queue_depth=1024 "${@:2}"; }

@@ -63,6 +63,15 @@ def read_logs(directory: Path, name: str, after_a: bool) -> dict[str, Job]:
     return jobs
 
 
+ANY = float("inf")
+
+
+def describe(least: float, most: float) -> str:
+    if least == -ANY:
+        return "" if most == ANY else f"at most {most:g}"
+    return f"at least {least:g}" if most == ANY else f"{least:g} to {most:g}"
+
+
 Cell = str | float | None
 
 

@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """Holds the runs of shares.sh against their targets."""
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from results import Job, Table, read_logs
+from results import ANY, Job, Table, describe, read_logs
 
 Run = Callable[[str], dict[str, Job]]  # a row's jobs, by its name
 Figure = Callable[[Run], float]
 Row = tuple[str, Figure, float, float]  # what it is, how to get it, and the least and most it may be
-ANY = float("inf")
 
 
 def total(jobs: dict[str, Job]) -> float:
@@ -67,26 +65,32 @@ def limit_rows(directory: Path) -> list[Row]:
     return [
         ("max_iops 137 over two ports, %", lambda run: 100 * total(run("max_iops")) / 4096 / 137, 97, 103),
         ("max_bps 333333 over two ports, %", lambda run: 100 * total(run("max_bps")) / 333333, 97, 103),
-        ("weight 1 against 10000: longest I/O, s", lambda run: run("extreme")["b"].longest / 1000, -ANY, 5),
+        ("weight 1 against 10000, max_hold_ms 4500: longest I/O, s", lambda run: run("extreme")["b"].longest / 1000, -ANY, 5),
         ("weight 1 against 10000: timeouts, lost keep-alives", complaints, -ANY, 0),
     ]
 
 
-def describe(least: float, most: float) -> str:
-    if least == -ANY:
-        return "" if most == ANY else f"at most {most}"
-    return f"at least {least}" if most == ANY else f"{least} to {most}"
+class NotDue(Exception):
+    """Not every row runs on every bottleneck, nor on stock."""
 
 
 def runs_of(directory: Path, bottleneck: str, which: str) -> Run:
-    return lambda row: read_logs(directory, f"{bottleneck}.{row}.{which}", after_a=row == "idle")
+    def run(row: str) -> dict[str, Job]:
+        name = f"{bottleneck}.{row}.{which}"
+        if not (directory / f"{name}.due").exists():
+            raise NotDue
+        return read_logs(directory, name, after_a=row == "idle")
+
+    return run
 
 
 def attempt(figure: Figure, run: Run) -> float | None:
-    """Not every row runs on every bottleneck, nor on stock."""
-    with suppress(FileNotFoundError):
+    try:
         return figure(run)
-    return None
+    except NotDue:
+        return None
+    except FileNotFoundError as error:
+        raise SystemExit(f"bench: a run that was due left no result: {error.filename}") from error
 
 
 def tables(directory: Path) -> list[Table]:

@@ -22,7 +22,6 @@ serve_disks() {
 	read -ra first <<<"$2"
 	clear_target
 	use_transport target "$1"
-	[[ $1 == stock ]] || echo 1 >/sys/kernel/tracing/events/nvmeqos_target/nqt_window/enable
 	serve "$TARGET_IP" "$(make_null_disk first "${first[@]}")"
 	make_port 2 "$TARGET_IP" addr_trsvcid=4421
 	link_port 2
@@ -56,8 +55,8 @@ weigh() {
 	set_class c dscp=18 "weight=${3:-100}"
 }
 
-# load RESULT CONTROLLER:DEPTH[:FIO-OPTION...]...: all at once. Other arguments are for all jobs.
-load() {
+# record_load RESULT CONTROLLER:DEPTH[:FIO-OPTION...]...: all at once. Other arguments are for all jobs.
+record_load() {
 	local argument option fields common=() jobs=()
 	for argument in "${@:2}"; do
 		IFS=: read -ra fields <<<"$argument"
@@ -73,30 +72,31 @@ load() {
 		--runtime=9 --log_unix_epoch=1 --disable_slat=1 --disable_clat=1 "${common[@]}" "${jobs[@]}"
 }
 
-# Keeps what the gates' windows did since the last call, to explain a figure by.
-save_windows() {
-	local tracing=/sys/kernel/tracing
-	[[ -d $tracing/events/nvmeqos_target ]] || return 0
-	cat $tracing/trace >"$SHARE/out/$1.windows"
-	: >$tracing/trace
-}
-
 # one NAME 'WEIGHTS' JOB...: a row of the table, on the present bottleneck and transports.
 one() {
 	on target "weigh $2"
-	on host load "$BOTTLENECK.$1.$WHICH" "--bs=${BLOCK_OF[$BOTTLENECK]}" "${@:3}"
-	on target save_windows "$BOTTLENECK.$1.$WHICH"
+	on host record_load "$BOTTLENECK.$1.$WHICH" "--bs=${BLOCK_OF[$BOTTLENECK]}" "${@:3}"
 }
 
-row() { measure "$BOTTLENECK, $WHICH: $1" one "$@"; }
+# case_of ROW COMMAND...: the report is told that the row is due, so that it cannot go missing unseen.
+case_of() {
+	local name="$BOTTLENECK, $WHICH: $1"
+	# shellcheck disable=SC2053 # CASE is a pattern
+	[[ $name != *${CASE-}* ]] || : >"$SHARE/out/$BOTTLENECK.$1.$WHICH.due"
+	measure "$name" "${@:2}"
+}
+
+row() { case_of "$1" one "$@"; }
 
 ceiling() {
 	on target "weigh 100 100; set_class a $2"
-	on host load "$BOTTLENECK.$1.$WHICH" --runtime=13 a:8 a2:8
+	on host record_load "$BOTTLENECK.$1.$WHICH" --runtime=13 a:8 a2:8
 }
 
 extreme() {
+	on target 'echo 4500 >/sys/module/nvmeqos_target/parameters/max_hold_ms'
 	one extreme '10000 1' a:64 b:32 --runtime=12
+	on target 'echo 20000 >/sys/module/nvmeqos_target/parameters/max_hold_ms'
 	kernel_log host >"$SHARE/out/slots.extreme.log"
 	kernel_log target >>"$SHARE/out/slots.extreme.log"
 }
@@ -125,11 +125,11 @@ disk_rows() {
 isolation_rows() {
 	row slow-neighbour '100 100' a:24 d:64
 	if [[ $WHICH == ours ]]; then
-		measure "slots, ours: max_iops" ceiling max_iops max_iops=137
-		measure "slots, ours: max_bps" ceiling max_bps max_bps=333333
-		measure "slots, ours: weight 1 against 10000" extreme
+		case_of max_iops ceiling max_iops max_iops=137
+		case_of max_bps ceiling max_bps max_bps=333333
+		case_of extreme extreme
 	fi
-	measure "slots, $WHICH: hung-neighbour" hung_neighbour
+	case_of hung-neighbour hung_neighbour
 }
 
 # Stock may wait for the hung disk, so that comes back in the end.
@@ -147,7 +147,6 @@ hung_neighbour() {
 VM_CPUS=1
 share_variables CONTROLLERS
 boot_fabric
-on target 'mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing'
 for BOTTLENECK in ${BOTTLENECKS:-slots mbps link}; do
 	if [[ $BOTTLENECK == link ]]; then
 		on_each 'host target' tc qdisc add dev eth0 root tbf rate 30mbit burst 16k limit 8m

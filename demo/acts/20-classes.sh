@@ -45,7 +45,6 @@ show_split "weights 80 and 20" 80
 protected=$(p99 "$gold:1" "$bulk:64")
 echo "  beside a depth of 64, one read at a time now has a p99 of $protected ms"
 
-# A few seconds of emulation give a rough p99. `make bench` holds it to 3 times.
 verdict=WRONG
-if ((protected <= 4 * alone)); then verdict=ok; fi
-result "p99 of a lone reader beside a bulk one" "at most 4 x $alone ms" "$protected ms" $verdict
+if ((protected <= 3 * alone)); then verdict=ok; fi
+result "p99 of a lone reader beside a bulk one" "at most 3 x $alone ms" "$protected ms" $verdict

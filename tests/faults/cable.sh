@@ -100,9 +100,11 @@ cable loss 0%
 on target serve "$TARGET_IP" /dev/vda
 # The power goes first: kmemleak can tell only of what happened since the last boot.
 run_case "the target is killed and restarted" survives target_killed
+on target hold_commands
 run_case "the cable is down for a second" survives short_outage
 run_case "the cable is down for longer than the keep-alive timeout" survives long_outage
 run_case "1% of the packets are lost" survives lossy
 run_case "the target's RDMA device is deleted and comes back" survives target_device_deleted
 run_case "the host's RDMA device is deleted" host_device_deleted
+run_case "the faults met commands that a class held" on target expect_held
 on host stop_load

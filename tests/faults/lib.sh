@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # What the fault tests share: a verifying load that outlives a case, and a count of RDMA objects.
 # All of it runs in a guest.
-. "$(dirname "${BASH_SOURCE[0]}")/../vm/lib.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../classes/lib.sh"
 
 # A whole case is often one command.
 TIMEOUT=1200
@@ -17,6 +17,11 @@ both_sides() {
 	use_transport host
 	use_transport target
 }
+
+# On the target: the load asks for more than this, so a fault finds commands held as well as under way.
+hold_commands() { set_class default max_iops=24; }
+
+expect_held() { counter_is default held_ios -ge 32 || fail "the scheduler has held next to nothing"; }
 
 # A disk so slow that commands are under way whenever a fault strikes, and the CPU is mostly free.
 slow_disk() { make_disk "slow$SRANDOM" size=16 irqmode=2 completion_nsec=250000000 "$@"; }

@@ -23,6 +23,7 @@ set_up() {
 	loop=$(losetup --find --show --direct-io=on /dev/dm-0)
 	echo 4 >"/sys/block/${loop#/dev/}/queue/nr_requests"
 	serve "$HOST_IP" "$loop"
+	hold_commands
 }
 
 tear_down() {
@@ -172,4 +173,5 @@ run_case "the port is removed while its disk hangs" on host port_outlasts_its_qu
 run_case "the namespace is removed" on host namespace_goes removed
 # nvmet_subsys_nsid_exists() in 6.12 leaks a disabled namespace that gets a command, over any transport.
 [[ $KERNEL == debug ]] || run_case "the namespace is disabled" on host namespace_goes disabled
+run_case "the faults met commands that a class held" on host expect_held
 on host tear_down

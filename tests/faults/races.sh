@@ -7,8 +7,14 @@ share_variables STEPS
 
 second_path() { connect "${OPTIONS[@]}" "traddr=$HOST_IP" trsvcid=4421; }
 
-# poke CONTROLLER reset|delete: the kernel may refuse, or the controller be gone.
-poke() { echo 1 2>/dev/null >"/sys/class/nvme/$1/$2_controller" || true; }
+# poke CONTROLLER reset|delete: the kernel may refuse, or the controller be gone. A reset that it
+# takes gets a line in /run/resets. One that a deletion then overtakes ends in ENETRESET.
+poke() {
+	local error
+	if error=$(echo 1 2>&1 >"/sys/class/nvme/$1/$2_controller") || [[ $error == *'connection on reset'* ]]; then
+		[[ $2 != reset ]] || echo "$1" >>/run/resets
+	fi
+}
 
 only_the_load() {
 	local path
@@ -17,7 +23,7 @@ only_the_load() {
 	done
 }
 
-# race COMMAND: run it with each delay, in seconds, as its argument.
+# race COMMAND RESETS: run it with each delay, in seconds, as its argument. It has to cause that many resets in all.
 race() {
 	local objects step start span delay
 	need_load "traddr=$HOST_IP"
@@ -31,21 +37,26 @@ race() {
 	span=$((${EPOCHREALTIME/./} - start))
 	wait_for 120 only_the_load
 
+	: >/run/resets
 	for ((step = 1; step <= STEPS; step++)); do
 		delay=$((span * step / STEPS))
 		printf -v delay %d.%06d $((delay / 1000000)) $((delay % 1000000))
 		"$1" "$delay"
 		wait_for 120 only_the_load
 	done
+	(($(wc -l </run/resets) >= $2)) || fail "the race had $(wc -l </run/resets) resets, not $2"
 	expect_progress
 	expect_objects "$objects"
 	unlink_port 2
 	rmdir "$NVMET/ports/2"
 }
 
+has_more_resets() { (($(wc -l </run/resets) > $1)); }
+
 # The first reset that the kernel takes comes as the controller goes live, with a disconnect behind it.
 reset_while_connecting() {
-	local connecting resetting path
+	local connecting resetting path before
+	before=$(wc -l </run/resets)
 	second_path >/dev/null &
 	connecting=$!
 	nap "$1"
@@ -57,6 +68,7 @@ reset_while_connecting() {
 	done &
 	resetting=$!
 	wait "$connecting"
+	wait_for 120 has_more_resets "$before"
 	wait_for 120 only_the_load
 	kill "$resetting"
 	wait "$resetting" || true
@@ -95,13 +107,13 @@ scan_and_reset_twice() {
 
 # Besides, no admin command may reach a controller that is disabled.
 run_race() {
-	on host race "$1"
+	on host race "$@"
 	if has_logged host 'CC.EN == 0'; then fail "a disabled controller was sent a command"; fi
 }
 
 run_races() {
-	run_case "a reset and a disconnect race with a connect" run_race reset_while_connecting
-	run_case "a disconnect races with a reconnect" run_race disconnect_while_reconnecting
-	run_case "the port's removal races with a connect" run_race unlink_while_connecting
-	run_case "scans and resets of the only path race" run_race scan_and_reset_twice
+	run_case "a reset and a disconnect race with a connect" run_race reset_while_connecting "$STEPS"
+	run_case "a disconnect races with a reconnect" run_race disconnect_while_reconnecting 1
+	run_case "the port's removal races with a connect" run_race unlink_while_connecting 0
+	run_case "scans and resets of the only path race" run_race scan_and_reset_twice "$STEPS"
 }

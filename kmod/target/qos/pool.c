@@ -55,11 +55,11 @@ static void nqos_pool_waits(struct nqos_stage *stage, struct nqos_ticket *ticket
 
 static bool nqos_pool_has_room(const struct nqos_pool *pool, u64 now)
 {
-	const struct nqos_load *load = &pool->window.load, *limit = &pool->window.limit;
+	const struct nqos_load *load = &pool->window.load;
 
 	if (pool->cap.cost && load->cost >= pool->cap.cost)
 		return false;
-	if (load->cost < limit->cost && load->commands < limit->commands)
+	if (nqos_window_has_room(&pool->window))
 		return true;
 	return now > pool->shared_at + NQOS_ALONE_NS && pool->window.rate &&
 	       nqos_pool_time(pool, load->cost) < NQOS_ALONE_QUEUE_NS;

@@ -79,6 +79,15 @@ void nqos_window_init(struct nqos_window *window)
 	nqos_window_begin(window, ONE, NQOS_SEARCH);
 }
 
+/* A host of depth 1 can send a command before we have seen its last one end. */
+bool nqos_window_has_room(const struct nqos_window *window)
+{
+	const struct nqos_load *load = &window->load, *limit = &window->limit;
+
+	return (load->cost < limit->cost && load->commands < limit->commands) ||
+	       (load->commands <= ONE && load->cost < LARGE_COST);
+}
+
 /* Takes in a round at the whole window. */
 static void nqos_window_learn(struct nqos_window *window)
 {

@@ -58,6 +58,7 @@ struct nqos_window {
 };
 
 void nqos_window_init(struct nqos_window *window);
+bool nqos_window_has_room(const struct nqos_window *window);
 void nqos_window_sample(struct nqos_window *window, struct nqos_ticket *ticket,
 			u64 inflight_cost, bool limited, u64 now);
 void nqos_window_sample_done(struct nqos_window *window, struct nqos_ticket *ticket, bool served,

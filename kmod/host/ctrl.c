@@ -9,22 +9,6 @@
 #include "host.h"
 #include "trace.h"
 
-/*
- * Gives the association up, from any context. The reset happens only if the
- * controller is live. Otherwise someone is connecting or deleting it, and the
- * abort fails the command which they may be waiting for.
- */
-void nqh_ctrl_fail(struct nqh_ctrl *ctrl)
-{
-	bool first = !test_and_set_bit(NQH_BROKEN, &ctrl->flags);
-
-	nvme_reset_ctrl(&ctrl->nvme);
-	if (first) {
-		queue_work(nvme_reset_wq, &ctrl->abort_work);
-		wake_up_all(&ctrl->nvme.state_wq);
-	}
-}
-
 static void nqh_abort_work(struct work_struct *work)
 {
 	struct nqh_ctrl *ctrl = container_of(work, struct nqh_ctrl, abort_work);

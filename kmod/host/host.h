@@ -167,22 +167,24 @@ static inline struct nqh_link *nqh_ctrl_link(struct nqh_ctrl *ctrl,
 	return rcu_dereference_protected(ctrl->queues[qid].link, true);
 }
 
-/* main.c */
-extern bool nqh_register_always;
-
 /* ctrl.c */
 void nqh_ctrl_init(struct nqh_ctrl *ctrl);
 int nqh_ctrl_start(struct nqh_ctrl *ctrl);
-void nqh_ctrl_fail(struct nqh_ctrl *ctrl);
 int nqh_ctrl_reset_subsystem(struct nvme_ctrl *nvme);
 void nqh_ctrl_stop_work(struct nvme_ctrl *nvme);
 void nqh_ctrl_delete(struct nvme_ctrl *nvme);
 
 /* assoc.c */
 int nqh_assoc_up(struct nqh_ctrl *ctrl);
+void nqh_assoc_down(struct nqh_ctrl *ctrl);
+
+/* stop.c */
 void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid);
 bool nqh_cancel_dropped(struct request *rq, void *nvme);
-void nqh_assoc_down(struct nqh_ctrl *ctrl);
+
+/* fail.c */
+void nqh_ctrl_fail(struct nqh_ctrl *ctrl);
+__printf(2, 3) void nqh_link_fail(struct nqh_link *link, const char *fmt, ...);
 
 /* shape.c */
 void nqh_map_queues(struct blk_mq_tag_set *set);
@@ -192,7 +194,6 @@ int nqh_reshape(struct nqh_ctrl *ctrl, u32 *shape);
 struct nqh_link *nqh_link_open(struct nqh_ctrl *ctrl, u16 qid,
 			       enum nvmeqos_queue_kind kind);
 unsigned int nqh_link_max_pages(struct ib_device *device);
-__printf(2, 3) void nqh_link_fail(struct nqh_link *link, const char *fmt, ...);
 void nqh_link_drain(struct nqh_link *link);
 void nqh_link_free(struct nqh_link *link);
 
@@ -214,6 +215,7 @@ void nqh_io_post(struct nqh_link *link);
 void nqh_io_cancel(struct nqh_link *link);
 
 /* map.c */
+extern bool nqh_register_always;
 int nqh_map(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
 	    struct nvme_command *cmd);
 void nqh_sync_metadata(struct nqh_link *link, struct request *rq);

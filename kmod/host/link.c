@@ -6,27 +6,6 @@
 #define NQH_SGLS_OFFSET		BIT(20)	/* the controller takes in-capsule data */
 #define NQH_IOCCSZ_UNIT		16
 
-/* Any context. Errors of a link that we stopped ourselves are expected. */
-void nqh_link_fail(struct nqh_link *link, const char *fmt, ...)
-{
-	struct nqh_ctrl *ctrl = link->ctrl;
-	struct va_format why = { .fmt = fmt };
-	va_list args;
-
-	if (READ_ONCE(link->state) == NQH_LINK_STOPPED)
-		return;
-
-	if (!test_bit(NQH_BROKEN, &ctrl->flags)) {
-		va_start(args, fmt);
-		why.va = &args;
-		dev_warn_ratelimited(ctrl->nvme.device, "queue %u: %pV\n",
-				     link->info.qid, &why);
-		va_end(args);
-	}
-	trace_nqh_link_fail(&link->info, -ECONNRESET);
-	nqh_ctrl_fail(ctrl);
-}
-
 static void nqh_link_evict(struct nq_device_hold *hold)
 {
 	struct nqh_link *link = container_of(hold, struct nqh_link, hold);

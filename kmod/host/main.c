@@ -10,11 +10,6 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-bool nqh_register_always = true;
-module_param_named(register_always, nqh_register_always, bool, 0444);
-MODULE_PARM_DESC(register_always,
-		 "Register every buffer. Turning this off lets targets read and write all of this machine's memory");
-
 /* Protects the list, which has each controller from the start of its connect. */
 static DEFINE_SPINLOCK(ctrls_lock);
 static LIST_HEAD(ctrls);

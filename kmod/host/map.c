@@ -3,11 +3,18 @@
  * How a request's data gets to the target: inside the capsule, or behind a key
  * that covers that buffer alone, in the one direction that the command needs.
  */
+#include <linux/module.h>
+
 #include "host.h"
 #include "../common/pi.h"
 
 #define NQH_SGL_KEYED		(NVME_KEY_SGL_FMT_DATA_DESC << 4)
 #define NQH_SGL_IN_CAPSULE	(NVME_SGL_FMT_DATA_DESC << 4 | NVME_SGL_FMT_OFFSET)
+
+bool nqh_register_always = true;
+module_param_named(register_always, nqh_register_always, bool, 0444);
+MODULE_PARM_DESC(register_always,
+		 "Register every buffer. Turning this off lets targets read and write all of this machine's memory");
 
 static void nqh_describe_keyed(struct nvme_command *cmd, u8 subtype, u64 addr,
 			       u32 length, u32 key)

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What gives an association up, from any context. ctrl.c does the rest. */
+#include "host.h"
+#include "trace.h"
+
+/*
+ * Gives the association up, from any context. The reset happens only if the
+ * controller is live. Otherwise someone is connecting or deleting it, and the
+ * abort fails the command which they may be waiting for.
+ */
+void nqh_ctrl_fail(struct nqh_ctrl *ctrl)
+{
+	bool first = !test_and_set_bit(NQH_BROKEN, &ctrl->flags);
+
+	nvme_reset_ctrl(&ctrl->nvme);
+	if (first) {
+		queue_work(nvme_reset_wq, &ctrl->abort_work);
+		wake_up_all(&ctrl->nvme.state_wq);
+	}
+}
+
+/* Any context. Errors of a link that we stopped ourselves are expected. */
+void nqh_link_fail(struct nqh_link *link, const char *fmt, ...)
+{
+	struct nqh_ctrl *ctrl = link->ctrl;
+	struct va_format why = { .fmt = fmt };
+	va_list args;
+
+	if (READ_ONCE(link->state) == NQH_LINK_STOPPED)
+		return;
+
+	if (!test_bit(NQH_BROKEN, &ctrl->flags)) {
+		va_start(args, fmt);
+		why.va = &args;
+		dev_warn_ratelimited(ctrl->nvme.device, "queue %u: %pV\n",
+				     link->info.qid, &why);
+		va_end(args);
+	}
+	trace_nqh_link_fail(&link->info, -ECONNRESET);
+	nqh_ctrl_fail(ctrl);
+}

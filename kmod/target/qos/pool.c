@@ -8,6 +8,7 @@
  * moment: a large command let in then would keep it out for long.
  */
 #include <linux/math64.h>
+#include <linux/sizes.h>
 #include <linux/time64.h>
 
 #include "class.h"
@@ -21,9 +22,12 @@
 
 /*
  * A flow that has had a pool to itself for this long is not held, as long as a
- * newcomer would find no more than this much work ahead of it.
+ * newcomer would find little work ahead of it: a first few commands since the pool
+ * was idle, or what the pool is known to serve in a moment.
  */
 #define NQOS_ALONE_NS		(5 * NSEC_PER_SEC)
+#define NQOS_ALONE_COMMANDS	32
+#define NQOS_ALONE_COST		SZ_1M
 #define NQOS_ALONE_QUEUE_NS	(10 * NSEC_PER_MSEC)
 
 /* On top of twice the longest latency. It is two of a queue's checks, which see progress late. */
@@ -42,27 +46,35 @@ static u64 nqos_pool_time(const struct nqos_pool *pool, u64 cost)
 
 static void nqos_pool_waits(struct nqos_stage *stage, struct nqos_ticket *ticket, u64 now)
 {
+	const struct nqos_node *root = &stage->root, *leaf = ticket->leaf;
+	bool others = root->inflight + root->waiting > leaf->inflight + leaf->waiting;
 	struct nqos_pool *pool = to_pool(stage);
 
 	nqos_fair_set_weight(&nqos_tenant_branch(ticket)->node,
 			     nqos_setting(ticket->class, NQOS_WEIGHT));
 	nqos_minimums_add(&pool->minimums, ticket, now);
-	if (ticket->leaf != pool->last_leaf) {
-		pool->last_leaf = ticket->leaf;
+	if (others)
 		pool->shared_at = now;
-	}
+	else if (!root->inflight && root->waiting == 1)
+		pool->since_idle = (struct nqos_load) {};
 }
 
-static bool nqos_pool_has_room(const struct nqos_pool *pool, u64 now)
+static bool nqos_pool_has_room(const struct nqos_pool *pool)
 {
-	const struct nqos_load *load = &pool->window.load;
+	return nqos_window_has_room(&pool->window) &&
+	       (!pool->cap.cost || pool->window.load.cost < pool->cap.cost);
+}
 
-	if (pool->cap.cost && load->cost >= pool->cap.cost)
+static bool nqos_pool_needs_no_window(const struct nqos_pool *pool,
+				      const struct nqos_ticket *ticket, u64 now)
+{
+	if (now < pool->shared_at + NQOS_ALONE_NS)
 		return false;
-	if (nqos_window_has_room(&pool->window))
+	if (pool->since_idle.commands < NQOS_ALONE_COMMANDS * NQOS_ONE &&
+	    pool->since_idle.cost + ticket->cost <= NQOS_ALONE_COST)
 		return true;
-	return now > pool->shared_at + NQOS_ALONE_NS && pool->window.rate &&
-	       nqos_pool_time(pool, load->cost) < NQOS_ALONE_QUEUE_NS;
+	return pool->window.has_plateau &&
+	       nqos_pool_time(pool, pool->window.load.cost) < NQOS_ALONE_QUEUE_NS;
 }
 
 /* Until the window has turned over, and half of what @ticket would take on top. */
@@ -82,6 +94,8 @@ static void nqos_pool_start(struct nqos_pool *pool, struct nqos_ticket *ticket, 
 
 	nqos_minimums_left(&pool->minimums, ticket);
 	pool->commands++;
+	pool->since_idle.cost += ticket->cost;
+	pool->since_idle.commands += NQOS_ONE;
 	if (ticket->stalled) {
 		WRITE_ONCE(ticket->stage, NULL);
 		return;
@@ -111,7 +125,7 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 {
 	u64 minimum_due = U64_MAX;
 	struct nqos_ticket *ticket = nqos_minimums_first(&pool->minimums, now, &minimum_due);
-	bool has_room = nqos_pool_has_room(pool, now);
+	bool has_room = nqos_pool_has_room(pool);
 
 	if (ticket && has_room) {
 		ticket->behind = false;
@@ -127,8 +141,9 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 	if (!ticket->light) {
 		u64 reserved_until;
 
-		if (!has_room)
+		if (!has_room && !nqos_pool_needs_no_window(pool, ticket, now))
 			return NULL;
+		pool->exceeded |= !has_room;
 		reserved_until = nqos_pool_reserved_until(pool, ticket);
 		if (now < reserved_until) {
 			*due = min(reserved_until, minimum_due);
@@ -145,6 +160,7 @@ static u64 nqos_pool_release(struct nqos_stage *stage, struct list_head *release
 	struct nqos_ticket *ticket;
 	u64 due = U64_MAX;
 
+	pool->exceeded = false;
 	for (int count = 0; stage->root.waiting; count++) {
 		if (count == NQOS_RELEASE_BATCH) {
 			due = now;
@@ -157,8 +173,8 @@ static u64 nqos_pool_release(struct nqos_stage *stage, struct list_head *release
 		list_add_tail(&ticket->entry, released);
 	}
 
-	/* Under a cap, samples would say nothing about the window's own size. */
-	if (!pool->cap.cost)
+	/* Under a cap or beyond the window, samples would say nothing about its size. */
+	if (!pool->cap.cost && !pool->exceeded)
 		list_for_each_entry(ticket, released, entry)
 			if (ticket->stage && !ticket->light)
 				nqos_window_sample(&pool->window, ticket, stage->root.inflight_cost,

@@ -22,8 +22,9 @@ struct nqos_pool {
 	u64 last_done;
 	u64 longest;			/* the highest latency of late */
 	u64 longest_at;
-	const struct nqos_node *last_leaf;	/* only ever compared */
-	u64 shared_at;			/* when two flows last used it */
+	u64 shared_at;			/* when two flows last had commands here */
+	struct nqos_load since_idle;	/* all that has gone since it last had none */
+	bool exceeded;			/* the last release went beyond the window */
 
 	/* Read by each command, without a lock. */
 	u32 costs[NQOS_COST_TERMS] ____cacheline_aligned;

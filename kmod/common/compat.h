@@ -133,6 +133,15 @@ NQ_PROBE(SUBSYSTEM_RESET_OP, offsetof(struct nvme_ctrl_ops, subsystem_reset))
 #define nvmf_subsystem_reset(...) (-ENOTTY)
 #endif
 
+/* A controller's diag/ directory, and the count of reconnects that it shows. */
+NQ_PROBE(DIAG, offsetof(struct nvme_ctrl, acc_reconnects))
+static inline void nq_count_reconnects(struct nvme_ctrl *ctrl, int attempts)
+{
+#if NQ_HAS_DIAG
+	atomic_long_add(attempts, &ctrl->acc_reconnects);
+#endif
+}
+
 NQ_PROBE(QUIESCE_IO_QUEUES, &nvme_quiesce_io_queues)
 #if !NQ_HAS_QUIESCE_IO_QUEUES
 #define nvme_quiesce_io_queues		nvme_stop_queues

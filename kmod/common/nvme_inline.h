@@ -10,6 +10,9 @@
 /* The host. */
 
 extern const struct attribute_group nvme_dev_attrs_group;
+#if NQ_HAS_DIAG
+extern const struct attribute_group nvme_dev_diag_attrs_group;
+#endif
 extern struct workqueue_struct *nvme_delete_wq;
 extern struct workqueue_struct *nvme_reset_wq;
 extern struct workqueue_struct *nvme_wq;

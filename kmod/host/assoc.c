@@ -4,6 +4,9 @@
 
 #define NQH_SGLS_KEYED		BIT(2)
 
+/* Not one of the core's: those can be full of controllers that wait for this work. */
+struct workqueue_struct *nqh_connect_wq;
+
 /* Opens the link of @qid and sends its Connect command. */
 static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
 			enum nvmeqos_queue_kind kind)
@@ -78,6 +81,7 @@ static int nqh_admin_up(struct nqh_ctrl *ctrl)
 	nvme->max_segments = segments;
 	nvme->max_integrity_segments = nq_device_has_pi(device) ? segments : 0;
 	nvme->max_hw_sectors = segments * (NVME_CTRL_PAGE_SIZE / SECTOR_SIZE);
+	assign_bit(NQH_P2P_DMA, &ctrl->flags, ib_dma_pci_p2p_dma_supported(device));
 
 	return nvme_init_ctrl_finish(nvme, false);
 }
@@ -121,22 +125,51 @@ static enum nvmeqos_queue_kind nqh_kind_of(const u32 *shape, unsigned int qid)
 	return NVMEQOS_QUEUE_POLL;
 }
 
-/* Connects the I/O queues that are granted, known to blk-mq, and not yet up. */
+void nqh_io_queue_connect_work(struct work_struct *work)
+{
+	struct nqh_queue *queue = container_of(work, struct nqh_queue, connect_work);
+	struct nqh_ctrl *ctrl = queue->ctrl;
+	unsigned int qid = queue - ctrl->queues;
+
+	if (!READ_ONCE(ctrl->connect_error)) {
+		int err = nqh_queue_up(ctrl, qid, nqh_kind_of(ctrl->shape, qid));
+
+		cmpxchg(&ctrl->connect_error, 0, err);
+	}
+	if (atomic_dec_and_test(&ctrl->connecting))
+		wake_up_all(&ctrl->nvme.state_wq);
+}
+
+/* Connects the I/O queues that are granted, known to blk-mq, and not yet up, all at once. */
 static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 {
 	unsigned int last = min(ctrl->nvme.queue_count - 1, ctrl->io_tags.nr_hw_queues);
-	int err = 0;
+	unsigned int qid;
+	int err;
 
-	for (unsigned int qid = 1; qid <= last && !err; qid++) {
-		enum nvmeqos_queue_kind kind = nqh_kind_of(ctrl->shape, qid);
+	for (qid = 1; qid <= last; qid++) {
 		struct nqh_link *link = nqh_ctrl_link(ctrl, qid);
 
-		if (!link)
-			err = nqh_queue_up(ctrl, qid, kind);
-		else if (link->info.kind != kind)
-			err = -ERESTART;	/* reshaped: nqh_ctrl_connect() starts again */
+		if (link && link->info.kind != nqh_kind_of(ctrl->shape, qid))
+			return -ERESTART;	/* reshaped: nqh_ctrl_connect() starts again */
 	}
-	return err ?: nqh_assoc_make_ready(ctrl);
+
+	ctrl->connect_error = 0;
+	for (qid = 1; qid <= last; qid++) {
+		if (nqh_ctrl_link(ctrl, qid))
+			continue;
+		atomic_inc(&ctrl->connecting);
+		queue_work(nqh_connect_wq, &ctrl->queues[qid].connect_work);
+	}
+
+	/* The workers get no signals, so one for us has to call them off. */
+	err = wait_event_interruptible(ctrl->nvme.state_wq, !atomic_read(&ctrl->connecting));
+	if (err)
+		nqh_ctrl_fail(ctrl);
+	for (qid = 1; qid <= last; qid++)
+		flush_work(&ctrl->queues[qid].connect_work);
+
+	return err ?: ctrl->connect_error ?: nqh_assoc_make_ready(ctrl);
 }
 
 static int nqh_io_up(struct nqh_ctrl *ctrl)

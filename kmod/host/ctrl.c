@@ -83,8 +83,11 @@ static void nqh_retry_work(struct work_struct *work)
 		container_of(to_delayed_work(work), struct nqh_ctrl, retry_work);
 	int err = nqh_ctrl_connect(ctrl);
 
-	if (!err)
+	if (!err) {
 		dev_info(ctrl->nvme.device, "reconnected\n");
+		/* This attempt counts, and those that failed before it. */
+		nq_count_reconnects(&ctrl->nvme, ctrl->nvme.nr_reconnects + 1);
+	}
 	nqh_ctrl_attempted(ctrl, err);
 }
 
@@ -218,8 +221,10 @@ void nqh_ctrl_delete(struct nvme_ctrl *nvme)
 
 void nqh_ctrl_init(struct nqh_ctrl *ctrl)
 {
-	for (unsigned int qid = 0; qid < ctrl->max_queues; qid++)
+	for (unsigned int qid = 0; qid < ctrl->max_queues; qid++) {
 		ctrl->queues[qid].ctrl = ctrl;
+		INIT_WORK(&ctrl->queues[qid].connect_work, nqh_io_queue_connect_work);
+	}
 
 	nqh_marks_clear(&ctrl->marks);
 	mutex_init(&ctrl->links_lock);

@@ -105,18 +105,20 @@ struct nqh_link {
 struct nqh_queue {
 	struct nqh_ctrl *ctrl;
 	struct nqh_link __rcu *link;
+	struct work_struct connect_work;
 };
 
 enum nqh_ctrl_flag {
 	NQH_BROKEN,		/* a link has failed since the last teardown */
 	NQH_DEVICE_GONE,	/* do not reconnect */
 	NQH_OWNS_OPTIONS,
+	NQH_P2P_DMA,		/* the latest admin link's device can reach peer memory */
 };
 
 /*
  * The core's controller state decides who may add and remove links: the one
- * who is connecting (the creator, reset_work or retry_work), or the deleter
- * after those have ended. Anyone may stop them.
+ * who is connecting (the creator, reset_work or retry_work, through each queue's
+ * connect_work), or the deleter after those have ended. Anyone may stop them.
  *
  * Lock order: retag_lock, the core's scan_lock, then frozen_lock or links_lock.
  */
@@ -135,6 +137,9 @@ struct nqh_ctrl {
 	bool new_shape_taken;
 	struct blk_mq_tag_set admin_tags;
 	struct blk_mq_tag_set io_tags;
+
+	atomic_t connecting;		/* queues whose connect_work is not done */
+	int connect_error;		/* the first of theirs */
 
 	struct completion created;
 	struct work_struct abort_work;
@@ -175,6 +180,8 @@ void nqh_ctrl_stop_work(struct nvme_ctrl *nvme);
 void nqh_ctrl_delete(struct nvme_ctrl *nvme);
 
 /* assoc.c */
+extern struct workqueue_struct *nqh_connect_wq;
+void nqh_io_queue_connect_work(struct work_struct *work);
 int nqh_assoc_up(struct nqh_ctrl *ctrl);
 void nqh_assoc_down(struct nqh_ctrl *ctrl);
 

@@ -64,6 +64,11 @@ static unsigned long __maybe_unused nqh_virt_boundary(struct nvme_ctrl *nvme, bo
 	return NVME_CTRL_PAGE_SIZE - 1;
 }
 
+static bool nqh_supports_pci_p2pdma(struct nvme_ctrl *nvme)
+{
+	return test_bit(NQH_P2P_DMA, &to_nqh_ctrl(nvme)->flags);
+}
+
 static const struct nvme_ctrl_ops nqh_ctrl_ops = {
 	.module			= THIS_MODULE,
 	.name			= "rdma",
@@ -74,6 +79,7 @@ static const struct nvme_ctrl_ops nqh_ctrl_ops = {
 	.free_ctrl		= nqh_free_ctrl,
 	.submit_async_event	= nqh_submit_async_event,
 	.get_address		= nvmf_get_address,
+	.supports_pci_p2pdma	= nqh_supports_pci_p2pdma,
 	.reg_read32		= nvmf_reg_read32,
 	.reg_read64		= nvmf_reg_read64,
 	.reg_write32		= nvmf_reg_write32,
@@ -187,10 +193,14 @@ static bool nqh_delete_all(void)
 
 static int __init nqh_init(void)
 {
-	int err = nq_devices_init();
+	int err;
 
+	nqh_connect_wq = alloc_workqueue("nvmeqos-connect", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!nqh_connect_wq)
+		return -ENOMEM;
+	err = nq_devices_init();
 	if (err)
-		return err;
+		goto no_devices;
 	err = nq_netlink_init(NVMEQOS_GENL_HOST);
 	if (err)
 		goto no_netlink;
@@ -206,6 +216,8 @@ no_rules:
 	nq_netlink_exit();
 no_netlink:
 	nq_devices_exit();
+no_devices:
+	destroy_workqueue(nqh_connect_wq);
 	return err;
 }
 module_init(nqh_init);
@@ -219,6 +231,7 @@ static void __exit nqh_exit(void)
 	nqh_rules_exit();
 	nq_netlink_exit();
 	nq_devices_exit();
+	destroy_workqueue(nqh_connect_wq);
 }
 module_exit(nqh_exit);
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Faults that need no cable, under a verifying load: races, a hung disk, a port or namespace that goes away.
-# kernels: 6.12
+# kernels: 6.12 newest
 # soak: debug
 # timeout: 3600
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What the NVMe core does over a transport, what a transport does when its device changes, and the tracepoints.
-# kernels: 6.12
+# kernels: 6.12 newest
 . "$(dirname "$0")/lib.sh"
 
 # expect_discovery ADDRESS: the log page offers $NQN at the address that we asked.
@@ -263,6 +263,30 @@ tracepoints() {
 	expect_traced 'nqt_accept: port=1 qid=1 host_tos=72 tos=72 error=0'
 }
 
+# Each attempt after a lost connection counts, whether it fails or not. A reset that succeeds does not.
+diagnostics() {
+	local files count
+	listen
+	use_transport host stock
+	attach
+	files=$(ls "/sys/class/nvme/$CONTROLLER/diag")
+	disconnect "$CONTROLLER"
+	use_transport host
+	attach
+	expect_equal "the files" "$(ls "/sys/class/nvme/$CONTROLLER/diag")" "$files"
+	reset_controller
+	expect_controller diag/reconnect_count 0
+
+	trace nqh_ctrl_connect
+	unlink_port 1
+	wait_for 60 grep -q 'result=-' "$TRACING/trace"
+	link_port 1
+	wait_state "$CONTROLLER" live
+	round_trip 4096
+	count=$(grep -c 'result=' "$TRACING/trace")
+	wait_for 60 file_is "/sys/class/nvme/$CONTROLLER/diag/reconnect_count" "$count"
+}
+
 truncate -s 16M "$RUN/nvme.disk"
 VM_ARGS+=(-drive "file=$RUN/nvme.disk,format=raw,if=none,id=nvme" -device 'nvme,drive=nvme,serial=1')
 VM_CPUS=1
@@ -283,4 +307,5 @@ run_case "T10-PI on a device without it, behind a wildcard" on host no_protectio
 run_case "peer-to-peer memory on a machine without it" on host no_peer_memory
 run_case "device removal" on host device_removal
 run_case "bond failover changes the address" on host bond_failover
+run_case_with diag "the diag directory, and its count of reconnects" on host diagnostics
 run_case "tracepoints" on host tracepoints

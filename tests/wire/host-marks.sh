@@ -118,6 +118,28 @@ retag_refused() {
 	expect_failure 'busy' on host set_attributes "/sys/class/nvme/$controller" tos=96
 }
 
+# In the host.
+queues_are_connecting() { [[ $(rdma resource show cm_id state connect | grep -c 'ps TCP') == "$1" ]]; }
+
+interrupted_connect() {
+	local pid
+	connect keep_alive_tmo=60 tos=32 nr_io_queues=2 nr_write_queues=1 &
+	pid=$!
+	wait_for 60 queues_are_connecting 4
+	kill "$pid"
+	wait_for 30 test ! -e /sys/class/nvme/nvme0
+	wait_for 30 queues_are_connecting 0
+}
+
+# The target hears nothing from the I/O queues, so each is seen waiting beside the others.
+queues_connect_at_once() {
+	on host rule apart admin_tos=192
+	on target "tc qdisc add dev eth0 ingress
+		tc filter add dev eth0 ingress protocol ip u32 match ip tos 32 0xff action drop"
+	on host interrupted_connect
+	on target tc qdisc delete dev eth0 ingress
+}
+
 after_case() { on host "disconnect_all; remove_directories $QOS_HOST/rules/*"; }
 
 VM_CPUS=1 VM_APPEND=nvme_core.multipath=N
@@ -129,5 +151,6 @@ on target serve_both
 run_case "the most specific rule marks a connection that has no mark" precedence
 run_case "a rule refuses bad values" on host bad_values
 run_case "admin, write, read and poll queues have their own marks" kinds_of_queue
+run_case "I/O queues connect at once, and a signal calls them off" queues_connect_at_once
 run_case "a controller is re-marked under load with no I/O error" retag_under_load
 run_case "a mark that the target refuses gives way to the old one" retag_refused

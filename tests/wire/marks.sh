@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The marks on the cable, for each setting of host and port.
-# kernels: 6.1 6.12
+# kernels: 6.12 newest
 # guests: 2
 . "$(dirname "$0")/lib.sh"
 

@@ -44,6 +44,27 @@ start_long_host() {
 	on host wait_for 120 count 4 '/dev/nvme*n1'
 }
 
+# A share and a rate depend on how busy the machine is, so their verdicts need only be the status.
+whole_run() {
+	local status=0 target_status=0 text
+	start_target --dscp 10
+	text=$(on host start_side --seconds 1) || status=$?
+	wait_job "$TARGET_JOB" >/dev/null || target_status=$?
+	echo "$text"
+	OUT=$(<"$SHARE/host.json")
+	expect_equal "the target's report" "$(<"$SHARE/target.json")" "$OUT"
+	expect_json '[.checks[] | select(.name != "share" and .name != "ceiling") | .name, .verdict]' \
+		'["data","pass","marks at the host","pass","marks at the target","pass"]'
+	expect_match "the marks" "$text" "marks at the host .* DSCP \(10, 26\).*marks at the target .* DSCP \(10, 26\)"
+	expect_json '[.checks[1, 2] | .name, (.measured | keys)]' \
+		'["share",["heavy_reads","light_reads"],"ceiling",["free_iops","iops"]]'
+	expect_json 'if any(.checks[]; .verdict == "fail") then [1, 1] else [0, 0] end' "[$status,$target_status]"
+	expect_json '[.host, .target | [.rdma_driver, .fabric, .nics[0].driver, .kernel[:4], has("rdma_firmware")]] | unique' \
+		'[["rxe","RoCE","virtio_net","6.12",true]]'
+	[[ $OUT != *192.0.2.* && $OUT != *nqn.* ]] || fail "the report has an address or an NQN: $OUT"
+	on_each 'host target' is_as_before
+}
+
 # What the verdicts on the share and the ceiling rest on.
 expect_classes() {
 	local classes=$QOS_TARGET/classes/nvmeqos-selftest
@@ -100,6 +121,7 @@ boot_fabric
 on target set_up_target
 on host "connect tos=96 keep_alive_tmo=600 nr_io_queues=1; disk_of nvme0" >/dev/null
 on_each 'host target' save_state
+run_case "a whole run, and its report" whole_run
 run_case "an interrupted host cleans up, and --clean after a killed target" host_interrupted_and_target_killed
 run_case "an interrupted target cleans up, and its host ends" target_interrupted
 run_case "the operator's service is refused" on target operators_service

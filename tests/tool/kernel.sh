@@ -7,6 +7,8 @@
 . "$(dirname "$0")/kernel_connect.sh"
 . "$(dirname "$0")/kernel_apply.sh"
 . "$(dirname "$0")/kernel_classes.sh"
+. "$(dirname "$0")/kernel_pools.sh"
+. "$(dirname "$0")/kernel_usage.sh"
 
 # The guest's own identity, whatever the outer machine has in /etc/nvme.
 prepare() {
@@ -51,3 +53,6 @@ run_case "a failed apply is taken back" rolls_back
 run_case "apply finishes the job after a kill" killed
 run_case "nvmetcli's file, saved, pruned and applied again" round_trip
 run_case "classes take queues, and stats and top count their I/O" classes
+run_case "stats and top by host, volume, flow and pool" usage
+run_case "a volume moves under load, why explains it, and a revoked host is cut off" moves
+run_case "pools follow dm, md and loop devices, and are measured and saved" stacks

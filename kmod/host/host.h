@@ -37,7 +37,8 @@ struct nqh_request {
  */
 struct nqh_slot {
 	struct nqh_progress progress;
-	struct request *rq;		/* NULL when idle, and for the AER */
+	struct request *rq;		/* NULL when free, and for the AER */
+	bool idle_class;		/* @rq counts in the link's @idle_requests */
 	struct nvme_completion response;
 	struct nqh_slot *older;		/* the one before, in the same batch */
 	struct ib_mr *mr;
@@ -83,6 +84,8 @@ struct nqh_link {
 	/* Set if the target now grants fewer commands than there are tags. */
 	bool rationed;
 	atomic_t ration;
+
+	atomic_t idle_requests;		/* in flight, of the I/O priority class idle */
 
 	spinlock_t send_lock;		/* @batch, and its work requests */
 	struct nqh_slot *batch;		/* newest command not yet posted */
@@ -152,6 +155,8 @@ struct nqh_ctrl {
 	struct mutex frozen_lock;	/* @frozen */
 	bool frozen;			/* a retag has scan_lock, and all I/O drained */
 	struct nqh_retag *retag;	/* for the next reset to carry out */
+
+	atomic_long_t idle_tag_shortages;	/* see nqh_count_idle() */
 };
 
 struct nqh_retag {
@@ -234,6 +239,9 @@ void nqh_copy_back(struct sg_table *table, struct request *rq);
 void nqh_copy_free(struct sg_table *table);
 
 /* retag.c */
+int nqh_retag(struct nqh_ctrl *ctrl, int tos);
+
+/* sysfs.c */
 extern const struct attribute_group *nqh_ctrl_attr_groups[];
 
 /* rules.c */

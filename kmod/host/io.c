@@ -6,6 +6,8 @@
  * completion, the last one's: a QP completes in order, so that stands for all.
  * A link has one CQ, so its handlers never run at the same time.
  */
+#include <linux/ioprio.h>
+
 #include "host.h"
 #include "../common/pi.h"
 #include "trace.h"
@@ -20,12 +22,29 @@ static bool nqh_wc_failed(struct ib_wc *wc, const char *what)
 	return true;
 }
 
+/*
+ * blk-mq hands out tags before a driver sees the request, so none can be kept from
+ * the idle class. Count the times that it gets to 7/8 of them, for the operator to see.
+ */
+static void nqh_count_idle(struct nqh_link *link, struct nqh_slot *slot)
+{
+	unsigned int tags = link->ctrl->io_tags.queue_depth;
+
+	slot->idle_class = true;
+	if (atomic_inc_return(&link->idle_requests) == tags - tags / 8)
+		atomic_long_inc(&link->ctrl->idle_tag_shortages);
+}
+
 static struct request *nqh_slot_vacate(struct nqh_link *link, struct nqh_slot *slot)
 {
 	struct request *rq = slot->rq;
 
 	slot->rq = NULL;
 	nqh_unmap(link, rq);
+	if (unlikely(slot->idle_class)) {
+		slot->idle_class = false;
+		atomic_dec(&link->idle_requests);
+	}
 	if (unlikely(link->rationed))
 		atomic_inc(&link->ration);
 	return rq;
@@ -197,6 +216,8 @@ int nqh_io_stage(struct nqh_link *link, unsigned int tag,
 		nvme_start_request(rq);
 		if (link->pi)
 			nqh_sync_metadata(link, rq);
+		if (unlikely(IOPRIO_PRIO_CLASS(req_get_ioprio(rq)) == IOPRIO_CLASS_IDLE))
+			nqh_count_idle(link, slot);
 	}
 	trace_nqh_submit(&link->info, capsule);
 

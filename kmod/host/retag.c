@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * /sys/class/nvme/nvmeN/tos. A connected QP's mark cannot change, so writing
- * the file resets the controller. I/O is frozen meanwhile, since requests that
- * may not be retried would fail in a reset.
+ * Gives a live controller another mark. A connected QP's mark cannot change, so
+ * this resets the controller. I/O is frozen meanwhile, since requests that may
+ * not be retried would fail in a reset.
  */
 #include "host.h"
-
-static ssize_t tos_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	struct nqh_ctrl *ctrl = to_nqh_ctrl(dev_get_drvdata(dev));
-
-	return sysfs_emit(buf, "%d\n", READ_ONCE(ctrl->marks.tos[NVMEQOS_QUEUE_IO]));
-}
 
 /* Returns whether a reset is under way that will complete @retag. */
 static bool nqh_start_reset(struct nqh_ctrl *ctrl, struct nqh_retag *retag)
@@ -31,7 +24,8 @@ static void nqh_set_frozen(struct nqh_ctrl *ctrl, bool frozen)
 	mutex_unlock(&ctrl->frozen_lock);
 }
 
-static int nqh_retag(struct nqh_ctrl *ctrl, int tos)
+/* Needs retag_lock. */
+int nqh_retag(struct nqh_ctrl *ctrl, int tos)
 {
 	struct nqh_retag retag = { .tos = tos, .result = -EBUSY };
 	struct nvme_ctrl *nvme = &ctrl->nvme;
@@ -63,37 +57,3 @@ static int nqh_retag(struct nqh_ctrl *ctrl, int tos)
 		wait_for_completion(&retag.done);
 	return retag.result > 0 ? -EIO : retag.result;
 }
-
-static ssize_t tos_store(struct device *dev, struct device_attribute *attr,
-			 const char *buf, size_t len)
-{
-	struct nqh_ctrl *ctrl = to_nqh_ctrl(dev_get_drvdata(dev));
-	int tos, err;
-
-	err = nq_tos_parse(buf, &tos);
-	if (err)
-		return err;
-
-	if (!mutex_trylock(&ctrl->retag_lock))
-		return -EBUSY;
-	err = nvme_ctrl_state(&ctrl->nvme) == NVME_CTRL_LIVE ? nqh_retag(ctrl, tos) : -EBUSY;
-	mutex_unlock(&ctrl->retag_lock);
-	return err ?: len;
-}
-static DEVICE_ATTR_RW(tos);
-
-static struct attribute *nqh_ctrl_attrs[] = {
-	&dev_attr_tos.attr,
-	NULL
-};
-
-static const struct attribute_group nqh_ctrl_attr_group = {
-	.attrs = nqh_ctrl_attrs,
-};
-
-const struct attribute_group *nqh_ctrl_attr_groups[] = {
-	&nvme_dev_attrs_group,
-	NQ_IF(DIAG, &nvme_dev_diag_attrs_group)
-	&nqh_ctrl_attr_group,
-	NULL
-};

@@ -5,6 +5,7 @@
 # other kernels: yes
 # needs: modules tools
 . "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/hints.sh"
 
 refuses() { expect_failure "$1" set_attributes "$QOS_TARGET/classes/$2" "$3"; }
 
@@ -328,3 +329,7 @@ run_case "a hung disk stalls no other" on host hung_disk_stalls_nobody
 run_case "held commands do not block unloading" on host unload_while_holding
 run_case_with siw "a held write lands over iWARP" on host held_on_iwarp
 run_case_with siw "so does one that was stuck behind a disk over iWARP" on host stuck_on_iwarp
+on host use_multipath
+run_case "ionice reaches the target through ext4, dm and multipath" on host hints_pass_layers
+run_case_with cgroup_ioprio "so does a cgroup's io.prio.class" on host hints_of_a_cgroup
+run_case "doctor sees idle requests take a queue's tags" on host idle_takes_the_tags

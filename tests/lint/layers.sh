@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Includes and calls between the modules' files point one way.
 # kernels: 6.12
+# other kernels: no
 . "$(dirname "$0")/lib.sh"
 
 status=0

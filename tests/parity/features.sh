@@ -263,6 +263,21 @@ tracepoints() {
 	expect_traced 'nqt_accept: port=1 qid=1 host_tos=72 tos=72 error=0'
 }
 
+# Reading ahead sets Access Frequency to 7, which has to stay beside the latency of 1.
+stock_ignores_hints() {
+	use_transport target stock
+	listen
+	attach
+	round_trip 8192
+	trace nvmet_req_init
+	ionice -c3 head -c 8192 "$DISK" | cmp - /tmp/sample
+	ionice -c1 dd if=/tmp/sample of="$DISK" bs=8192 oflag=direct status=none
+	expect_traced 'nvme_cmd_read.* dsmgmt=23,'
+	expect_traced 'nvme_cmd_write.* dsmgmt=48,'
+	start_over
+	use_transport target
+}
+
 # Each attempt after a lost connection counts, whether it fails or not. A reset that succeeds does not.
 diagnostics() {
 	local files count
@@ -308,4 +323,5 @@ run_case "peer-to-peer memory on a machine without it" on host no_peer_memory
 run_case "device removal" on host device_removal
 run_case "bond failover changes the address" on host bond_failover
 run_case_with diag "the diag directory, and its count of reconnects" on host diagnostics
+run_case "the stock target gets latency hints, and serves as without" on host stock_ignores_hints
 run_case "tracepoints" on host tracepoints

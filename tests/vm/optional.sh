@@ -12,6 +12,7 @@ kernel_has() {
 	[[ ${IMAGE-} ]] || find_kernel
 	case $1 in
 	authentication) configured NVME_TARGET_AUTH ;;
+	cgroup_ioprio) configured BLK_CGROUP_IOPRIO ;;
 	diag) module_mentions host/nvme-core.ko nvme_dev_diag_attrs_group ;;
 	max_queue_size) module_mentions target/nvmet.ko param_max_queue_size ;;
 	passthru) configured NVME_TARGET_PASSTHRU ;;
@@ -20,7 +21,7 @@ kernel_has() {
 	*) abort "there is no feature called '$1'" ;;
 	esac && return
 	# A test above that has gone out of date must not switch cases off for good.
-	[[ $KERNEL != newest || $1 == siw ]] || abort "the newest kernel seems to have no $1"
+	[[ $KERNEL != newest || $1 == siw || $1 == cgroup_ioprio ]] || abort "the newest kernel seems to have no $1"
 	return 1
 }
 

@@ -114,10 +114,13 @@ void print_text(const Diagnosis& diagnosis) {
 
 int run(const Args& args) {
     const Strings ignored = ignored_checks(args);
-    Diagnosis diagnosis = diagnose(read_machine(args));
+    const Machine machine = read_machine(args);
+    Diagnosis diagnosis = diagnose(machine);
+    for (const Finding& finding : check_tiers(read_target(args.fs)))
+        diagnosis.add(finding);
     const bool hints_off =
         args.fs.read_or("/sys/module/nvmeqos_host/parameters/ionice_hints") == "N";
-    for (const Finding& finding : check_tiers(read_target(args.fs), hints_off))
+    for (const Finding& finding : check_ionice(machine.state.controllers, hints_off))
         diagnosis.add(finding);
     std::erase_if(diagnosis.findings,
                   [&](const Finding& finding) { return contains(ignored, finding.check); });

@@ -149,10 +149,10 @@ void check_counters(const Target& target, const Class& entry, Findings& out) {
 Strings tier_check_names() {
     return {"no-pool",      "overdue",         "minimums",       "latency-target",
             "class-limits", "other-transport", "default-weight", "near-miss",
-            "revoked-host", "ionice-off",      "hints-off"};
+            "revoked-host", "ionice-off",      "hints-off",      "idle-tags"};
 }
 
-Findings check_tiers(const Target& target, bool hints_off) {
+Findings check_tiers(const Target& target) {
     Findings out = check_setup(target.setup, target.queues);
     const Matcher matcher(target);
     check_shared_disks(target, matcher, out);
@@ -163,6 +163,21 @@ Findings check_tiers(const Target& target, bool hints_off) {
     }
     for (const Class& entry : target.classes)
         check_counters(target, entry, out);
+    return out;
+}
+
+Findings check_ionice(const std::vector<Controller>& controllers, bool hints_off) {
+    Findings out;
+    for (const Controller& controller : controllers) {
+        if (controller.idle_tag_shortages != 0)
+            out.push_back({"idle-tags", "controller " + controller.name,
+                           fmt::format("requests of the idle I/O class have held nearly all of a "
+                                       "queue's tags {} times since it connected, and other I/O "
+                                       "then waits on this host, where no class can help it",
+                                       controller.idle_tag_shortages),
+                           "run the backup at a lower depth, or on CPUs of its own, or connect "
+                           "with a larger --queue-size"});
+    }
     if (hints_off)
         out.push_back({"hints-off", "nvmeqos-host",
                        "its parameter ionice_hints is off, so the target never learns a process's "

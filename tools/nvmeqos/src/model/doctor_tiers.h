@@ -15,9 +15,10 @@ Strings tier_check_names();
 Findings check_setup(const Setup& setup, const std::vector<Queue>& queues);
 // The part of that which is about one class's own limits.
 Findings check_limits(const Setup& setup, const Id& id);
-// check_setup(), and what needs the disks and the counters. `hints_off` is about this machine's
-// host.
-Findings check_tiers(const Target& target, bool hints_off);
+// check_setup(), and what needs the disks and the counters.
+Findings check_tiers(const Target& target);
+// What keeps ionice from working on this machine's host.
+Findings check_ionice(const std::vector<Controller>& controllers, bool hints_off);
 
 std::string as_warning(const Finding& finding);
 

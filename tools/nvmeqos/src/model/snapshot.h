@@ -83,6 +83,7 @@ struct Controller {
     std::string state, subsysnqn, hostnqn;
     std::string traddr, trsvcid, host_traddr;
     std::optional<Mark> tos;  // none when the stock module serves it
+    int64_t idle_tag_shortages = 0;
 };
 
 // One message of the netlink dump. What the kernel leaves out is empty here.

@@ -152,7 +152,8 @@ std::vector<Controller> read_controllers(const Fs& fs) {
                                .hostnqn = fs.read_or(dir + "hostnqn"),
                                .traddr = address["traddr"],
                                .trsvcid = address["trsvcid"],
-                               .host_traddr = address["host_traddr"]});
+                               .host_traddr = address["host_traddr"],
+                               .idle_tag_shortages = fs.read_int(dir + "idle_tag_shortages", 0)});
         if (fs.exists(dir + "tos"))
             controllers.back().tos = read_mark(fs, dir + "tos");
     }

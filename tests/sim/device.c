@@ -24,12 +24,14 @@ static double occupy(double *free_at, double time)
 
 static double slots_done(struct device *device, const struct device_io *io)
 {
-	double *first = device->free_at;
+	const struct device_model *model = device->model;
+	size_t stripe = model->stripes ? dice_between(&device->dice, 0, model->stripes - 1) : 0;
+	double *slots = &device->free_at[stripe * model->width], *first = slots;
 
-	for (unsigned int i = 1; i < device->model->width; i++)
-		if (device->free_at[i] < *first)
-			first = &device->free_at[i];
-	return occupy(first, service_time(device, io, device->model->service));
+	for (unsigned int i = 1; i < model->width; i++)
+		if (slots[i] < *first)
+			first = &slots[i];
+	return occupy(first, service_time(device, io, model->service));
 }
 
 static double metered_done(struct device *device, const struct device_io *io)
@@ -126,7 +128,7 @@ void device_submit(struct device *device, struct device_io *io)
 
 void device_init(struct device *device, const struct device_model *model, uint64_t seed)
 {
-	assert(model->width <= MAX_WIDTH);
+	assert(model->width * (model->stripes ?: 1) <= MAX_WIDTH);
 	*device = (struct device) { .model = model, .dice = { seed }, .head_free.fire = move_head };
 	INIT_LIST_HEAD(&device->waiting);
 }
@@ -137,7 +139,7 @@ double device_iops(const struct device_model *model, unsigned int bytes)
 	double misses = SECOND / model->service;
 
 	if (model->kind == SLOTS)
-		misses *= model->width;
+		misses *= model->width * (model->stripes ?: 1);
 	else if (model->kind == FLASH)
 		misses *= model->width * 8.0 * KIB / (bytes + 4.0 * KIB * ceil((double)bytes / STRIPE));
 	else if (model->kind == SEEKING)

@@ -5,7 +5,7 @@
 
 #include "setup.h"
 
-#define MAX_WIDTH 256
+#define MAX_WIDTH 1024
 
 struct device_io {
 	struct event done;	/* the device sets it, and its owner says what it fires */

@@ -29,6 +29,7 @@ struct device_model {
 	double write_factor;	/* a write takes this many times as long; 0 for 1 */
 	double hits;		/* the fraction of commands that a cache answers */
 	double stall, stall_every;	/* garbage collection stops one channel */
+	unsigned int stripes;	/* of SLOTS: each command goes to one of this many such disks; 0 for 1 */
 };
 
 struct job {
@@ -46,12 +47,14 @@ struct job {
 	double rate;		/* arrivals at random, as far as the depth allows; 0 for always busy */
 	double dies;		/* its host stops answering then, if that is not 0 */
 	bool cached;		/* its commands never reach the media */
+	unsigned int volumes;	/* it uses this many in turn, which are its own; 0 for @volume alone */
 };
 
 struct setup {
 	uint64_t seed;
 	double duration;
 	double round_trip;
+	double wake_up;		/* how long a worker takes to run, if not the usual time */
 	double link_rate;	/* 0 for no limit */
 	double cpu;		/* what the target's one CPU takes for a command; 0 for nothing */
 	struct device_model disks[MAX_DISKS];

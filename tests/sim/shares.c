@@ -84,6 +84,16 @@ static void flash(struct setup *setup, struct dice *dice)
 	expect_80_20(setup, 0, 34);
 }
 
+/* Chance leaves one disk idle while the other has a queue, so more in flight always gains a little. */
+static void striped(struct setup *setup, struct dice *dice)
+{
+	setup->disks[0] = (struct device_model) { SLOTS, 4, dice_log_uniform(dice, 2 * MS, 20 * MS), .stripes = 2 };
+	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
+	setup->jobs[GOLD].depth = 32;
+	setup->jobs[BULK].depth = 127;
+	expect_80_20(setup, 0, 0);
+}
+
 static void seeking(struct setup *setup, struct dice *dice)
 {
 	setup->disks[0] = (struct device_model) { SEEKING, 32, dice_uniform(dice, 4 * MS, 12 * MS), .jitter = 0.5 };
@@ -244,6 +254,21 @@ static void lone_reader_beside_large(struct setup *setup, struct dice *dice)
 	expect("total, % of stock", 100 * total_of(setup, &ours) / (ios_between(&stock, 0, 1, MAX_SECONDS) * MIB), 95, INFINITY);
 }
 
+/* The pause leaves it below its share, with a window that was sized for it. */
+static void large_commands_resume(struct setup *setup, struct dice *dice)
+{
+	struct result ours;
+
+	setup->disks[0] = (struct device_model) { BANDWIDTH, .service = MS, .rate = 8 * MIB };
+	gold_and_bulk(setup, dice, 4 * KIB, MIB);
+	setup->jobs[GOLD].depth = 1;
+	setup->jobs[BULK].depth = 16;
+	setup->jobs[BULK].burst = 2 * SECOND;
+	setup->jobs[BULK].burst_every = dice_uniform(dice, 4.5, 6) * SECOND;
+	simulate(setup, &ours);
+	expect("the longest read, in large commands", ours.jobs[GOLD].longest / (SECOND / 8), 0, 2.1);
+}
+
 static void lone_reader(struct setup *setup, struct dice *dice)
 {
 	struct result ours, alone;
@@ -362,6 +387,7 @@ const struct sim_case share_cases[] = {
 	{ "4 KiB beside 128 KiB or 1 MiB", large_neighbour, 10 },
 	{ "4 KiB beside 128 KiB, on slots", large_neighbour_on_slots, 5 },
 	{ "80/20 on flash", flash, 1 },
+	{ "80/20 on two striped disks", striped, 3 },
 	{ "80/20 on a disk that seeks", seeking, 5 },
 	{ "80/20 on a disk with 90% cache hits", cache, 3 },
 	{ "80/20 beside cache hits or flushes", quick_third_class, 5 },
@@ -374,6 +400,7 @@ const struct sim_case share_cases[] = {
 	{ "a few small reads beside large ones, on flash", shallow_gold_on_flash, 2 },
 	{ "gold in bursts", bursts, 5 },
 	{ "depth 1 beside 1 MiB", lone_reader_beside_large, 5 },
+	{ "depth 1 beside 1 MiB that pause", large_commands_resume, 1 },
 	{ "depth 1 beside a deep reader", lone_reader, 5 },
 	{ "a quiet class arrives", quiet_class_arrives, 5 },
 	{ "a class stops", class_stops, 5 },

@@ -110,13 +110,16 @@ static void nqos_pool_start(struct nqos_pool *pool, struct nqos_ticket *ticket, 
 				    NQOS_FEW_COMMANDS * window->mean_cost), now);
 }
 
-/* However many tenants are light, together they have about one more window in flight. */
+/*
+ * However many tenants are light, together they have about one more window in
+ * flight. Large commands never are: each would be a long wait for everyone else.
+ */
 static bool nqos_pool_is_light(const struct nqos_pool *pool, const struct nqos_ticket *ticket)
 {
 	u32 size = div_u64(pool->window.size.commands, NQOS_ONE);
 	u32 outside = pool->stage.root.inflight - div_u64(pool->window.load.commands, NQOS_ONE);
 
-	return outside <= max_t(u32, size, NQOS_FEW_COMMANDS) &&
+	return ticket->cost < NQOS_LARGE_COST && outside <= max_t(u32, size, NQOS_FEW_COMMANDS) &&
 	       nqos_fair_is_behind(ticket->leaf, max_t(u32, size / 4, NQOS_FEW_COMMANDS));
 }
 
@@ -125,9 +128,9 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 {
 	u64 minimum_due = U64_MAX;
 	struct nqos_ticket *ticket = nqos_minimums_first(&pool->minimums, now, &minimum_due);
-	bool has_room = nqos_pool_has_room(pool);
+	bool has_room = nqos_pool_has_room(pool), owed = ticket;
 
-	if (ticket && has_room) {
+	if (owed && has_room) {
 		ticket->behind = false;
 		ticket->light = false;
 		nqos_fair_take_early(ticket, pool->stage.credit);
@@ -136,6 +139,9 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 	}
 
 	ticket = nqos_fair_first(&pool->stage.root);
+	/* While a minimum waits for room, no other tenant that has one overtakes it. */
+	if (owed && nqos_tenant_branch(ticket)->has_minimum && ticket->leaf->waiting > NQOS_FEW_COMMANDS)
+		return NULL;
 	ticket->behind = nqos_fair_is_behind(ticket->leaf, U32_MAX);
 	ticket->light = ticket->behind && nqos_pool_is_light(pool, ticket);
 	if (!ticket->light) {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rounds that size a window. window.h has the model. */
 #include <linux/minmax.h>
-#include <linux/sizes.h>
 #include <linux/time64.h>
 
 #include "window.h"
@@ -10,6 +9,9 @@
 
 /* What a probe may lose. This keeps flash within about 5% of its best. */
 #define PROBE_LOSS	10
+
+/* And while the window is more than a busy tenant can fill its share of. */
+#define SHORTFALL_LOSS	20
 
 /* A change of a quarter, in latency, throughput or load, is more than chance. */
 #define CHANGE		1250
@@ -34,9 +36,6 @@
 #define BATCH_COMMANDS	32
 #define BATCH_NS	NSEC_PER_MSEC
 
-/* One command of this cost keeps a device busy during most of a round trip. */
-#define LARGE_COST	SZ_256K
-
 static struct nqos_load nqos_load_scale(struct nqos_load load, u64 ratio)
 {
 	return (struct nqos_load) {
@@ -49,7 +48,7 @@ static u64 nqos_window_floor(const struct nqos_window *window)
 {
 	u64 batch = nqos_ratio(div_u64(window->rate, NSEC_PER_SEC / BATCH_NS), window->mean_cost);
 
-	return clamp_t(u64, batch, (window->mean_cost < LARGE_COST ? 2 : 1) * ONE + ONE / 10,
+	return clamp_t(u64, batch, (window->mean_cost < NQOS_LARGE_COST ? 2 : 1) * ONE + ONE / 10,
 		       BATCH_COMMANDS * ONE);
 }
 
@@ -85,7 +84,7 @@ bool nqos_window_has_room(const struct nqos_window *window)
 	const struct nqos_load *load = &window->load, *limit = &window->limit;
 
 	return (load->cost < limit->cost && load->commands < limit->commands) ||
-	       (load->commands <= ONE && load->cost < LARGE_COST);
+	       (load->commands <= ONE && load->cost < NQOS_LARGE_COST);
 }
 
 /* Takes in a round at the whole window. */
@@ -168,12 +167,13 @@ static void nqos_window_probed(struct nqos_window *window, u64 now)
 	u64 gain = nqos_round_gain(full, probe, window->shortfall);
 	bool no_queue = window->streak >= 0 &&
 			nqos_found_no_queue(full, probe, gain, ONE + ONE / 10);
+	u64 allowed = ONE + (window->shortfall ? SHORTFALL_LOSS : PROBE_LOSS);
 	u64 ratio;
 
-	if (gain > ONE + PROBE_LOSS)
-		ratio = nqos_window_step_up(window, gain - ONE - PROBE_LOSS, now);
+	if (gain > allowed)
+		ratio = nqos_window_step_up(window, gain - allowed, now);
 	else
-		ratio = nqos_window_step_down(window, ONE + PROBE_LOSS - gain);
+		ratio = nqos_window_step_down(window, allowed - gain);
 
 	window->latency_us = div_u64(probe->latency, probe->count);
 	window->previous = *full;

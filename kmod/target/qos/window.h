@@ -16,11 +16,16 @@
 #ifndef NVMEQOS_QOS_WINDOW_H
 #define NVMEQOS_QOS_WINDOW_H
 
+#include <linux/sizes.h>
+
 #include "qos.h"
 #include "round.h"
 
 /* Half would leave twice the knee in flight, and at three quarters a loss is hard to see. */
 #define NQOS_PROBE_SIZE	667
+
+/* One command of this cost keeps a device busy during most of a round trip. */
+#define NQOS_LARGE_COST	SZ_256K
 
 /*
  * NQOS_SEARCH doubles the window for as long as latency stays the same. Then

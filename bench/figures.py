@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The figures that neighbours.sh kept, against their targets."""
+"""The figures that neighbours.sh or simulator.sh kept, against their targets."""
 from pathlib import Path
 
 from results import ANY, Table, describe
 
 
 def tables(directory: Path) -> list[Table]:
-    table = Table("Neighbours", ["case", "figure", "ours", "target"])
+    table = Table(directory.name.capitalize(), ["case", "figure", "ours", "target"])
     lines = [line.split("\t") for line in (directory / "figures").read_text().splitlines()]
     for case, *fields in lines:
         if fields:

@@ -3,6 +3,8 @@
 # All cases of tests/classes/neighbours.sh, with each side late in turn, and on every kind of volume.
 ORDERS='1 2' RUNTIME=${RUNTIME:-8} WITH_TOTALS=yes
 . "$(dirname "$0")/../tests/classes/neighbours.sh"
+. "$(dirname "$0")/database.sh"
+. "$(dirname "$0")/volumes.sh"
 share_variables WITH_TOTALS
 
 # on_stack DEVICE COMMAND...: two linear volumes on DEVICE, which COMMAND removes afterwards.
@@ -106,3 +108,5 @@ row "a burst after rest" burst_after_rest
 row "a latency target" latency_target
 row "an idle-class reader at depth 90" database_and_backup
 row "bulk marks all as real-time" all_urgent
+row "SQLite beside ionice -c3 tar" database_and_tar
+row "10,000 volumes, 100 of them busy" many_volumes

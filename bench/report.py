@@ -9,13 +9,13 @@ from pathlib import Path
 
 import chart
 import failover
-import neighbours
+import figures
 import shares
 import speed
 import stacks
 
-PARTS = {"shares": shares.tables, "neighbours": neighbours.tables, "speed": speed.tables, "profile": stacks.tables,
-         "wall": speed.wall_tables, "failover": failover.tables}
+PARTS = {"shares": shares.tables, "neighbours": figures.tables, "simulator": figures.tables, "speed": speed.tables,
+         "profile": stacks.tables, "wall": speed.wall_tables, "failover": failover.tables}
 
 
 def main(results: Path, parts: list[str]) -> int:

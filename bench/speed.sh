@@ -39,14 +39,6 @@ classes() {
 	together classes.idle 1500 "${disks[@]}"
 }
 
-free_kib() {
-	local key value _
-	echo 3 >/proc/sys/vm/drop_caches
-	while read -r key value _; do
-		if [[ $key == MemFree: ]]; then echo "$value"; fi
-	done </proc/meminfo
-}
-
 controllers() {
 	local disks before
 	use_pair "$1"

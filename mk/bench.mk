@@ -5,4 +5,5 @@
 bench:
 	@scripts/install-packages bench
 	@KVER=6.12 scripts/build-modules
+	@$(MAKE) -s tools build/every-volume build/simulator-costs
 	@bench/run $(B)

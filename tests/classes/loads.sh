@@ -114,6 +114,14 @@ load() {
 	done
 }
 
+free_kib() {
+	local key value _
+	echo 3 >/proc/sys/vm/drop_caches
+	while read -r key value _; do
+		if [[ $key == MemFree: ]]; then echo "$value"; fi
+	done </proc/meminfo
+}
+
 calculate() { awk "BEGIN { printf \"%.1f\", $1 }"; }
 
 # iops JOB [FROM-SECOND TO-SECOND]

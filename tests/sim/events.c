@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A heap of events, and the kernel's timers, work items and memory on top of it. */
+#include <malloc.h>
 #include <math.h>
 
 #include "kernel.h"
 
 uint64_t sim_now = 1000 * NSEC_PER_SEC;
-long live_allocations, allocations_to_failure;
+unsigned int sim_cpu;
+void (*sim_fire)(struct event *event);
+long live_allocations, live_bytes, allocations_to_failure;
 bool spinlock_held;
 
 static struct event *heap[1 << 18];
@@ -64,7 +67,7 @@ void events_run_until(uint64_t end)
 
 		event_cancel(event);
 		sim_now = event->due;
-		event->fire(event);
+		(sim_fire ?: event->fire)(event);
 	}
 	sim_now = end;
 }
@@ -95,16 +98,21 @@ void sim_work_setup(struct delayed_work *work, void (*function)(struct work_stru
 
 void *sim_alloc(size_t size)
 {
+	void *memory;
+
 	assert(!spinlock_held);
 	if (allocations_to_failure && !--allocations_to_failure)
 		return NULL;
+	assert(!posix_memalign(&memory, CACHE_LINE, size));
 	live_allocations++;
-	return calloc(1, size);
+	live_bytes += (long)malloc_usable_size(memory);
+	return memset(memory, 0, size);
 }
 
 void kfree(void *memory)
 {
 	live_allocations -= !!memory;
+	live_bytes -= (long)malloc_usable_size(memory);
 	free(memory);
 }
 

@@ -15,9 +15,14 @@ struct event {
 	uint64_t due;
 	uint64_t serial;	/* events that are due together fire in the order that they were set */
 	unsigned int place;	/* in the heap; 0 while it is not set */
+	unsigned int cpu;	/* that fires it */
 };
 
 extern uint64_t sim_now;	/* in nanoseconds */
+
+/* Only costs.c has more than one CPU, and sets these. */
+extern unsigned int sim_cpu;
+extern void (*sim_fire)(struct event *event);
 
 void event_at(struct event *event, uint64_t due);
 void event_cancel(struct event *event);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What kmod/target/qos needs of the kernel, for one thread and a simulated clock.
+ * What kmod/target/qos needs of the kernel, for one CPU at a time and a simulated clock.
  * It is included ahead of each source file, and the kernel's headers are empty.
  */
 #ifndef SIM_KERNEL_H
@@ -41,7 +41,8 @@ enum { ENOENT = 2, E2BIG = 7, ENOMEM = 12, EEXIST = 17, EINVAL = 22, ERANGE = 34
 #define SZ_4G (1ULL << 32)
 
 #define __percpu
-#define ____cacheline_aligned
+#define CACHE_LINE 64
+#define ____cacheline_aligned __attribute__((aligned(CACHE_LINE)))
 #define __acquires(lock)
 #define __releases(lock)
 #define likely(x) (x)
@@ -96,16 +97,21 @@ static inline u32 jhash(const void *key, size_t length, u32 hash)
 }
 
 /* Memory, of which the tests see every allocation and can fail any. */
-extern long live_allocations;
+extern long live_allocations, live_bytes;
 extern long allocations_to_failure;	/* none fails while this is 0 */
 void *sim_alloc(size_t size);
 void kfree(void *memory);
 #define kzalloc(size, flags) sim_alloc(size)
-#define alloc_percpu(type) ((type *)sim_alloc(sizeof(type)))
+
+#ifndef SIM_CPUS
+#define SIM_CPUS 1
+#endif
+#define PER_CPU_BYTES 4096UL
+#define alloc_percpu(type) (assert(sizeof(type) <= PER_CPU_BYTES), (type *)sim_alloc(SIM_CPUS * PER_CPU_BYTES))
 #define free_percpu kfree
-#define per_cpu_ptr(pointer, cpu) (pointer)
-#define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < 1; (cpu)++)
-#define this_cpu_add(x, amount) ((x) += (amount))
+#define per_cpu_ptr(pointer, cpu) ((typeof(pointer))((char *)(pointer) + (cpu) % SIM_CPUS * PER_CPU_BYTES))
+#define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < SIM_CPUS; (cpu)++)
+#define this_cpu_add(x, amount) (*per_cpu_ptr(&(x), sim_cpu) += (amount))
 
 typedef int atomic_t;
 typedef s64 atomic64_t;
@@ -144,7 +150,8 @@ struct hrtimer {
 };
 void sim_timer_setup(struct hrtimer *timer, enum hrtimer_restart (*function)(struct hrtimer *));
 #define hrtimer_setup(timer, function, clock, mode) sim_timer_setup(timer, function)
-#define hrtimer_start(timer, due, mode) event_at(&(timer)->event, due)
+#define event_here_at(event, due) ((event)->cpu = sim_cpu, event_at(event, due))
+#define hrtimer_start(timer, due, mode) event_here_at(&(timer)->event, due)
 #define hrtimer_cancel(timer) event_cancel(&(timer)->event)
 
 struct workqueue_struct;
@@ -157,7 +164,7 @@ void sim_work_setup(struct delayed_work *work, void (*function)(struct work_stru
 #define INIT_DELAYED_WORK sim_work_setup
 #define to_delayed_work(w) container_of(w, struct delayed_work, work)
 #define msecs_to_jiffies(ms) ((ms) * NSEC_PER_MSEC)
-#define queue_delayed_work(queue, w, delay) ((void)(queue), event_at(&(w)->work.event, sim_now + (delay)))
+#define queue_delayed_work(queue, w, delay) ((void)(queue), event_here_at(&(w)->work.event, sim_now + (delay)))
 #define mod_delayed_work queue_delayed_work
 #define cancel_delayed_work_sync(w) event_cancel(&(w)->work.event)
 

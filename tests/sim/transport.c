@@ -38,8 +38,9 @@ struct connection {
 	struct list_head idle;
 	struct command *commands;
 	struct dice dice;
+	unsigned int sent;
 	char hostnqn[16];
-};
+} ____cacheline_aligned;
 
 struct latencies {
 	double *all;
@@ -86,8 +87,10 @@ static void after(double delay, struct command *command, void (*fire)(struct eve
 static void work_add(struct work *work, struct command *command)
 {
 	list_add_tail(&command->entry, &work->commands);
+	work->event.cpu = command->io.done.cpu;
 	if (!work->event.place)
-		event_at(&work->event, (uint64_t)fmax((double)sim_now + WAKE_UP, world.cpu_free_at));
+		event_at(&work->event,
+			 (uint64_t)fmax((double)sim_now + (world.setup->wake_up ?: WAKE_UP), world.cpu_free_at));
 }
 
 static void work_fire(struct event *event)
@@ -136,6 +139,9 @@ static void host_send(struct connection *connection)
 {
 	struct command *command = list_first_entry(&connection->idle, struct command, entry);
 
+	if (connection->job->volumes)
+		command->qos.nsid = (connection->job - world.setup->jobs + 1) << 20 |
+				    connection->sent++ % connection->job->volumes;
 	list_del(&command->entry);
 	command->sent = sim_now;
 	world.under_way++;
@@ -315,6 +321,7 @@ static void command_init(struct command *command, struct connection *connection)
 
 	command->connection = connection;
 	command->io = (struct device_io) { .bytes = job->bytes, .write = write, .cached = job->cached };
+	command->io.done.cpu = (connection - world.connections) % SIM_CPUS;
 	command->qos = (struct nqos_cmd) {
 		.bytes = job->bytes,
 		.nsid = 1 + job->volume + MAX_JOBS * job->disk,
@@ -346,7 +353,7 @@ static void connect_job(const struct job *job)
 		.dscp = 1 + (int)job->class,
 	};
 	nqos_queue_init(&connection->qos, &ops);
-	connection->commands = calloc(job->depth, sizeof(*connection->commands));
+	connection->commands = sim_alloc(job->depth * sizeof(*connection->commands));
 	for (unsigned int i = 0; i < job->depth; i++)
 		command_init(&connection->commands[i], connection);
 	nqos_queue_start(&connection->qos);
@@ -469,7 +476,7 @@ static void disconnect_all(void)
 	}
 	for (unsigned int i = 0; i < world.nr_connections; i++) {
 		nqos_queue_stop(&world.connections[i].qos);
-		free(world.connections[i].commands);
+		kfree(world.connections[i].commands);
 	}
 	for (int i = 0; i < MAX_CLASSES && world.classes[i]; i++) {
 		struct nqos_stats stats;
@@ -479,7 +486,7 @@ static void disconnect_all(void)
 	}
 	for (int i = 0; i < MAX_DISKS; i++)
 		event_cancel(&world.devices[i].head_free);
-	free(world.connections);
+	kfree(world.connections);
 }
 
 void simulate(const struct setup *setup, struct result *result)
@@ -499,7 +506,7 @@ void simulate(const struct setup *setup, struct result *result)
 		device_init(&world.devices[i], &setup->disks[i], setup->seed + i);
 	for (int i = 0; i < MAX_JOBS && setup->jobs[i].depth; i++)
 		connections += setup->jobs[i].connections ?: 1;
-	world.connections = calloc(connections + 1, sizeof(*world.connections));
+	world.connections = sim_alloc((connections + 1) * sizeof(*world.connections));
 	for (int i = 0; i < MAX_JOBS && setup->jobs[i].depth; i++)
 		for (unsigned int made = 0; made < (setup->jobs[i].connections ?: 1); made++)
 			connect_job(&setup->jobs[i]);

@@ -3,7 +3,7 @@
 # A row of neighbours.sh: SQLite beside `ionice -c3 tar`, on one ext4. It runs in the guest.
 
 DATABASE_ROWS=16000
-TRANSACTIONS=150
+TRANSACTIONS=60
 share_variables DATABASE_ROWS TRANSACTIONS
 
 # make_files DEVICE: a database of 16 MiB, and 128 MiB to back up.

@@ -147,7 +147,7 @@ static void minimums_exceed_the_pool(struct setup *setup, struct dice *dice)
 	setup->classes[BULK][NQOS_MIN_IOPS] = (uint64_t)(twice * (1 - part));
 	simulate(setup, &ours);
 	gold = ios_between(&ours, GOLD, 1, 11);
-	expect_mostly("share, % of the proportion", 100 * gold / (gold + ios_between(&ours, BULK, 1, 11)) / part, 95, 105, 12);
+	expect("share, % of the proportion", 100 * gold / (gold + ios_between(&ours, BULK, 1, 11)) / part, 95, 105);
 }
 
 static void burst(struct setup *setup, struct dice *dice)
@@ -246,6 +246,19 @@ static void busy_reader_beside_idle(struct setup *setup, struct dice *dice)
 	disk = 10 * device_iops(setup->disks, 4 * KIB);
 	expect("the reader, % of the disk", 100 * ios_between(&ours, 0, 1, 11) / disk, 85, INFINITY);
 	expect("the backup, % of the disk", 100 * ios_between(&ours, 1, 1, 11) / disk, 1.5, INFINITY);
+}
+
+/* As on a disk that seeks, size takes no time, and nobody has measured the costs. */
+static void large_idle_on_slots(struct setup *setup, struct dice *dice)
+{
+	struct result ours;
+
+	database_and_backup(setup, dice, 1);
+	setup->disks[0].width = dice_between(dice, 2, 4);
+	setup->jobs[1].bytes = 128 * KIB;
+	setup->duration = 31 * SECOND;
+	simulate(setup, &ours);
+	expect("p50, times the disk's own", ours.jobs[0].p50 / setup->disks->service, 0, 3);
 }
 
 static void idle_alone(struct setup *setup, struct dice *dice)
@@ -364,6 +377,7 @@ const struct sim_case limit_cases[] = {
 	{ "a latency target below the disk's own", impossible_target, 3 },
 	{ "depth 1 beside an idle-class reader", lone_reader_beside_idle, 3 },
 	{ "a busy reader beside an idle-class reader", busy_reader_beside_idle, 3 },
+	{ "depth 1 beside idle-class reads of 128 KiB", large_idle_on_slots, 1 },
 	{ "an idle-class reader alone", idle_alone, 1 },
 	{ "a host marks everything as real-time", all_urgent, 3 },
 	{ "a burst is lowered under load", burst_is_lowered, 1 },

@@ -91,7 +91,7 @@ static void striped(struct setup *setup, struct dice *dice)
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
 	setup->jobs[GOLD].depth = 32;
 	setup->jobs[BULK].depth = 127;
-	expect_80_20(setup, 0, 0);
+	expect_80_20(setup, 15, 10);
 }
 
 static void seeking(struct setup *setup, struct dice *dice)

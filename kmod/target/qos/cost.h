@@ -8,6 +8,9 @@
 
 #include "qos.h"
 
+/* One command of this cost keeps a device busy during most of a round trip. */
+#define NQOS_LARGE_COST	SZ_256K
+
 enum nqos_cost_term {
 	NQOS_COMMAND_COST,
 	NQOS_WRITE_COST,	/* per cent of a read of that length */

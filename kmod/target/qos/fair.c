@@ -4,6 +4,7 @@
 #include <linux/math64.h>
 #include <linux/minmax.h>
 
+#include "cost.h"
 #include "fair.h"
 
 /* Keeps cost over weight exact to a part in 10,000 for a cost of 512 and any weight. */
@@ -73,7 +74,8 @@ void nqos_fair_set_weight(struct nqos_node *node, u32 weight)
 
 /*
  * A node that had nothing waiting keeps a claim to at most @credit. That makes
- * up for the time that its commands spent in flight and at their host.
+ * up for the time that its commands spent in flight and at their host. One that
+ * starts afresh with large commands has no claim: they would keep all others out.
  */
 void nqos_fair_add(struct nqos_ticket *ticket, u64 credit)
 {
@@ -87,7 +89,9 @@ void nqos_fair_add(struct nqos_ticket *ticket, u64 credit)
 			node->waiting++;
 			continue;
 		}
-		earliest = node->parent->vtime - nqos_tag_span(node, credit);
+		earliest = node->parent->vtime;
+		if (node->inflight || ticket->cost < NQOS_LARGE_COST)
+			earliest -= nqos_tag_span(node, credit);
 		/* One that has been idle for terabytes has wrapped, and only looks far ahead. */
 		if (node->tag - earliest > nqos_tag_span(node, 2 * credit + NQOS_MOST_LEAD))
 			node->tag = earliest;

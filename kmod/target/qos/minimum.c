@@ -50,6 +50,7 @@ static void nqos_minimums_sort(struct nqos_minimums *minimums, struct nqos_ticke
 {
 	struct nqos_branch *tenant = nqos_tenant_branch(ticket);
 	s64 clock = now - minimums->lost_ns;
+	bool has_waited = tenant->has_minimum;
 
 	nqos_minimums_remove(minimums, tenant);
 	for (int i = 0; i < ARRAY_SIZE(settings); i++) {
@@ -60,7 +61,8 @@ static void nqos_minimums_sort(struct nqos_minimums *minimums, struct nqos_ticke
 			*due = S64_MAX;
 			continue;
 		}
-		if (*due == S64_MAX || *due < clock - NQOS_CATCH_UP_NS)
+		/* For those that wait, nqos_minimums_first() sets the clock back instead. */
+		if (*due == S64_MAX || (!has_waited && *due < clock - NQOS_CATCH_UP_NS))
 			*due = clock - NQOS_CATCH_UP_NS;
 
 		/* What it gets for the sake of one minimum puts it in no debt to the other. */

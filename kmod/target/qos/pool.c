@@ -104,7 +104,10 @@ static void nqos_pool_start(struct nqos_pool *pool, struct nqos_ticket *ticket, 
 		window->load.cost += ticket->cost;
 		window->load.commands += NQOS_ONE;
 		window->shortfall |= ticket->behind;
+		window->saw_not_idle |= ticket->cmd->hint != NQOS_HINT_IDLE ||
+					!nqos_setting(ticket->class, NQOS_IONICE);
 	}
+	window->saw_light |= ticket->light;
 	/* Two thirds of the window keep the device busy: that is how it is sized. */
 	nqos_fair_count(ticket, max(nqos_scale(window->size.cost, NQOS_PROBE_SIZE),
 				    NQOS_FEW_COMMANDS * window->mean_cost), now);
@@ -128,9 +131,9 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 {
 	u64 minimum_due = U64_MAX;
 	struct nqos_ticket *ticket = nqos_minimums_first(&pool->minimums, now, &minimum_due);
-	bool has_room = nqos_pool_has_room(pool), owed = ticket;
+	bool has_room = nqos_pool_has_room(pool);
 
-	if (owed && has_room) {
+	if (ticket && has_room) {
 		ticket->behind = false;
 		ticket->light = false;
 		nqos_fair_take_early(ticket, pool->stage.credit);
@@ -139,9 +142,6 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 	}
 
 	ticket = nqos_fair_first(&pool->stage.root);
-	/* While a minimum waits for room, no other tenant that has one overtakes it. */
-	if (owed && nqos_tenant_branch(ticket)->has_minimum && ticket->leaf->waiting > NQOS_FEW_COMMANDS)
-		return NULL;
 	ticket->behind = nqos_fair_is_behind(ticket->leaf, U32_MAX);
 	ticket->light = ticket->behind && nqos_pool_is_light(pool, ticket);
 	if (!ticket->light) {

@@ -13,6 +13,12 @@
 /* And while the window is more than a busy tenant can fill its share of. */
 #define SHORTFALL_LOSS	20
 
+/*
+ * And while idle-class commands alone fill it, beside a light flow. Where size takes no
+ * time, each one more gains by slowing that flow: by an eighth from two to three.
+ */
+#define IDLE_LOSS	150
+
 /* A change of a quarter, in latency, throughput or load, is more than chance. */
 #define CHANGE		1250
 
@@ -161,13 +167,20 @@ static u64 nqos_window_step_down(struct nqos_window *window, u64 margin)
 	return ONE - min_t(u64, margin, window->shortfall ? ONE - NQOS_PROBE_SIZE : ONE / 5);
 }
 
+static u64 nqos_allowed_loss(const struct nqos_window *window)
+{
+	if (window->saw_light && !window->saw_not_idle)
+		return IDLE_LOSS;
+	return window->shortfall ? SHORTFALL_LOSS : PROBE_LOSS;
+}
+
 static void nqos_window_probed(struct nqos_window *window, u64 now)
 {
 	const struct nqos_round *full = &window->full, *probe = &window->probe;
 	u64 gain = nqos_round_gain(full, probe, window->shortfall);
 	bool no_queue = window->streak >= 0 &&
 			nqos_found_no_queue(full, probe, gain, ONE + ONE / 10);
-	u64 allowed = ONE + (window->shortfall ? SHORTFALL_LOSS : PROBE_LOSS);
+	u64 allowed = ONE + nqos_allowed_loss(window);
 	u64 ratio;
 
 	if (gain > allowed)
@@ -178,6 +191,8 @@ static void nqos_window_probed(struct nqos_window *window, u64 now)
 	window->latency_us = div_u64(probe->latency, probe->count);
 	window->previous = *full;
 	window->shortfall = false;
+	window->saw_light = false;
+	window->saw_not_idle = false;
 	nqos_window_begin(window, ratio, no_queue ? NQOS_SEARCH : NQOS_FULL);
 }
 

@@ -16,16 +16,11 @@
 #ifndef NVMEQOS_QOS_WINDOW_H
 #define NVMEQOS_QOS_WINDOW_H
 
-#include <linux/sizes.h>
-
-#include "qos.h"
+#include "cost.h"
 #include "round.h"
 
 /* Half would leave twice the knee in flight, and at three quarters a loss is hard to see. */
 #define NQOS_PROBE_SIZE	667
-
-/* One command of this cost keeps a device busy during most of a round trip. */
-#define NQOS_LARGE_COST	SZ_256K
 
 /*
  * NQOS_SEARCH doubles the window for as long as latency stays the same. Then
@@ -41,7 +36,11 @@ struct nqos_window {
 	struct nqos_load size;
 	struct nqos_load limit;	/* what may be in flight now */
 	struct nqos_load load;	/* what is. The caller keeps this. */
-	bool shortfall;		/* the caller sets it if a busy tenant is below its share */
+
+	/* The caller sets these, and the end of a probe clears them. */
+	bool shortfall;		/* a busy tenant is below its share */
+	bool saw_light;		/* a command went that takes no room */
+	bool saw_not_idle;	/* one took room that is not of the idle class */
 
 	enum nqos_window_phase phase;
 	bool sampling;		/* else it waits for the phase's samples to end */

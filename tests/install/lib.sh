@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # For the tests of installing: the README's commands, and `make install` for an ordinary guest.
 . "$(dirname "${BASH_SOURCE[0]}")/../vm/lib.sh"
+. "$VM_DIR/manual.sh"
 
 # The README's shell blocks, as paragraphs.
 readme_code() { awk '/^```/ { code = /sh$/; if (code) print ""; next } code' "$TOP/README.md"; }

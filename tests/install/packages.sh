@@ -11,27 +11,6 @@
 . "$(dirname "$0")/systemd.sh"
 . "$(dirname "$0")/split.sh"
 
-# The older kernel has no headers, and so gets no modules.
-make_system() {
-	new_system
-	add_packages
-	inside "dpkg --purge linux-headers-$OLD" >/dev/null
-}
-
-# DKMS's tree after a real installation in the chroot, as $BUILT. Kept until the package changes.
-compile_outside() {
-	BUILT=$TOP/build/install/dkms-$NEW-$(dpkg-deb --fsys-tarfile "$TOP"/build/deb/nvmeqos-dkms_*.deb |
-		tar -xO ./usr/src | cat - "$CACHE/resolved-$KERNEL" | sha256sum | cut -c1-12).tar
-	[[ ! -e $BUILT ]] || return 0
-	inside 'apt-get -qq install /srv/build/deb/*.deb' >"$RUN/log" 2>&1 || fail "$(<"$RUN/log")"
-	rm -f "${BUILT%-*}"-*.tar
-	mkdir -p "${BUILT%/*}"
-	inside "ls /lib/modules/$NEW/updates/dkms/nvmeqos-{host,target}.ko* >/dev/null || { cat /var/lib/nvmeqos/* >&2 && false; }
-		tar -c -C /var/lib/dkms --exclude='kernel-*' nvmeqos" >"$BUILT.part"
-	mv "$BUILT.part" "$BUILT"
-	make_system
-}
-
 # In the target.
 from_readme() {
 	cd /srv
@@ -92,6 +71,29 @@ splits() {
 	on target 'clear_target; mv /srv/config.json /etc/nvmeqos; nvmeqos apply --prune /etc/nvmeqos/config.json'
 }
 
+# In the target. The subsystem gets a second port and a second volume, which a reboot takes away.
+save_with_more() {
+	cp /etc/nvmeqos/config.json /srv
+	jq '.ports += [.ports[0] | .portid = 2 | .addr.traddr = "192.0.2.99"]
+		| .subsystems[0].namespaces += [{nsid: 2, enable: 1, device: {path: "/srv/late"}}]' \
+		/srv/config.json >/etc/nvmeqos/config.json
+}
+
+boots_without_something() {
+	local controller
+	on target save_with_more
+	reboot_into "$NEW"
+	expect_match "the unit's log" "$(on target journalctl -b -u nvmeqos)" 'left out: namespace 2.*left out: port 2'
+	expect_port_mark 96
+	on target "test -d $QOS_TARGET/classes/gold; ip address add 192.0.2.99/24 dev eth0; truncate -s 8M /srv/new; mv /srv/new /srv/late"
+	on target wait_for 120 nvmeqos diff /etc/nvmeqos/config.json >/dev/null
+	on host disconnect_all
+	controller=$(on host connect traddr=192.0.2.99)
+	on host "check_data \$(disk_of $controller 2); disconnect_all"
+	on target 'systemctl -q is-active nvmeqos; mv /srv/config.json /etc/nvmeqos; nvmeqos apply --prune /etc/nvmeqos/config.json'
+	on host attach >/dev/null
+}
+
 # nvmeqos-dkms would compile again, so dkms.sh upgrades that one.
 upgrades() {
 	local disk
@@ -111,6 +113,7 @@ run_case "once stock is unloaded, a port and a connect load ours" follows_advice
 run_case "two classes split a disk 80/20" splits
 run_case "without a readable image, the types come from sysfs" on target types_from_sysfs
 run_case "after a reboot the set-up is back, and the port's mark is on the cable" comes_back
+run_case "a boot without an address and a disk serves the rest, and those when they come" boots_without_something
 run_case "an upgrade leaves the live target alone" upgrades
 run_case "a kernel without its headers serves the same storage on stock, and doctor says why" \
 	falls_back "the headers of kernel $OLD_PATTERN are not installed"

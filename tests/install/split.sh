@@ -2,9 +2,6 @@
 # shellcheck shell=bash
 # The README's steps after installing, and the 80/20 split that they lead to.
 
-# In a guest, whose user is root.
-sudo() { "$@"; }
-
 # So slow that the disk sets the pace, however busy the machine is.
 slow_disk() {
 	mkdir /dev/vg0
@@ -40,7 +37,7 @@ follow_readme() {
 	on target "$(readme_step 5)"
 	on host expect_transport host "$1"
 	on target 'expect_transport host ours; expect_transport target ours'
-	on target nvmeqos diff --prune /etc/nvmeqos/config.json
+	on target nvmeqos diff --qos-only --prune /etc/nvmeqos/config.json
 	jobs=("$(on_bg target "$(readme_step 6)")" "$(on_bg host keep_busy)" "$(on_bg target keep_busy)")
 	percent=$(on target gold_share)
 	wait_for 60 grep -qE '^gold .* 80(\.0)?%' "$SHARE/${jobs[0]}.out"

@@ -13,7 +13,8 @@ add_services() {
 	tar -c -C "$TOP/tests/vm" common.sh guest/{agent,lib.sh,nvme.sh} | inside 'tar -x -C /opt'
 	inside 'cat >/etc/systemd/system/agent.service' <<-EOF
 		[Service]
-		Environment=GUEST=target SHARE=$SHARE
+		Environment=SHARE=$SHARE
+		PassEnvironment=GUEST
 		ExecStartPre=mkdir -p $SHARE /run/jobs /run/bin
 		ExecStartPre=mount -t 9p -o trans=virtio,version=9p2000.L,msize=512000 share $SHARE
 		ExecStartPre=sh -c 'until ip link show eth0; do sleep 1; done'
@@ -34,23 +35,53 @@ add_services() {
 		truncate -s 16M /srv/volume'
 }
 
+# The older kernel has no headers, and so gets no modules.
+make_system() {
+	new_system
+	add_packages
+	inside "dpkg --purge linux-headers-$OLD" >/dev/null
+}
+
+# DKMS's tree after a real installation in the chroot, as $BUILT. Kept until the package changes.
+compile_outside() {
+	BUILT=$TOP/build/install/dkms-$NEW-$(dpkg-deb --fsys-tarfile "$TOP"/build/deb/nvmeqos-dkms_*.deb |
+		tar -xO ./usr/src | cat - "$CACHE/resolved-$KERNEL" | sha256sum | cut -c1-12).tar
+	[[ ! -e $BUILT ]] || return 0
+	inside 'apt-get -qq install /srv/build/deb/*.deb' >"$RUN/log" 2>&1 || fail "$(<"$RUN/log")"
+	rm -f "${BUILT%-*}"-*.tar
+	mkdir -p "${BUILT%/*}"
+	inside "ls /lib/modules/$NEW/updates/dkms/nvmeqos-{host,target}.ko* >/dev/null || { cat /var/lib/nvmeqos/* >&2 && false; }
+		tar -c -C /var/lib/dkms --exclude='kernel-*' nvmeqos" >"$BUILT.part"
+	mv "$BUILT.part" "$BUILT"
+	make_system
+}
+
 # use_kernel RELEASE: for the next boot, as the boot loader would choose it.
 use_kernel() {
 	inside "cat /boot/vmlinuz-$1" >"$RUN/machine/vmlinuz"
 	inside "cat /boot/initrd.img-$1" >"$RUN/machine/initrd"
 }
 
-boot_system() {
+make_machine() {
 	add_services
 	mkdir "$RUN/machine"
 	truncate -s 6G "$RUN/machine/disk"
 	as_root mke2fs -q -t ext4 -L system -E lazy_itable_init=0 -d "$SYSTEM" "$RUN/machine/disk"
 	use_kernel "$NEW"
 	KERNEL=6.12 find_kernel
+}
+
+# boot_machine GUEST DIRECTORY
+boot_machine() {
+	VM_SYSTEM=$2 VM_MEMORY=1536 VM_APPEND='systemd.show_status=0 systemd.default_timeout_start_sec=900'
+	boot "$1"
+}
+
+boot_system() {
+	make_machine
 	boot host
 	on host 'rdma_up; use_transport host stock'
-	VM_SYSTEM=$RUN/machine VM_MEMORY=1536 VM_APPEND='systemd.show_status=0 systemd.default_timeout_start_sec=900'
-	boot target
+	boot_machine target "$RUN/machine"
 	on target settle
 }
 

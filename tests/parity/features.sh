@@ -263,6 +263,27 @@ tracepoints() {
 	expect_traced 'nqt_accept: port=1 qid=1 host_tos=72 tos=72 error=0'
 }
 
+# unload_under_open_disk ours|stock: prints what rmmod does, and what becomes of the open disk.
+unload_under_open_disk() {
+	local disk status=0
+	use_transport host "$1"
+	attach
+	exec {disk}<"$DISK"
+	rmmod "${TRANSPORT_MODULE[host-$1]}" || status=$?
+	echo "rmmod: $status; controllers: $(find /sys/class/nvme/ -name "$CONTROLLER" | wc -l);" \
+		"a read: $(dd iflag=direct count=1 of=/dev/null status=none <&"$disk" 2>&1 | sed 's/.*: //')"
+}
+
+unloads_as_stock() {
+	local stock ours
+	listen
+	stock=$(unload_under_open_disk stock)
+	ours=$(unload_under_open_disk ours)
+	echo "$ours"
+	use_transport host
+	expect_equal "ours" "$ours" "$stock"
+}
+
 # Reading ahead sets Access Frequency to 7, which has to stay beside the latency of 1.
 stock_ignores_hints() {
 	use_transport target stock
@@ -323,5 +344,6 @@ run_case "peer-to-peer memory on a machine without it" on host no_peer_memory
 run_case "device removal" on host device_removal
 run_case "bond failover changes the address" on host bond_failover
 run_case_with diag "the diag directory, and its count of reconnects" on host diagnostics
+run_case "rmmod under an open multipath disk does what stock's does" on host unloads_as_stock
 run_case "the stock target gets latency hints, and serves as without" on host stock_ignores_hints
 run_case "tracepoints" on host tracepoints

@@ -150,6 +150,53 @@ odd_names() {
 	expect_match "the warning" "$ERR" 'apply will refuse it'
 }
 
+errors_as_json() {
+	exits 1 class remove none --json
+	expect_json .error '{"message":"class none: does not exist","remedy":"see: nvmeqos show","status":1}'
+	exits 2 class set gold --json --wieght 1
+	expect_json .error.remedy '"did you mean --weight?"'
+}
+
+long_input() {
+	printf '{"classes": [{"weight": 1%015000000d}]}' 0 >"$RUN/long.json"
+	refused 2 'long.json: not valid JSON: number overflow' apply --json "$RUN/long.json"
+	((${#ERR} + ${#OUT} < 700)) || fail "${#ERR} and ${#OUT} bytes came back"
+	exits 2 apply "$(printf %0100000d 0)"
+	((${#ERR} < 1000)) || fail "${#ERR} bytes came back"
+
+	jq -nc '{classes: [{name: "a", hosts: [range(900000) | tostring]}]}' >"$RUN/long.json"
+	(
+		ulimit -v 100000
+		refused 1 'long.json: is too large for the memory' diff "$RUN/long.json"
+	)
+}
+
+if_exists() {
+	local command
+	exits 0 class set gold
+	for command in 'class remove x' 'port remove 9' 'rule remove x' 'pool remove x' 'host disconnect x' \
+		'class set gold --remove-host x'; do
+		# shellcheck disable=SC2086 # words
+		exits 1 $command
+		# shellcheck disable=SC2086
+		exits 0 $command --if-exists
+	done
+}
+
+given_flags() {
+	jq '.ports += [.ports[0] | .portid = 2]' "$DATA/target.json" >"$RUN/twice.json"
+	refused 2 'with --prune' apply "$RUN/twice.json"
+	refused 2 'another trsvcid$' apply --prune "$RUN/twice.json"
+	rm "$ROOT/dev/nullb0"
+	refused 1 'add --wait' apply "$DATA/target.json"
+	refused 1 'see: lsblk$' apply --wait=0 "$DATA/target.json"
+}
+
+boot_file() {
+	exits 0 save --help
+	expect_match "the help" "$OUT" "save $(sed -n 's/^ConditionPathExists=//p' "$TOP/dist/nvmeqos.service.in")"
+}
+
 full_output() { expect_failure 'standard output: No space' eval 'tool show >/dev/full'; }
 
 root_case "every command's help has an example" examples
@@ -162,3 +209,8 @@ root_case "rule set" rules
 root_case "retag" retag
 root_case "names stay text" odd_names
 root_case "lost output is an error" full_output
+root_case "with --json an error is JSON too" errors_as_json
+root_case "long input is cut short, and a file too large for memory is named" long_input
+root_case "--if-exists" if_exists
+root_case "a hint does not suggest a flag that was given" given_flags
+root_case "save's help names the boot unit's file" boot_file

@@ -20,7 +20,7 @@ setup_files() {
 	fuzz 3000 4200
 }
 
-build_fuzzer fuzz address changes connect connect_identity error json json_text mark resolve schema \
+build_fuzzer fuzz address changes connect connect_identity connect_words error json json_text mark resolve schema \
 	schema_table setup_load setup_save text value
 run_case "connect strings" connect_strings
 run_case "set-up files" setup_files

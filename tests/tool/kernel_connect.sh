@@ -116,7 +116,10 @@ rules() {
 	on host serve "$HOST_IP"
 	exits 0 rule set storage --traddr "$HOST_IP" --subsysnqn nqn.other --dscp af31 --admin-dscp cs6
 	exits 0 rule set storage --subsysnqn ''
+	exits 0 rule set all --dscp cs1
 	connected -i 1
+	expect_match "the output" "$OUT" 'tos 104.*, from rule storage$'
+	exits 0 rule remove all
 	exits 0 show --json
 	expect_json '.rules | map([.name, .subsysnqn, .tos, .read_tos])' '[["storage","",104,-1]]'
 	expect_queues host .kind,.qp_tos '[["admin",192],["io",104]]'

@@ -99,7 +99,7 @@ untidy() {
 		sends "$SENT" "$text"
 	done
 	sends "$SENT" - <<<"$BASE"
-	bad "nqn=$NAME tos=96" 'runs into another option'
+	bad "nqn=$NAME tso=96" 'runs into another option'
 }
 
 # Neither stream may hold the key, whatever the status.
@@ -115,8 +115,11 @@ secrets() {
 	keeps_secret 0 connect --dry-run "$BASE" -S "$KEY"
 	keeps_secret 1 connect "$BASE" --dhchap-secret "$KEY"
 	keeps_secret 2 connect "$BASE" --dhchap-secrt "${KEY:10}"
-	keeps_secret 2 parse "$BASE" "dhchap_secret=$KEY"
-	for text in ",dhchap_secrt=$KEY" ",$KEY" ",${KEY:10}" " dhchap_secret=$KEY" "dhchap_secret=$KEY" \
+	keeps_secret 0 parse "$BASE" "dhchap_secret=$KEY"
+	keeps_secret 0 parse "nvme connect -a 192.0.2.1 -n $NAME -S $KEY"
+	keeps_secret 2 parse --json "nvme connect -a 192.0.2.1 -n $NAME --dhchap-secrt ${KEY:10}"
+	keeps_secret 2 parse --json "nvme connect -a 192.0.2.1 -n $NAME ${KEY:10}"
+	for text in ",dhchap_secrt=$KEY" ",$KEY" ",${KEY:10}" " dhchap_secrt=$KEY" "dhchap_secret=$KEY" \
 		",tos=96 dhchap_secret=${KEY:10}" ",hostid=$KEY"; do
 		keeps_secret 2 parse "$BASE$text"
 	done
@@ -139,6 +142,48 @@ options() {
 	sends "$SENT,tos=96" "$BASE,tos=32" --tos 96
 	refused 2 'nqn: .*runs into' connect --dry-run -a 192.0.2.1 -n "$NAME,tos=96"
 	refused 2 'give one of them' connect --dry-run "$BASE" --tos 96 --dscp 24
+}
+
+pasted() {
+	local text
+	for text in "nvme connect -t rdma -a 192.0.2.1 -n $NAME --tos=104" \
+		"# sudo /usr/sbin/nvme connect -trdma -a '192.0.2.1' \\"$'\r\n'"  --nqn=\"$NAME\" -T 104 -v # mine" \
+		$'# discovery.conf\n\n'"--transport=rdma --traddr=192.0.2.1 --trsvcid=4420 --nqn=$NAME --tos 104" \
+		"-t rdma -a 192.0.2.1 -n $NAME -T 104 --host-traddr=none --host-iface=none -s none -i 0 -Q 0 -c 0" \
+		"--transport=rdma --traddr=192.0.2.1 --nqn=$NAME --tos=104" \
+		"transport=rdma traddr=192.0.2.1 nqn=$NAME tos=104" "$BASE,tos=104,host_traddr=none,host_iface=none" \
+		"connect ctrl, 'nqn=$NAME,transport=rdma,traddr=192.0.2.1,tos=104'"; do
+		sends "$SENT,tos=104" "$text"
+	done
+	sends "$SENT,tos=104" nvme connect -t rdma -a 192.0.2.1 -n "$NAME" --tos=104
+	sends "${SENT/$NAME/nqn.2014-08.org.nvmexpress.discovery}" '-t rdma -a 192.0.2.1'
+	refused 2 'there are 2 of them' parse $'-t rdma -a 192.0.2.1\n-t rdma -a 192.0.2.2'
+	# shellcheck disable=SC2016 # as it was pasted
+	refused 2 'only a shell knows' parse 'nvme connect -a $IP -n a'
+	refused 2 '"--tso": unknown option.*--tos\?' parse 'nvme connect -a 192.0.2.1 -n a --tso 96'
+	refused 2 'nqn: is missing' parse 'nvme connect -a 192.0.2.1'
+}
+
+as_nvme_cli_means_it() {
+	sends "$SENT" -a 192.0.2.1 -n "$NAME" -w none -f none -q none -S none -i 0 -k 0
+	expect_match "the warning" "$ERR" 'keep-alive-tmo 0 leaves the default'
+	sends "$SENT,keep_alive_tmo=0" "$BASE,keep_alive_tmo=0"
+	exits 0 connect --dry-run "$BASE" -o json
+	expect_json .trsvcid 4420
+	exits 0 parse "nvme connect -a 192.0.2.1 -n $NAME -o json"
+	expect_json .trsvcid 4420
+	refused 2 'is for tcp' connect "$BASE" -f eth0 -o json
+	expect_json .error.status 2
+}
+
+identity_of_the_machine() {
+	local uuid=00112233-4455-6677-8899-aabbccddeeff nqn=nqn.2014-08.org.nvmexpress:uuid
+	mkdir -p "$ROOT"/sys/{firmware/dmi/entries/1-0,class/dmi/id}
+	printf '\1\33\0\1\1\2\3\0\x33\x22\x11\0\x55\x44\x77\x66\x88\x99\xaa\xbb\xcc\xdd\xee\xff\6\0\0' \
+		>"$ROOT/sys/firmware/dmi/entries/1-0/raw"
+	sends "$SENT,hostnqn=$nqn:$uuid,hostid=$uuid" "$BASE"
+	echo "$HOST_ID" >"$ROOT/sys/class/dmi/id/product_uuid"
+	sends "$SENT,hostnqn=$nqn:$HOST_ID,hostid=$HOST_ID" "$BASE"
 }
 
 identity() {
@@ -180,3 +225,6 @@ root_case "a malformed secret never reaches the kernel" malformed_secrets
 root_case "nvme-cli's options" options
 root_case "the host's NQN and id stay a pair" identity
 root_case "length limits" limits
+root_case "pasted commands, discovery.conf lines and logged strings" pasted
+root_case "none, 0 and -o json mean what they do to nvme-cli" as_nvme_cli_means_it
+root_case "without /etc/nvme the host NQN is the machine's UUID" identity_of_the_machine

@@ -18,6 +18,7 @@ kernel_has() {
 	passthru) configured NVME_TARGET_PASSTHRU ;;
 	reservations) module_mentions target/nvmet.ko resv_enable ;;
 	siw) configured RDMA_SIW ;;
+	tls) configured NVME_TARGET_TCP_TLS ;;
 	*) abort "there is no feature called '$1'" ;;
 	esac && return
 	# A test above that has gone out of date must not switch cases off for good.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 cmake_minimum_required(VERSION 3.20)
-project(nvmeqos VERSION 0.1.0 LANGUAGES CXX)
+project(nvmeqos VERSION 0.2.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -4,8 +4,11 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <cerrno>
+
 #include "cmd/command.h"
 #include "output/print.h"
+#include "sys/kernel_log.h"
 
 namespace nvmeqos {
 namespace {
@@ -86,7 +89,36 @@ Error unexpected(CLI::App& top) {
             best.empty() ? "see: " + words + " --help" : "did you mean " + best + "?"};
 }
 
-int run(int argc, char** argv) {
+// In reverse, as CLI11 wants them. A space in front keeps pasted options from being taken for ours.
+Strings prepare_words(const Strings& words, const std::vector<Parser>& parsers) {
+    Strings prepared;
+    bool pasted = false;
+    for (const std::string& word : words) {
+        prepared.push_back(pasted && word.starts_with('-') && contains(word, " -") ? " " + word
+                                                                                   : word);
+        pasted = pasted || std::ranges::any_of(parsers, [&](const Parser& parser) {
+                     return parser.command.takes_pasted_options && parser.command.name == word;
+                 });
+    }
+    return {prepared.rbegin(), prepared.rend()};
+}
+
+// "Invalid argument" alone tells nobody anything.
+int run_command(const Command& command, const Args& args) {
+    const KernelLog log(args.fs);
+    try {
+        return command.run(args);
+    } catch (const Error& error) {
+        const std::string logged = error.code() == EINVAL ? log.quotation() : "";
+        if (logged.empty())
+            throw;
+        throw Error(error.status(), error.what() + ("; " + logged), error.remedy(args.options()));
+    } catch (const std::bad_alloc&) {
+        throw failure(command.name, "ran out of memory");
+    }
+}
+
+int run(const Strings& words) {
     CLI::App top("Quality of service for NVMe over RDMA", "nvmeqos");
     top.set_version_flag("--version", "nvmeqos " NVMEQOS_VERSION);
     top.require_subcommand(0, 1);
@@ -100,7 +132,7 @@ int run(int argc, char** argv) {
         parsers.push_back(add_command(top, std::move(command), root));
 
     try {
-        top.parse(argc, argv);
+        top.parse(prepare_words(words, parsers));
     } catch (const CLI::Success& done) {
         return top.exit(done);
     } catch (const CLI::ExtrasError&) {
@@ -117,7 +149,7 @@ int run(int argc, char** argv) {
             if (option->count() > 0)
                 args.given[name] = option->results();
         }
-        const int status = parser.command.run(args);
+        const int status = run_command(parser.command, args);
         flush_output();
         return status;
     }
@@ -125,17 +157,31 @@ int run(int argc, char** argv) {
     return kExitUsage;
 }
 
+// It goes by the words themselves, since parsing them may be what has failed.
+int fail(const Error& error, const Strings& words) {
+    const std::string line = " " + join(words, " ") + " ";
+    Strings given;
+    for (const std::string& word : words)
+        given.push_back(word.substr(0, word.find('=')));
+    report(error, given);
+    for (const char* json : {" --json ", " -o json ", " -ojson ", " --output-format json ",
+                             " --output-format=json "}) {
+        if (contains(line, json))
+            print_error_json(error, given);
+    }
+    return error.status();
+}
+
 }  // namespace
 }  // namespace nvmeqos
 
 int main(int argc, char** argv) {
+    const nvmeqos::Strings words(argv + 1, argv + argc);
     try {
-        return nvmeqos::run(argc, argv);
+        return nvmeqos::run(words);
     } catch (const nvmeqos::Error& error) {
-        nvmeqos::report(error);
-        return error.status();
+        return nvmeqos::fail(error, words);
     } catch (const std::exception& error) {
-        nvmeqos::note(error.what());
-        return nvmeqos::kExitFailed;
+        return nvmeqos::fail({nvmeqos::kExitFailed, error.what(), ""}, words);
     }
 }

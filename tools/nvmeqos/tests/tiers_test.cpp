@@ -24,7 +24,7 @@ Target two_volumes(const Class& gold) {
 
 std::string found(const Target& target) {
     Strings names;
-    for (const Finding& finding : check_tiers(target, false)) {
+    for (const Finding& finding : check_tiers(target)) {
         EXPECT_TRUE(contains(tier_check_names(), finding.check));
         names.push_back(finding.check);
     }

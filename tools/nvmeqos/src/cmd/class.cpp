@@ -81,7 +81,8 @@ Command class_set() {
                    listing_options(Kind::ClassSubsystem, "NQN", "Add a subsystem's volumes") +
                    listing_options(Kind::ClassNamespace, "NSID@NQN", "Add one volume") +
                    std::vector<Option>{
-                       {"--move", "", "Take what is added from any other class, in one step"}},
+                       {"--move", "", "Take what is added from any other class, in one step"},
+                       if_exists_option()},
         .run = run_set};
 }
 
@@ -91,7 +92,7 @@ Command class_remove() {
             .example = "nvmeqos class remove backup",
             .reports = true,
             .writes = true,
-            .options = {{"NAME", "", "The class"}},
+            .options = {{"NAME", "", "The class"}, if_exists_option()},
             .run = [](const Args& args) { return remove_object(args, class_id(args)); }};
 }
 

@@ -30,6 +30,13 @@ std::string Args::get(const std::string& name, const std::string& fallback) cons
     return has(name) ? given.at(name).back() : fallback;
 }
 
+Strings Args::options() const {
+    Strings names;
+    for (const auto& entry : given)
+        names.push_back(entry.first);
+    return names;
+}
+
 Strings Args::all(const std::string& name) const {
     return has(name) ? given.at(name) : Strings();
 }
@@ -64,6 +71,10 @@ Option dscp_option(const std::string& prefix) {
 
 Option force_option() {
     return {"--force", "", "Allow a mark whose ECN bits say \"congested\""};
+}
+
+Option if_exists_option() {
+    return {"--if-exists", "", "Succeed if what is to go is gone already"};
 }
 
 std::vector<Option> mark_options(const std::string& what, const std::string& prefix) {

@@ -36,6 +36,7 @@ struct Args {
 
     bool has(const std::string& name) const { return given.contains(name); }
     std::string get(const std::string& name, const std::string& fallback = "") const;
+    Strings options() const;  // the names of all that were given
     Strings all(const std::string& name) const;
     int64_t integer(const std::string& name, int64_t min, int64_t max, int64_t fallback) const;
     double seconds(const std::string& name, double min, double max, double fallback) const;
@@ -53,10 +54,12 @@ struct Command {
     bool writes = false;   // takes --dry-run
     std::vector<Option> options;
     int (*run)(const Args& args) = nullptr;  // returns the exit status, or throws an Error
+    bool takes_pasted_options = false;       // "-t rdma -a ..." as one argument is no option
 };
 
 Option dscp_option(const std::string& prefix = "");
 Option force_option();
+Option if_exists_option();
 // --<prefix>tos and --<prefix>dscp, and --force when there is no prefix. `what` is what is marked.
 std::vector<Option> mark_options(const std::string& what, const std::string& prefix = "");
 std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second);

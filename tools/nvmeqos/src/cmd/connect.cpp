@@ -4,33 +4,39 @@
 
 #include "cmd/command.h"
 #include "model/address.h"
-#include "model/connect.h"
+#include "model/connect_words.h"
 #include "output/print.h"
 #include "output/table.h"
 #include "sys/fabrics.h"
 #include "sys/fd.h"
+#include "sys/snapshot.h"
 
 namespace nvmeqos {
 namespace {
 
 Connect read_connect(const Args& args) {
-    Strings overrides;
+    ConnectItems options;
+    if (!args.has("STRING"))
+        options.items.emplace_back("transport=rdma");
     for (const ConnectKey& key : connect_keys()) {
         const std::string option = split(key.flag, ",").back();
-        if (args.has(option))
-            overrides.push_back(key.name +
-                                (key.type == ConnectKey::Flag ? "" : "=" + args.get(option)));
+        if (args.has(option) && key.type == ConnectKey::Flag)
+            options.items.emplace_back(key.name);
+        else if (args.has(option))
+            add_connect_option(options, key.name, args.get(option));
     }
     if (args.has("--tos") && args.has("--dscp"))
         throw bad_input("--tos and --dscp", "both set the same mark", "give one of them");
-    if (args.has("--dscp"))
-        overrides.push_back("dscp=" + args.get("--dscp"));
-    if (!args.has("STRING"))
-        overrides.insert(overrides.begin(), "transport=rdma");
+    for (const std::string name : {"dscp", "host_iface", "output_format"}) {
+        if (const std::string option = "--" + replace_all(name, '_', '-'); args.has(option))
+            add_connect_option(options, name, args.get(option));
+    }
 
-    const std::string text = args.get("STRING");
-    Connect connect = parse_connect(text == "-" ? read_user_file(text, 1 << 20) : text, overrides,
-                                    args.has("--force"));
+    const std::string text = join(args.all("STRING"), " ");
+    Connect connect = parse_connect(text == "-" ? read_user_file(text, 1 << 20) : text,
+                                    options.items, args.has("--force"));
+    connect.json = connect.json || options.json || args.json();
+    warn(options.warnings);
     add_host_identity(args.fs, connect);
     warn(connect.warnings);
     return connect;
@@ -78,11 +84,28 @@ void print_text(const Connect& connect) {
 
 int run_parse(const Args& args) {
     const Connect connect = read_connect(args);
-    if (args.json())
+    if (connect.json)
         print_json(to_json(connect));
     else
         print_text(connect);
     return kExitOk;
+}
+
+// Adds the mark that the new controller has, and its source. Returns the same in words.
+std::string add_mark_in_force(const Fs& fs, const Connect& connect, Json& result) {
+    const std::vector<Rule> rules = read_modules(fs).host ? read_rules(fs) : std::vector<Rule>();
+    const Rule* rule = connect.mark().is_set() ? nullptr : find_rule(rules, connect);
+    const bool by_rule = rule != nullptr && rule->tos.is_set();
+    const Mark mark = by_rule ? rule->tos : connect.mark();
+    add_mark(result, "", mark)
+        .set("ecn", mark.ecn())
+        .set("tos_from", or_null(by_rule         ? "rule"
+                                 : mark.is_set() ? "connect"
+                                                 : ""))
+        .set("rule", or_null(by_rule ? rule->name : ""));
+    if (!mark.is_set())
+        return "tos not set";
+    return describe(mark) + (by_rule ? ", from rule " + rule->name : ", as given");
 }
 
 int run_connect(const Args& args) {
@@ -92,35 +115,30 @@ int run_connect(const Args& args) {
     if (!args.dry_run()) {
         const NewController made = connect_controller(args.fs, connect);
         result.set("controller", made.name).set("cntlid", made.cntlid);
-        line = fmt::format("{}: connected to {} at {}, {}{}", made.name, connect.get("nqn"),
+        line = fmt::format("{}: connected to {} at {}, {}", made.name, connect.get("nqn"),
                            endpoint(connect.get("traddr"), connect.get("trsvcid")),
-                           connect.mark().is_set() ? "" : "tos ", describe(connect.mark()));
+                           add_mark_in_force(args.fs, connect, result));
+        if (connect.get("hostnqn").empty() ||
+            connect.get("hostnqn").ends_with(":00000000-0000-0000-0000-000000000000"))
+            warn(
+                "this machine has no UUID, so no target can tell it by its host NQN; give it one "
+                "with: nvme gen-hostnqn | sudo tee /etc/nvme/hostnqn");
     }
-    if (args.json())
+    if (connect.json)
         print_json(result);
     else
         print_line(line);
     return kExitOk;
 }
 
-std::vector<Option> string_options(bool optional) {
-    return {{.names = "STRING",
-             .help = "key=value,... as the kernel takes it, or - to read it from standard input",
-             .optional = optional},
-            force_option()};
-}
-
-Command parse() {
-    return {.name = "parse",
-            .summary = "Check a connect string and say what it means",
-            .example = "nvmeqos parse transport=rdma,traddr=192.0.2.1,nqn=testnqn,dscp=af31",
-            .reports = true,
-            .options = string_options(false),
-            .run = run_parse};
-}
-
-Command connect() {
-    std::vector<Option> options = string_options(true);
+std::vector<Option> connect_options() {
+    std::vector<Option> options = {
+        {.names = "STRING",
+         .help = "key=value,... as the kernel takes it, an nvme-cli command, a line of "
+                 "discovery.conf, or - for standard input",
+         .optional = true,
+         .repeats = true},
+        force_option()};
     for (const ConnectKey& key : connect_keys()) {
         const bool number = key.type == ConnectKey::Int || key.type == ConnectKey::Tos;
         options.push_back(
@@ -128,6 +146,23 @@ Command connect() {
         if (key.type == ConnectKey::Tos)
             options.push_back(dscp_option());
     }
+    return options + std::vector<Option>{{"-f,--host-iface", "none", "Only for tcp"},
+                                         {"-o,--output-format", "FORMAT", "normal or json"}};
+}
+
+Command parse() {
+    return {.name = "parse",
+            .summary = "Check a connect string or an nvme-cli command, and say what it means",
+            .example =
+                "nvmeqos parse transport=rdma,traddr=192.0.2.1,nqn=testnqn,dscp=af31\n"
+                "nvmeqos parse 'nvme connect -t rdma -a 192.0.2.1 -n testnqn --tos 104'",
+            .reports = true,
+            .options = connect_options(),
+            .run = run_parse,
+            .takes_pasted_options = true};
+}
+
+Command connect() {
     return {.name = "connect",
             .summary = "Connect to a subsystem, by string or with nvme-cli's options",
             .example =
@@ -135,8 +170,9 @@ Command connect() {
                 "nvmeqos connect transport=rdma,traddr=192.0.2.1,nqn=testnqn,tos=104",
             .reports = true,
             .writes = true,
-            .options = options,
-            .run = run_connect};
+            .options = connect_options(),
+            .run = run_connect,
+            .takes_pasted_options = true};
 }
 
 const Registration kParse(parse);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
+#include "cmd/next_boot.h"
 #include "model/doctor_tiers.h"
 #include "output/print.h"
 #include "sys/network.h"
@@ -72,6 +73,7 @@ Strings ignored_checks(const Args& args) {
     Strings known = check_names();
     for (const std::string& name : tier_check_names())
         known.push_back(name);
+    known.emplace_back(kNextBootCheck);
     for (const std::string& name : names) {
         if (!contains(known, name))
             throw bad_input("--ignore", quote(name) + " is not a check", suggest(name, known));
@@ -121,6 +123,8 @@ int run(const Args& args) {
     const bool hints_off =
         args.fs.read_or("/sys/module/nvmeqos_host/parameters/ionice_hints") == "N";
     for (const Finding& finding : check_ionice(machine.state.controllers, hints_off))
+        diagnosis.add(finding);
+    for (const Finding& finding : check_next_boot(args.fs))
         diagnosis.add(finding);
     std::erase_if(diagnosis.findings,
                   [&](const Finding& finding) { return contains(ignored, finding.check); });

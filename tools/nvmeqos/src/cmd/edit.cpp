@@ -30,12 +30,12 @@ std::vector<Id> given_listings(const Args& args, const Id& owner, const std::str
 }
 
 // A disk is given by a path, and listed by its kernel name.
-void name_disks(Edit& edit, std::vector<Id>& ids) {
+void name_disks(Edit& edit, std::vector<Id>& ids, bool may_be_gone) {
     for (Id& id : ids) {
         if (id.kind != Kind::PoolDisk)
             continue;
         const std::string disk = edit.pools().disk_at(id.name, edit.live());
-        if (disk.empty())
+        if (disk.empty() && !may_be_gone)
             throw failure(id.label(), "does not exist", "see: lsblk");
         id.name = disk;
     }
@@ -110,8 +110,8 @@ int set_object(const Args& args, const Id& id, const Values& values) {
     std::vector<Id> added = given_listings(args, id, "--");
     std::vector<Id> removed = given_listings(args, id, "--remove-");
     Edit edit(args, id.kind);
-    name_disks(edit, added);
-    name_disks(edit, removed);
+    name_disks(edit, added, false);
+    name_disks(edit, removed, args.has("--if-exists"));
     Setup base = edit.stated();
     for (const Id& listing : removed) {
         const std::string what = schema(listing.kind).noun + " " + listing.name;
@@ -120,7 +120,8 @@ int set_object(const Args& args, const Id& id, const Values& values) {
         if (edit.live().contains(listing))
             throw failure(id.label(), "has " + what + " because it lies on another of its disks",
                           "take that one out, or list this one in another pool");
-        throw failure(id.label(), "does not list " + what, "see: nvmeqos show");
+        if (!args.has("--if-exists"))
+            throw failure(id.label(), "does not list " + what, "see: nvmeqos show");
     }
     Setup wanted = {{id, values}};
     for (const Id& listing : added) {
@@ -140,7 +141,7 @@ int remove_object(const Args& args, const Id& id) {
         throw bad_input(id.label(), "cannot be removed", "set its attributes instead");
     Edit edit(args, id.kind);
     Setup goal = edit.stated();
-    if (goal.erase(id) == 0)
+    if (goal.erase(id) == 0 && !args.has("--if-exists"))
         throw failure(id.label(), "does not exist", "see: nvmeqos show");
     for (const Kind kind : listings_of(id.kind)) {
         for (const Id& listing : members(goal, kind, id.name))

@@ -25,10 +25,10 @@ int run(const Args& args) {
             queues++;
         }
     }
-    if (queues == 0)
+    if (queues == 0 && !args.has("--if-exists"))
         throw failure("host " + host, "is not connected", "see: nvmeqos show");
     try {
-        if (!args.dry_run())
+        if (queues != 0 && !args.dry_run())
             args.fs.write(fmt::format("{}/nvmeqos_target/disconnect", kConfigfs), host);
     } catch (const Error& error) {
         if (error.code() != ENOENT)  // which says that it has just left by itself
@@ -58,7 +58,7 @@ Command host_disconnect() {
             .example = "nvmeqos host disconnect nqn.2026-12.org.example:db",
             .reports = true,
             .writes = true,
-            .options = {{"NQN", "", "The host"}},
+            .options = {{"NQN", "", "The host"}, if_exists_option()},
             .run = run};
 }
 

@@ -9,10 +9,22 @@
 
 namespace nvmeqos {
 
+// Runs `job`, whose memory goes by the size of the file.
+template <typename Job>
+auto within_memory(const std::string& file, const Job& job) {
+    try {
+        return job();
+    } catch (const std::bad_alloc&) {
+        throw failure(file, "is too large for the memory that this process may use");
+    }
+}
+
 // Refuses what is wrong in the file by itself, and prints its warnings.
 inline Setup read_setup_file(const std::string& file, bool force) {
     Warnings warnings;
-    Setup setup = load_setup(file, read_user_file(file, kLargestSetupFile), force, warnings);
+    Setup setup = within_memory(file, [&] {
+        return load_setup(file, read_user_file(file, kLargestSetupFile), force, warnings);
+    });
     warn(warnings);
     check_classes(setup);
     return setup;

@@ -239,14 +239,8 @@ void ask_before_dropping_link(const Args& args) {
                         std::count_if(queues.begin(), queues.end(), [](const Queue& queue) {
                             return queue.target && queue.qid == 0;
                         });
-    if (live == 0 || args.has("--yes") || isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0)
-        return;
-    fmt::print(stderr, "{} live. Go on? [y/N] ",
-               live == 1 ? "1 controller is" : fmt::format("{} controllers are", live));
-    std::string answer;
-    for (int letter = std::getchar(); letter != EOF && letter != '\n'; letter = std::getchar())
-        answer += static_cast<char>(letter);
-    if (!contains(Strings{"y", "yes"}, lower(trim(answer))))
+    if (live != 0 && !args.has("--yes") &&
+        !confirm(fmt::format("{} controller{} live. Go on?", live, live == 1 ? " is" : "s are")))
         throw failure(args.get("INTERFACE", "the NIC"), "nothing was changed");
 }
 

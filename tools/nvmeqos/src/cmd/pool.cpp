@@ -143,7 +143,8 @@ Command pool_set() {
                     {"--flush-cost", "BYTES", "What a flush costs; at first 4Ki"},
                     {"--discard-cost", "BYTES", "What a discard costs; at first 4Ki"}} +
                 listing_options(Kind::PoolDisk, "DEVICE", "Add a disk, and what lies on it") +
-                std::vector<Option>{{"--move", "", "Take the disks from any other pool of yours"}},
+                std::vector<Option>{{"--move", "", "Take the disks from any other pool of yours"},
+                                    if_exists_option()},
             .run = run_set};
 }
 
@@ -153,7 +154,7 @@ Command pool_remove() {
             .example = "nvmeqos pool remove array",
             .reports = true,
             .writes = true,
-            .options = {{"NAME", "", "The pool"}},
+            .options = {{"NAME", "", "The pool"}, if_exists_option()},
             .run = [](const Args& args) { return remove_object(args, pool_id(args)); }};
 }
 

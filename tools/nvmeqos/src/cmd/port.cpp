@@ -43,7 +43,8 @@ Command port_remove() {
             .example = "nvmeqos port remove 1",
             .reports = true,
             .writes = true,
-            .options = {{"ID", "", "The nvmet port's id; the nvmet port itself stays"}},
+            .options = {{"ID", "", "The nvmet port's id; the nvmet port itself stays"},
+                        if_exists_option()},
             .run = [](const Args& args) { return remove_object(args, port_id(args)); }};
 }
 

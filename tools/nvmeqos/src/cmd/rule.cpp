@@ -36,7 +36,7 @@ Command rule_remove() {
             .example = "nvmeqos rule remove storage",
             .reports = true,
             .writes = true,
-            .options = {{"NAME", "", "The rule"}},
+            .options = {{"NAME", "", "The rule"}, if_exists_option()},
             .run = [](const Args& args) { return remove_object(args, rule_id(args)); }};
 }
 

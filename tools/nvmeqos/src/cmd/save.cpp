@@ -27,16 +27,18 @@ void warn_if_lossy(const Setup& live, const std::string& text) {
 int run(const Args& args) {
     const Modules modules = read_modules(args.fs);
     require_configfs(modules);
+    const bool qos_only = args.has("--qos-only");
     if (!modules.host)
-        require_nvmet(modules);
+        (qos_only ? require_target : require_nvmet)(modules);
     if (modules.nvmet && !modules.target)
         warn("nvmeqos-target is not loaded, so no port's qos and no class is saved");
 
     const Fd lock = lock_configfs(args.fs);
     Warnings warnings;
-    const Setup live = PoolSync(args.fs).to_file(read_setup(args.fs), warnings);
+    const Setup live = PoolSync(args.fs).to_file(
+        read_setup(args.fs, qos_only ? qos_kinds() : all_kinds()), warnings);
     warn(warnings);
-    const std::string text = save_setup(live).dump() + "\n";
+    const std::string text = save_setup(live, qos_only).dump() + "\n";
     warn_if_lossy(live, text);
 
     const std::string file = args.get("FILE", "-");
@@ -50,15 +52,22 @@ int run(const Args& args) {
 }
 
 Command save() {
-    return {.name = "save",
-            .summary = "Write the live set-up as a file for apply",
-            .example = "nvmeqos save /etc/nvmet/config.json",
-            .reports = true,
-            .writes = true,
-            .options = {{.names = "FILE",
-                         .help = "Replaced in one step; standard output if left out",
-                         .optional = true}},
-            .run = run};
+    return {
+        .name = "save",
+        .summary = "Write the live set-up as a file for apply",
+        .example =
+            "nvmeqos save /etc/nvmeqos/config.json\n"
+            "nvmeqos save --qos-only /etc/nvmeqos/config.json",
+        .reports = true,
+        .writes = true,
+        .options =
+            {{.names = "FILE",
+              .help = "Replaced in one step; standard output if left out. Each boot applies " +
+                      std::string(kBootFile),
+              .optional = true},
+             {"--qos-only", "",
+              "Marks, classes, pools and rules alone, where another program manages the exports"}},
+        .run = run};
 }
 
 const Registration kSave(save);

@@ -135,7 +135,11 @@ private:
                     continue;
                 current.erase(name);
             }
+            const bool ends_tls = name == "addr_tsas" && current.contains(name) &&
+                                  current.at(name) == "tls1.3" && values.at(name) != "tls1.3";
             set(id, name, values.at(name));
+            if (ends_tls)  // nvmet resets it then
+                current["addr_treq"] = "not specified";
         }
     }
 
@@ -189,7 +193,8 @@ void require_restartable(const Setup& live, const Setup& wanted, const Setup& go
                     fmt::format(
                         "changing {} would disconnect {}, which the file does not list on it", name,
                         served.name),
-                    "add that to the port's \"subsystems\", or drop it with --prune");
+                    "add that to the port's \"subsystems\"")
+                    .or_give("--prune", "or drop it with --prune");
         }
     }
 }

@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <tuple>
 
 #include "model/address.h"
+#include "model/connect_words.h"
 #include "model/value.h"
 
 namespace nvmeqos {
@@ -40,6 +42,10 @@ const ConnectKey& find_key(const std::string& name) {
 
 class Parser {
 public:
+    void set_default(const std::string& key, const std::string& value) {
+        result_.values[key] = value;
+    }
+
     void add(const std::string& item) {
         const size_t equals = item.find('=');
         const std::string name = replace_all(lower(trim(item.substr(0, equals))), '-', '_');
@@ -206,16 +212,40 @@ std::string Connect::shown_string() const {
     return joined(*this, false);
 }
 
+const Rule* find_rule(const std::vector<Rule>& rules, const Connect& connect) {
+    const Address target = to_address(connect.get("traddr")).value_or(Address());
+    const auto rank = [](const Rule& rule) {
+        return std::tuple(rule.subsysnqn.empty(), rule.traddr.empty(), rule.name);
+    };
+    const Rule* best = nullptr;
+    for (const Rule& rule : rules) {
+        const auto address = to_address(rule.traddr);
+        const bool matches =
+            (rule.subsysnqn.empty() || rule.subsysnqn == connect.get("nqn")) &&
+            (!address || (address->same_ip(target) &&
+                          (address->scope.empty() || address->scope == target.scope)));
+        if (matches && (best == nullptr || rank(rule) < rank(*best)))
+            best = &rule;
+    }
+    return best;
+}
+
 Connect parse_connect(const std::string& text, const Strings& overrides, bool force) {
     if (text.size() > kLongestString)
         throw bad_input("connect string", fmt::format("is {} bytes long; the limit is {}",
                                                       text.size(), kLongestString));
     Parser parser;
-    for (const std::string& item : split(text, ",\r\n"))
-        parser.add(item);
-    for (const std::string& item : overrides)
-        parser.add(item);
-    return parser.finish(force);
+    const ConnectItems read = read_connect_text(text);
+    for (const auto& [key, value] : read.defaults)
+        parser.set_default(key, value);
+    for (const Strings& items : {read.items, overrides}) {
+        for (const std::string& item : items)
+            parser.add(item);
+    }
+    Connect connect = parser.finish(force);
+    connect.json = read.json;
+    connect.warnings.insert(connect.warnings.end(), read.warnings.begin(), read.warnings.end());
+    return connect;
 }
 
 }  // namespace nvmeqos

@@ -8,6 +8,7 @@
 
 #include "model/error.h"
 #include "model/mark.h"
+#include "model/snapshot.h"
 #include "model/text.h"
 
 namespace nvmeqos {
@@ -30,6 +31,7 @@ struct Connect {
     // Only what is sent, with numbers in decimal and "" for a flag.
     std::map<std::string, std::string> values;
     Warnings warnings;
+    bool json = false;  // a pasted command asks for it
 
     std::string get(const std::string& key) const;  // "" if it is not sent
     Mark mark() const;
@@ -37,8 +39,11 @@ struct Connect {
     std::string shown_string() const;
 };
 
+// `text` has any of the forms in connect_words.h.
 // `overrides` are further "key=value" items, from options; a comma does not split them.
 Connect parse_connect(const std::string& text, const Strings& overrides, bool force);
+
+inline constexpr std::string_view kUuidNqn = "nqn.2014-08.org.nvmexpress:uuid:";
 
 struct HostIdentity {
     std::string nqn, id;
@@ -48,6 +53,9 @@ struct HostIdentity {
 // completes the pair from the identities in use, then from /etc/nvme, or else derives it.
 void complete_identity(Connect& connect, const HostIdentity& configured,
                        const std::vector<HostIdentity>& in_use);
+
+// The rule that the host module applies to this connection, or nullptr.
+const Rule* find_rule(const std::vector<Rule>& rules, const Connect& connect);
 
 // What an errno from writing the string to /dev/nvme-fabrics means, and what to do.
 Error explain_connect_failure(const Connect& connect, int code);

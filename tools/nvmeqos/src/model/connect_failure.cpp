@@ -19,9 +19,8 @@ Error explain_connect_failure(const Connect& connect, int code) {
     };
     switch (code) {
     case EALREADY:
-        return because("already connected",
-                       "change that controller's mark with `nvmeqos retag`, or add "
-                       "--duplicate-connect for a second one");
+        return because("already connected", "change that controller's mark with `nvmeqos retag`")
+            .or_give("--duplicate-connect", "or add --duplicate-connect for a second one");
     case ECONNREFUSED:
     case ECONNRESET:
         return because("the target refused the connection",
@@ -53,7 +52,9 @@ Error explain_connect_failure(const Connect& connect, int code) {
     case EKEYREJECTED:
     case EPROTO:
         return because("authentication failed",
-                       "give --dhchap-secret the key that the target has for this host NQN");
+                       connect.values.contains("dhchap_secret")
+                           ? "the target has another key for this host NQN"
+                           : "give --dhchap-secret the key that the target has for this host NQN");
     case EACCES:
     case EPERM:
         return because("the target does not allow this host", "check its allowed_hosts");

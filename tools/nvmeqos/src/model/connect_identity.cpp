@@ -8,8 +8,6 @@
 namespace nvmeqos {
 namespace {
 
-constexpr std::string_view kUuidNqn = "nqn.2014-08.org.nvmexpress:uuid:";
-
 // The UUID in the NQN, or else a version 8 UUID from its 128-bit FNV-1a hash. Targets remember
 // reservations by host id, so this must never change.
 std::string id_for(const std::string& nqn) {

@@ -19,12 +19,19 @@ public:
 
     int status() const { return status_; }
     int code() const { return code_; }  // the errno behind it, or 0
-    std::string remedy() const { return remedy_.what(); }
+    // `given` are the options of the command line, which it does not suggest.
+    std::string remedy(const std::vector<std::string>& given = {}) const;
+
+    // The same error with one more line of remedy, which suggests `option`.
+    Error or_give(const char* option, const std::string& line) const;
 
 private:
     int status_;
     int code_;
-    std::runtime_error remedy_;  // a string that can be copied without throwing
+    // Strings that can be copied without throwing.
+    std::runtime_error remedy_;
+    std::runtime_error option_line_{""};
+    const char* option_ = nullptr;
 };
 
 Error bad_input(const std::string& object, const std::string& cause,

@@ -12,6 +12,7 @@ namespace {
 
 using Library = nlohmann::ordered_json;
 
+constexpr size_t kLongestCause = 160;
 constexpr size_t kMaxDepth = 16;
 constexpr size_t kMaxKeys = 256;        // in one object
 constexpr size_t kMaxValues = 2000000;  // in one text
@@ -79,7 +80,9 @@ public:
             throw bad_input(what_, "is empty", "an empty set-up is written {}");
         std::string message = error.what();
         message = message.substr(0, message.find("; last read"));
-        throw bad_input(what_, "not valid JSON: " + message.substr(message.find("] ") + 2));
+        throw bad_input(
+            what_,
+            "not valid JSON: " + shortened(message.substr(message.find("] ") + 2), kLongestCause));
     }
 
 private:

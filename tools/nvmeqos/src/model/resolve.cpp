@@ -50,9 +50,9 @@ void check_listings(const Setup& goal, Kind kind) {
         if (const auto [other, added] = owners.emplace(id.name, id.owner); !added)
             throw bad_input(fmt::format("{} {} and {}", owner.list, other->second, id.owner),
                             fmt::format("both would list {} {}", noun, id.name),
-                            fmt::format("a {0} is in one {1} at most: take it out of one of them, "
-                                        "or give `{1} set` the option --move",
-                                        noun, owner.noun));
+                            fmt::format("a {} is in one {} at most: take it out of one of them",
+                                        noun, owner.noun))
+                .or_give("--move", "or give `" + owner.noun + " set` the option --move");
     }
 }
 
@@ -73,8 +73,8 @@ void check_ports(const Setup& goal) {
             type + " " + endpoint(address, value_of(goal, id, "addr_trsvcid"));
         if (const auto [other, added] = listener.emplace(where, id.name); !added)
             throw bad_input(fmt::format("ports {} and {}", other->second, id.name),
-                            "both would listen on " + where,
-                            "give one another trsvcid, or drop the old one with --prune");
+                            "both would listen on " + where, "give one of them another trsvcid")
+                .or_give("--prune", "or drop the old one with --prune");
     }
 }
 
@@ -86,7 +86,8 @@ void check_object(const Setup& goal, const Id& id) {
     if (id.kind == Kind::AllowedHost && value_of(goal, id.owner_id(), "attr_allow_any_host") == "1")
         throw bad_input(id.owner_id().label(),
                         "cannot allow any host and also list allowed host " + id.name,
-                        "set allow_any_host to 0, or empty allowed_hosts and use --prune");
+                        "set allow_any_host to 0, or empty allowed_hosts")
+            .or_give("--prune", "a host that is allowed now goes only with --prune");
     if (type.find("device_path") != nullptr && value_of(goal, id, "enable") == "1" &&
         value_of(goal, id, "device_path").empty())
         throw bad_input(id.label(), "is enabled but has no device.path");
@@ -131,13 +132,13 @@ Setup resolve(const Setup& live, const Setup& wanted, bool prune) {
     for (const auto& [id, values] : wanted) {
         Values& result = goal[id];
         for (const auto& [name, value] : values) {
-            // The kernel fills in a parameter of -1, and only our attributes and keys can be
-            // emptied; elsewhere both mean "whatever it is".
-            const bool any = value.empty() ? !is_qos(id.kind) && !is_secret(name)
-                                           : name.starts_with("param_") && value == "-1";
-            if (!any)
+            if (!means_any(id.kind, name, value))
                 result[name] = value;
         }
+        // nvmet does this itself, and refuses to go back.
+        if (value_of(goal, id, "addr_tsas") == "tls1.3" &&
+            value_of(goal, id, "addr_treq") == "not specified")
+            result["addr_treq"] = "required";
     }
     release_moved(goal, wanted);
     check_classes(goal);

@@ -65,6 +65,7 @@ struct Schema {
 
 const Schema& schema(Kind kind);
 std::vector<Kind> all_kinds();
+std::vector<Kind> qos_kinds();
 inline bool is_qos(Kind kind) {
     return kind <= Kind::PortQos;
 }
@@ -110,6 +111,9 @@ std::string value_of(const Setup& setup, const Id& id, const std::string& attrib
 std::string setting_of(const Setup& setup, const Id& id, const std::string& attribute);
 uint64_t number_of(const Setup& setup, const Id& id, const std::string& attribute);
 bool is_initial(Kind kind, const std::string& attribute, const std::string& value);
+// The kernel fills in a parameter of -1, and only our attributes and keys can be emptied. Elsewhere
+// a file means "whatever it is" by both.
+bool means_any(Kind kind, const std::string& attribute, const std::string& value);
 bool is_secret(const std::string& attribute);
 // A value for people: marks as TOS and DSCP, secrets hidden.
 std::string show_value(Kind kind, const std::string& attribute, const std::string& value);

@@ -241,6 +241,12 @@ std::vector<Kind> all_kinds() {
     return kinds;
 }
 
+std::vector<Kind> qos_kinds() {
+    std::vector<Kind> kinds = all_kinds();
+    std::erase_if(kinds, [](Kind kind) { return !is_qos(kind); });
+    return kinds;
+}
+
 const Schema& schema(Kind kind) {
     static const std::vector<Schema> table = [] {
         std::vector<Schema> all;

@@ -77,13 +77,15 @@ Json save_list(const Setup& setup, Kind kind, const std::string& owner) {
 
 }  // namespace
 
-Json save_setup(const Setup& setup) {
+Json save_setup(const Setup& setup, bool qos_only) {
     Json top = Json::object();
     if (const Id nvmet{Kind::Nvmet}; setup.contains(nvmet) && !is_untouched(nvmet, setup.at(nvmet)))
         add_values(top, nvmet, setup.at(nvmet));
     for (const Kind kind :
-         {Kind::Host, Kind::Subsystem, Kind::Port, Kind::Class, Kind::Pool, Kind::Rule})
-        top.set(schema(kind).list, save_list(setup, kind, ""));
+         {Kind::Host, Kind::Subsystem, Kind::Port, Kind::Class, Kind::Pool, Kind::Rule}) {
+        if (!qos_only || is_qos(kind) || kind == Kind::Port)
+            top.set(schema(kind).list, save_list(setup, kind, ""));
+    }
     return top;
 }
 

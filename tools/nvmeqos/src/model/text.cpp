@@ -181,6 +181,12 @@ std::string printable(std::string_view text) {
     return result;
 }
 
+std::string shortened(const std::string& text, size_t longest) {
+    if (text.size() <= longest)
+        return text;
+    return text.substr(0, longest / 2) + "..." + text.substr(text.size() - longest / 2);
+}
+
 std::string quote(std::string_view text) {
     constexpr size_t kLongest = 240;
     return fmt::format("\"{}{}\"", printable(redact(std::string(text.substr(0, kLongest)))),

@@ -39,6 +39,8 @@ std::string suggest(std::string_view word, const Strings& candidates);
 size_t utf8_length(std::string_view text);
 // Safe for a terminal: control characters and invalid UTF-8 become \xNN.
 std::string printable(std::string_view text);
+// With "..." in place of its middle, if it is longer than that.
+std::string shortened(const std::string& text, size_t longest);
 // Quotes input for a message: printable, and cut short when long.
 std::string quote(std::string_view text);
 // One shell word, for a command in a remedy.

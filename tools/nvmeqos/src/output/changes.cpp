@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/changes.h"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "output/print.h"
@@ -22,27 +24,61 @@ Json to_json(const Change& change) {
     return item;
 }
 
+bool is_shown(const Change& change) {
+    return change.op != Change::Remove || !change.id.is_builtin();
+}
+
+Json changes_json(const Changes& changes) {
+    Json list = Json::array();
+    for (const Change& change : changes) {
+        const Id& id = change.id;
+        if (change.op == Change::Move) {
+            list.push(to_json({.op = Change::Remove, .id = {id.kind, change.from, id.name}}));
+            list.push(to_json({.op = Change::Add, .id = id}));
+        } else if (is_shown(change)) {
+            list.push(to_json(change));
+        }
+    }
+    return Json::object({{"changes", list}});
+}
+
 }  // namespace
 
 void print_changes(const Changes& changes, bool json, bool dry_run) {
-    Json list = Json::array();
-    for (const Change& change : changes) {
-        if (change.op == Change::Remove && change.id.is_builtin())
-            continue;
-        if (json && change.op == Change::Move) {
-            const Id& id = change.id;
-            list.push(to_json({.op = Change::Remove, .id = {id.kind, change.from, id.name}}));
-            list.push(to_json({.op = Change::Add, .id = id}));
-        } else if (json) {
-            list.push(to_json(change));
-        } else {
-            print_line((dry_run ? "would " : "") + describe(change));
-        }
+    if (json) {
+        print_json(changes_json(changes));
+        return;
     }
-    if (json)
-        print_json(Json::object({{"changes", list}}));
-    else if (changes.empty())
+    for (const Change& change : changes) {
+        if (is_shown(change))
+            print_line((dry_run ? "would " : "") + describe(change));
+    }
+    if (changes.empty())
         print_line("nothing to change");
+}
+
+void print_outcome(const Outcome& outcome, bool json, bool dry_run) {
+    constexpr size_t kMostLines = 20;
+    if (!json)
+        print_changes(outcome.changes, false, dry_run);
+    Json unnamed = Json::array(), left_out = Json::array();
+    for (const Unnamed& each : outcome.unnamed) {
+        if (unnamed.items().size() < kMostLines)
+            note("not in the file, and kept without --prune: " + each.text());
+        unnamed.push(Json::object({{"object", each.id.label()},
+                                   {"path", each.id.path()},
+                                   {"attribute", or_null(each.attribute)},
+                                   {"value", each.attribute.empty() ? Json() : Json(each.value)}}));
+    }
+    if (!json && outcome.unnamed.size() > kMostLines)
+        note(fmt::format("and {} more, which --json lists", outcome.unnamed.size() - kMostLines));
+    for (const LeftOut& each : outcome.left_out)
+        left_out.push(error_json(each.reason, {"--wait"}).set("path", each.id.path()));
+    if (json)
+        print_json(changes_json(outcome.changes)
+                       .set("unnamed", unnamed)
+                       .set("cut_off", outcome.cut_off)
+                       .set("left_out", left_out));
 }
 
 }  // namespace nvmeqos

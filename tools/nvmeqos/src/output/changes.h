@@ -2,10 +2,22 @@
 // Shows what was changed in configfs, or would be.
 #pragma once
 
-#include "model/changes.h"
+#include "model/partial.h"
+#include "model/unnamed.h"
 
 namespace nvmeqos {
 
 void print_changes(const Changes& changes, bool json, bool dry_run);
+
+// Of apply and diff.
+struct Outcome {
+    Changes changes;
+    std::vector<Unnamed> unnamed;
+    Strings cut_off;
+    std::vector<LeftOut> left_out;
+};
+
+// As text it leaves out the last two, which are warnings and errors in their own time.
+void print_outcome(const Outcome& outcome, bool json, bool dry_run);
 
 }  // namespace nvmeqos

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 
@@ -11,9 +13,17 @@
 namespace nvmeqos {
 namespace {
 
+constexpr size_t kLongestMessage = 800;
+
+bool has_printed = false;
+
+std::string as_message(const std::string& text) {
+    return shortened(redact(text), kLongestMessage);
+}
+
 void message_line(const char* prefix, const std::string& message) {
     std::fflush(stdout);  // keeps the order when both go to one place
-    std::fprintf(stderr, "%s%s\n", prefix, printable(redact(message)).c_str());
+    std::fprintf(stderr, "%s%s\n", prefix, printable(as_message(message)).c_str());
 }
 
 std::string scaled(double value, double step, const Strings& units) {
@@ -29,6 +39,7 @@ std::string scaled(double value, double step, const Strings& units) {
 }  // namespace
 
 void print(const std::string& text) {
+    has_printed = true;
     std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
@@ -58,10 +69,31 @@ void warn(const Warnings& warnings) {
         warn(message);
 }
 
-void report(const Error& error) {
-    note(error.what());
-    for (const std::string& line : split(error.remedy(), "\n"))
+void report(const Error& error, const Strings& given, const std::string& prefix) {
+    note(prefix + error.what());
+    for (const std::string& line : split(error.remedy(given), "\n"))
         message_line("  ", line);
+}
+
+Json error_json(const Error& error, const Strings& given) {
+    return Json::object({{"message", as_message(error.what())},
+                         {"remedy", or_null(as_message(error.remedy(given)))},
+                         {"status", error.status()}});
+}
+
+void print_error_json(const Error& error, const Strings& given) {
+    if (!has_printed)
+        print_json(Json::object({{"error", error_json(error, given)}}));
+}
+
+bool confirm(const std::string& question) {
+    if (isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0)
+        return true;
+    fmt::print(stderr, "{} [y/N] ", question);
+    std::string answer;
+    for (int letter = std::getchar(); letter != EOF && letter != '\n'; letter = std::getchar())
+        answer += static_cast<char>(letter);
+    return contains(Strings{"y", "yes"}, lower(trim(answer)));
 }
 
 Json& add_mark(Json& object, const std::string& prefix, Mark mark) {

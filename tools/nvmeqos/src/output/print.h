@@ -7,6 +7,7 @@
 #include "model/error.h"
 #include "model/json.h"
 #include "model/mark.h"
+#include "model/text.h"
 
 namespace nvmeqos {
 
@@ -21,7 +22,14 @@ void flush_output();
 void note(const std::string& message);
 void warn(const std::string& message);
 void warn(const Warnings& warnings);
-void report(const Error& error);
+// `given` are the options of the command line.
+void report(const Error& error, const Strings& given = {}, const std::string& prefix = "");
+Json error_json(const Error& error, const Strings& given);
+// For --json, unless a result has been printed already.
+void print_error_json(const Error& error, const Strings& given);
+
+// Asks on the terminal. Without one, the answer is yes.
+bool confirm(const std::string& question);
 
 // Adds <prefix>tos and <prefix>dscp to an object; both are -1 when the mark is not set.
 Json& add_mark(Json& object, const std::string& prefix, Mark mark);

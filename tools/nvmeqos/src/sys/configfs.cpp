@@ -5,10 +5,13 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
 #include "model/address.h"
+#include "sys/change_failure.h"
+#include "sys/kernel_log.h"
 
 namespace nvmeqos {
 namespace {
@@ -21,22 +24,6 @@ std::string directory_of(const Id& id) {
 bool belongs_in_setup(const Schema& type, const std::string& name) {
     return type.find(name) != nullptr ||
            (contains(name, "_") && contains(type.groups, name.substr(0, name.find('_'))));
-}
-
-Values read_values(const Fs& fs, const Id& id) {
-    const Schema& type = schema(id.kind);
-    const std::string directory = directory_of(id) + "/";
-    Values values;
-    for (const std::string& name : type.attributes.empty() ? Strings() : fs.list(directory)) {
-        if (!belongs_in_setup(type, name) ||
-            (type.find(name) == nullptr && !fs.is_writable_attribute(directory + name)))
-            continue;
-        std::string value = fs.read_or(directory + name);
-        if (const auto address = name.ends_with("traddr") ? to_address(value) : std::nullopt)
-            value = address->text();
-        values[name] = value == "(null)" ? "" : value;
-    }
-    return values;
 }
 
 void read_members(const Fs& fs, Kind kind, const std::string& owner, Setup& setup) {
@@ -97,33 +84,61 @@ void make_change(const Fs& fs, const Change& change) {
     }
 }
 
-// The cause and the remedy, where the errno's own words would not help.
-std::pair<std::string, std::string> explain(const Change& change, const Error& error) {
-    const int code = error.code();
-    const std::string& name = change.attribute;
-    const std::string words = std::strerror(code);
-    if ((code == EACCES || code == EPERM) && geteuid() != 0)
-        return {words, error.remedy()};
-    if (code == EOPNOTSUPP && (name == "tos_policy" || change.id.kind == Kind::Export))
-        return {"only RoCE shows the target a host's mark, and this port's device is not RoCE",
-                "use the override policy"};
-    if (code == EEXIST && is_qos(change.id.kind))
-        return {"another class or pool has just taken it", "see: nvmeqos show"};
-    if (code == ENOENT && change.op == Change::Set && name != "enable")
-        return {"this kernel has no such attribute", "take it out of the file"};
-    // The RDMA CM gives the second errno when one of the two listens on every address.
-    if (code == EADDRINUSE || code == EADDRNOTAVAIL)
-        return {"something else listens on that address and port", "see: rdma resource show cm_id"};
-    if (change.id.kind == Kind::Export && code == ENODEV)
-        return {"the port's address is on no RDMA device", "see: rdma link show"};
-    const Strings identity = {"attr_serial", "attr_model", "attr_version", "attr_firmware",
-                              "attr_ieee_oui"};
-    if (code == EINVAL && change.old && contains(identity, name))
-        return {words, "nvmet fixes a subsystem's identity once a host has seen it"};
-    return {words, "the kernel may say more: sudo dmesg | tail"};
+// Throws an Error that says why it failed.
+void try_change(const Fs& fs, const KernelLog& log, const Change& change) {
+    log.skip_to_end();
+    try {
+        make_change(fs, change);
+    } catch (const Error& error) {
+        throw explain_change_failure(fs, change, error, log.quotation());
+    }
+}
+
+// Newest first. Returns a line for each that could not be taken back.
+Strings take_back(const Fs& fs, const Changes& made) {
+    Strings lines;
+    for (auto change = made.rbegin(); change != made.rend(); ++change) {
+        try {
+            for (const Change& back : inverse(*change))
+                make_change(fs, back);
+        } catch (const Error& stuck) {
+            lines.push_back(fmt::format("could not undo \"{}\": {}", describe(*change),
+                                        std::strerror(stuck.code())));
+        }
+    }
+    return lines;
+}
+
+// Of a port's exports, later changes put back those that are wanted.
+void take_back_object(const Fs& fs, const Id& id, const Setup& goal, Changes& made,
+                      Partial& partial) {
+    const auto others = [&](const Change& change) {
+        return withdraws(change, goal) ||
+               (change.id != id && (!schema(change.id.kind).owner || change.id.owner_id() != id));
+    };
+    const auto first = std::stable_partition(made.begin(), made.end(), others);
+    for (const std::string& line : take_back(fs, Changes(first, made.end())))
+        partial.leave_out(id, Error(kExitFailed, line, ""));
+    made.erase(first, made.end());
 }
 
 }  // namespace
+
+Values read_values(const Fs& fs, const Id& id) {
+    const Schema& type = schema(id.kind);
+    const std::string directory = directory_of(id) + "/";
+    Values values;
+    for (const std::string& name : type.attributes.empty() ? Strings() : fs.list(directory)) {
+        if (!belongs_in_setup(type, name) ||
+            (type.find(name) == nullptr && !fs.is_writable_attribute(directory + name)))
+            continue;
+        std::string value = fs.read_or(directory + name);
+        if (const auto address = name.ends_with("traddr") ? to_address(value) : std::nullopt)
+            value = address->text();
+        values[name] = value == "(null)" ? "" : value;
+    }
+    return values;
+}
 
 Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds) {
     Setup setup;
@@ -147,31 +162,57 @@ Fd lock_configfs(const Fs& fs) {
     return fd;
 }
 
-void make_changes(const Fs& fs, const Changes& changes,
-                  const std::function<bool(const Change&)>& skip) {
-    size_t done = 0;
+Changes make_changes(const Fs& fs, const Changes& changes, const Skip& skip) {
+    const KernelLog log(fs);
+    Changes made;
     try {
-        for (; done < changes.size(); done++) {
-            if (!skip || !skip(changes[done]))
-                make_change(fs, changes[done]);
+        for (const Change& change : changes) {
+            if (skip && skip(change))
+                continue;
+            try_change(fs, log, change);
+            made.push_back(change);
         }
     } catch (const Error& error) {
-        const Change& failed = changes[done];
-        const auto [cause, remedy] = explain(failed, error);
-        Strings lines = {remedy};
-        while (done-- > 0) {
-            try {
-                for (const Change& back : inverse(changes[done]))
-                    make_change(fs, back);
-            } catch (const Error& stuck) {
-                lines.push_back(fmt::format("could not undo \"{}\": {}", describe(changes[done]),
-                                            std::strerror(stuck.code())));
-            }
-        }
-        if (lines.size() == 1)
-            lines.emplace_back("the set-up is as it was before");
-        throw failure("cannot " + describe(failed), cause, join(lines, "\n"));
+        const Strings stuck = take_back(fs, made);
+        throw Error(kExitFailed, error.what(),
+                    error.remedy() + "\n" +
+                        (stuck.empty() ? "the set-up is as it was before" : join(stuck, "\n")));
     }
+    return made;
+}
+
+Changes make_changes_partly(const Fs& fs, const Changes& changes, const Setup& live,
+                            const Setup& goal, Partial& partial, const Skip& skip) {
+    const KernelLog log(fs);
+    Changes made;
+    // Returns whether changes were taken back.
+    const auto attempt = [&](const Change& change) {
+        if (!partial.allows(change, live, goal) || skip(change))
+            return false;
+        try {
+            try_change(fs, log, change);
+            made.push_back(change);
+            return false;
+        } catch (const Error& error) {
+            const bool port_listens =
+                change.id.kind == Kind::Export &&
+                !fs.list(directory_of({Kind::Export, change.id.owner})).empty();
+            if (port_listens) {
+                partial.leave_out(change.id, error);
+                return false;
+            }
+            const std::optional<Id> abandoned = partial.fail(change, error, goal);
+            if (abandoned)
+                take_back_object(fs, *abandoned, goal, made, partial);
+            return abandoned.has_value();
+        }
+    };
+    for (const Change& change : changes) {
+        // A port that could not listen with its new settings has its old ones again.
+        if (attempt(change) && change.id.kind == Kind::Export)
+            attempt(change);
+    }
+    return made;
 }
 
 }  // namespace nvmeqos

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "model/changes.h"
+#include "model/partial.h"
 #include "sys/fd.h"
 #include "sys/fs.h"
 
@@ -13,12 +13,18 @@ namespace nvmeqos {
 // Every object of these kinds. An owner's kind must come before the kinds inside it.
 Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds = all_kinds());
 
+Values read_values(const Fs& fs, const Id& id);
+
 // Waits until no other nvmeqos is changing configfs, and keeps them out while the result lives.
 Fd lock_configfs(const Fs& fs);
 
-// Makes all the changes. If one fails, takes back those before it and throws.
-// `skip` is asked about each change when its turn has come.
-void make_changes(const Fs& fs, const Changes& changes,
-                  const std::function<bool(const Change&)>& skip = {});
+// Is asked about each change when its turn has come.
+using Skip = std::function<bool(const Change&)>;
+
+// Both return the changes that were made. If one fails, this takes back those before it and throws.
+Changes make_changes(const Fs& fs, const Changes& changes, const Skip& skip = {});
+// This goes on with all that `partial` allows, and tells it of each failure.
+Changes make_changes_partly(const Fs& fs, const Changes& changes, const Setup& live,
+                            const Setup& goal, Partial& partial, const Skip& skip);
 
 }  // namespace nvmeqos

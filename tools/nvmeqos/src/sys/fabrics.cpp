@@ -2,6 +2,7 @@
 #include "sys/fabrics.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <net/if.h>
 
 #include <cerrno>
@@ -23,6 +24,29 @@ std::string configured(const Fs& fs, const std::string& file) {
             return line;
     }
     return "";
+}
+
+// SMBIOS's System Information has it at offset 8, with its first three fields little-endian.
+std::string uuid_in_smbios(const std::string& table) {
+    std::string digits;
+    for (const size_t at : {11, 10, 9, 8, 13, 12, 15, 14, 16, 17, 18, 19, 20, 21, 22, 23})
+        digits += at < table.size() ? fmt::format("{:02x}", static_cast<uint8_t>(table[at])) : "";
+    return digits.size() == 32 ? digits : "";
+}
+
+// nvme-cli makes the host NQN of the machine's UUID. Empty if there is none, or for a user who may
+// not read it.
+std::string nqn_of_machine(const Fs& fs) {
+    try {
+        std::string uuid = fs.read_or("/sys/class/dmi/id/product_uuid");
+        if (uuid.empty())
+            uuid = uuid_in_smbios(fs.read_or("/sys/firmware/dmi/entries/1-0/raw"));
+        if (uuid.empty())
+            uuid = fs.read_or("/proc/device-tree/ibm,partition-uuid").substr(0, 36);
+        return std::string(kUuidNqn) + parse_uuid("the machine's UUID", uuid);
+    } catch (const Error&) {
+        return "";
+    }
 }
 
 std::vector<HostIdentity> identities_in_use(const Fs& fs) {
@@ -96,6 +120,8 @@ void add_host_identity(const Fs& fs, Connect& connect) {
         throw bad_input("/etc/nvme/hostnqn", "holds a comma, which a connect string cannot carry");
     if (!host.nqn.empty())
         parse_text("/etc/nvme/hostnqn", host.nqn, kMaxNqn);
+    else
+        host.nqn = nqn_of_machine(fs);
     if (!host.id.empty())
         host.id = parse_uuid("/etc/nvme/hostid", host.id);
     complete_identity(connect, host, identities_in_use(fs));

@@ -134,4 +134,14 @@ void Fs::unlink(const std::string& name) const {
         throw os_failure(path(name), errno);
 }
 
+std::string read_run_file(const Fs& fs, const std::string& name) {
+    return fs.read_or("/run/nvmeqos/" + name);
+}
+
+void write_run_file(const Fs& fs, const std::string& name, const std::string& text) {
+    for (const char* directory : {"/run", "/run/nvmeqos"})
+        mkdir(fs.path(directory).c_str(), 0755);  // the write meets any failure
+    replace_user_file(fs.path("/run/nvmeqos/" + name), text, false);
+}
+
 }  // namespace nvmeqos

@@ -44,4 +44,8 @@ private:
     bool plain_ = false;
 };
 
+// Our own notes in /run/nvmeqos, on what configfs cannot say.
+std::string read_run_file(const Fs& fs, const std::string& name);
+void write_run_file(const Fs& fs, const std::string& name, const std::string& text);
+
 }  // namespace nvmeqos

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include <cerrno>
 
@@ -16,11 +15,11 @@ namespace {
 
 // configfs cannot say who listed a disk. This has a line "<disk>/<pool>" for each that joined an
 // operator's pool, and like configfs it is gone after a reboot.
-constexpr const char* kJoinedFile = "/run/nvmeqos/joined-disks";
+constexpr const char* kJoinedFile = "joined-disks";
 
 Joined read_joined(const Fs& fs) {
     Joined joined;
-    for (const std::string& line : split(fs.read_or(kJoinedFile), "\n")) {
+    for (const std::string& line : split(read_run_file(fs, kJoinedFile), "\n")) {
         const size_t slash = line.find('/');
         joined.insert({Kind::PoolDisk, line.substr(slash + 1), line.substr(0, slash)});
     }
@@ -31,9 +30,7 @@ void write_joined(const Fs& fs, const Joined& joined) {
     std::string text;
     for (const Id& disk : joined)
         text += disk.name + "/" + disk.owner + "\n";
-    for (const char* directory : {"/run", "/run/nvmeqos"})
-        mkdir(fs.path(directory).c_str(), 0755);  // the write meets any failure
-    replace_user_file(fs.path(kJoinedFile), text, false);
+    write_run_file(fs, kJoinedFile, text);
 }
 
 }  // namespace

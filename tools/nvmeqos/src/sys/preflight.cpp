@@ -22,6 +22,11 @@
 namespace nvmeqos {
 namespace {
 
+Error still_to_come(const Id& id, const std::string& cause, const std::string& remedy) {
+    return failure(id.label(), cause, remedy)
+        .or_give("--wait", "if it is still to come, as at boot, add --wait SECONDS");
+}
+
 bool holds(const ifaddrs& entry, const Address& address) {
     if (entry.ifa_addr == nullptr || entry.ifa_addr->sa_family != (address.v6 ? AF_INET6 : AF_INET))
         return false;
@@ -70,8 +75,8 @@ std::optional<Error> missing_address(const Fs& fs, const Setup& goal, const Id& 
         return std::nullopt;
     const Strings interfaces = address->is_loopback() ? Strings{"lo"} : interfaces_with(*address);
     if (interfaces.empty())
-        return failure(port.label(), "its address " + address->text() + " is on no interface",
-                       std::string("see `ip address`; ") + kWaitHint);
+        return still_to_come(port, "its address " + address->text() + " is on no interface",
+                             "see: ip address");
     // The RDMA CM serves a loopback address with any device.
     if (type == "tcp" || (address->is_loopback() && !fs.list(kRdmaDevices).empty()))
         return std::nullopt;
@@ -94,11 +99,11 @@ std::optional<Error> missing_device(const Fs& fs, const Setup& goal, const Id& i
     const std::string path = value_of(goal, id, "device_path");
     struct stat status {};
     if (stat((path.starts_with("/dev/") ? fs.path(path) : path).c_str(), &status) != 0)
-        return errno == ENOENT ? failure(id.label(), "its device " + path + " does not exist",
-                                         std::string("see `lsblk`; ") + kWaitHint)
-                               : os_failure(id.label() + ": " + path, errno);
+        return errno == ENOENT
+                   ? still_to_come(id, "its device " + path + " does not exist", "see: lsblk")
+                   : os_failure(id.label() + ": " + path, errno);
     if (id.kind == Kind::Namespace && !S_ISBLK(status.st_mode) && !S_ISREG(status.st_mode))
-        throw bad_input(id.label(), path + " is neither a block device nor a file");
+        return bad_input(id.label(), path + " is neither a block device nor a file");
     return std::nullopt;
 }
 
@@ -134,19 +139,33 @@ void require_support(const Fs& fs, const Changes& changes) {
             fs, first->id.label() + (first->attribute.empty() ? "" : ": " + first->attribute));
 }
 
-std::optional<Error> find_missing(const Fs& fs, const Setup& goal, const Changes& changes) {
-    std::set<std::string> ports_seen;
+std::optional<Error> why_missing(const Fs& fs, const Setup& goal, const Id& id) {
+    if (id.kind == Kind::Port)
+        return missing_address(fs, goal, id);
+    if (id.kind != Kind::PoolDisk)
+        return missing_device(fs, goal, id);
+    if (fs.exists(id.name) || fs.exists("/sys/class/block/" + id.name))
+        return std::nullopt;
+    return still_to_come(id, "does not exist", "see: lsblk");
+}
+
+std::vector<LeftOut> find_missing(const Fs& fs, const Setup& goal, const Changes& changes,
+                                  const std::vector<Id>& disks) {
+    std::set<Id> needed;
     for (const Change& change : changes) {
-        std::optional<Error> missing;
-        if (change.op == Change::Add && change.id.kind == Kind::Export &&
-            ports_seen.insert(change.id.owner).second)
-            missing = missing_address(fs, goal, change.id.owner_id());
+        if (change.op == Change::Add && change.id.kind == Kind::Export)
+            needed.insert(change.id.owner_id());
         if (change.attribute == "enable" && change.value == "1" && change.id.kind != Kind::Referral)
-            missing = missing_device(fs, goal, change.id);
-        if (missing)
-            return missing;
+            needed.insert(change.id);
     }
-    return std::nullopt;
+    std::vector<LeftOut> missing;
+    for (const Id& id : needed) {
+        if (const std::optional<Error> reason = why_missing(fs, goal, id))
+            missing.push_back({id, *reason});
+    }
+    for (const Id& disk : disks)
+        missing.push_back({disk, still_to_come(disk, "does not exist", "see: lsblk")});
+    return missing;
 }
 
 }  // namespace nvmeqos

@@ -2,12 +2,10 @@
 // Whether the machine has what a set-up needs, asked before anything is written.
 #pragma once
 
-#include "model/changes.h"
+#include "model/partial.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {
-
-inline constexpr const char* kWaitHint = "if it is still to come, as at boot, add --wait SECONDS";
 
 // The modules behind the objects in a set-up.
 void require_modules(const Fs& fs, const Setup& wanted);
@@ -18,8 +16,10 @@ bool has_recent_target(const Fs& fs);
 void require_recent_target(const Fs& fs, const std::string& what);
 void require_support(const Fs& fs, const Changes& changes);
 
-// The devices of namespaces that the changes enable, and the addresses of ports they start.
-// These may yet appear, so the first that is missing is returned, not thrown.
-std::optional<Error> find_missing(const Fs& fs, const Setup& goal, const Changes& changes);
+// What keeps a port from listening, a volume from being enabled, or a pool from listing a path.
+std::optional<Error> why_missing(const Fs& fs, const Setup& goal, const Id& id);
+// The same for the volumes that the changes enable, the ports that they start, and `disks`.
+std::vector<LeftOut> find_missing(const Fs& fs, const Setup& goal, const Changes& changes,
+                                  const std::vector<Id>& disks);
 
 }  // namespace nvmeqos

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+// apply --partial: all that can be applied at once, and with --wait the rest as it comes.
+//
+// What comes late may come hours later. So only it is set up then, from the file as it is then: a
+// host that was revoked meanwhile stays revoked.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cmd/setup_plan.h"
+#include "output/print.h"
+#include "sys/clock.h"
+#include "sys/configfs.h"
+#include "sys/notify.h"
+#include "sys/preflight.h"
+
+namespace nvmeqos {
+namespace {
+
+constexpr double kPollSeconds = 0.5;
+
+// A host that reconnects and finds a volume gone fails its I/O, where it would have waited for the
+// port. So a disk that is only a moment late holds everything up, for this long.
+constexpr double kDiskGraceSeconds = 10;
+
+class PartialApply {
+public:
+    explicit PartialApply(const Args& args) : args_(args) {
+        Warnings dropped;
+        file_ = read_wanted(args, dropped);
+        if (args.has("--skip-unsupported"))
+            warn(std::exchange(dropped, {}));
+        for (const std::string& line : dropped)
+            partial_.leave_out({Kind::Nvmet}, Error(kExitFailed, line, ""));
+    }
+
+    bool lacks_a_volume() const {
+        return std::ranges::any_of(all_of_kind(file_, Kind::Namespace), [&](const Id& id) {
+            return value_of(file_, id, "enable") == "1" &&
+                   !value_of(file_, id, "device_path").empty() &&
+                   why_missing(args_.fs, file_, id).has_value();
+        });
+    }
+
+    void apply_now() {
+        const Fd lock = lock_configfs(args_.fs);
+        SetupPlan plan(args_, file_);
+        require_restartable(plan.live, plan.wanted, plan.goal);
+        for (const LeftOut& missing : set_aside_missing(plan)) {
+            partial_.leave_out(missing.id, missing.reason);
+            awaited_.insert(missing.id);
+        }
+        outcome_ = outcome_of(args_, plan);
+        confirm_cut_off(args_, outcome_);
+        outcome_.changes = args_.dry_run() ? plan.changes : carry_out(plan);
+        goal_ = plan.wanted;
+        if (!args_.json())
+            print_outcome(outcome_, false, args_.dry_run());
+        warn_of_surprises(args_, plan, outcome_.changes);
+        report_from(0);
+    }
+
+    size_t awaited() const { return awaited_.size(); }
+
+    void apply_what_has_come() {
+        std::set<Id> arrived = awaited_;
+        std::erase_if(arrived,
+                      [&](const Id& id) { return why_missing(args_.fs, goal_, id).has_value(); });
+        if (arrived.empty())
+            return;
+        for (const Id& id : arrived) {
+            awaited_.erase(id);
+            partial_.forget(id);
+        }
+        const size_t reported = partial_.left_out().size();
+        Warnings dropped;
+        if (args_.get("FILE") != "-")
+            file_ = read_wanted(args_, dropped);
+
+        const Fd lock = lock_configfs(args_.fs);
+        SetupPlan plan(args_.fs, file_, false, args_.has("--qos-only"));
+        std::erase_if(plan.changes, [&](const Change& c) { return !concerns(c.id, arrived); });
+        const Changes made = carry_out(plan);
+        outcome_.changes.insert(outcome_.changes.end(), made.begin(), made.end());
+        if (!args_.json())
+            print_changes(made, false, false);
+        warn_of_surprises(args_, plan, made);
+        report_from(reported);
+    }
+
+    int finish() {
+        outcome_.left_out = partial_.left_out();
+        if (args_.json())
+            print_outcome(outcome_, true, args_.dry_run());
+        return partial_.left_out().empty() ? kExitOk : kExitFailed;
+    }
+
+private:
+    static bool concerns(const Id& id, const std::set<Id>& arrived) {
+        if (id.kind == Kind::Pool || id.kind == Kind::PoolDisk)
+            return std::ranges::any_of(arrived,
+                                       [](const Id& each) { return each.kind == Kind::PoolDisk; });
+        return arrived.contains(id) || (schema(id.kind).owner && arrived.contains(id.owner_id()));
+    }
+
+    std::vector<LeftOut> set_aside_missing(SetupPlan& plan) const {
+        std::vector<LeftOut> missing =
+            find_missing(args_.fs, plan.goal, plan.changes, plan.absent_disks);
+        for (const LeftOut& each : missing) {
+            if (each.id.kind != Kind::PoolDisk)
+                keep_as_live(plan.goal, plan.live, each.id);
+        }
+        plan.changes = changes_between(plan.live, plan.goal);
+        return missing;
+    }
+
+    Changes carry_out(const SetupPlan& plan) {
+        const auto skip = [&](const Change& change) {
+            const bool absent = is_dispensable(args_.fs, change.id, change.attribute, change.value);
+            if (absent)
+                warn(dispensed_with(change.id, change.attribute));
+            return absent;
+        };
+        Changes made;
+        plan.pools.commit([&] {
+            made =
+                make_changes_partly(args_.fs, plan.changes, plan.live, plan.goal, partial_, skip);
+        });
+        return made;
+    }
+
+    // systemd's journal gets each line as it comes.
+    void report_from(size_t first) const {
+        for (size_t i = first; i < partial_.left_out().size(); i++)
+            report(partial_.left_out()[i].reason, args_.options(), "left out: ");
+        flush_output();
+    }
+
+    const Args& args_;
+    Setup file_;
+    Setup goal_;  // what was first asked for
+    Partial partial_;
+    std::set<Id> awaited_;
+    Outcome outcome_;
+};
+
+}  // namespace
+
+int apply_partly(const Args& args, double patience) {
+    const double start = steady_seconds();
+    const auto before = [&](double seconds) {
+        return !args.dry_run() && steady_seconds() - start < std::min(seconds, patience);
+    };
+    PartialApply apply(args);
+    while (!args.has("--qos-only") && before(kDiskGraceSeconds) && apply.lacks_a_volume())
+        sleep_seconds(kPollSeconds);
+    apply.apply_now();
+    notify_ready();
+
+    if (apply.awaited() != 0 && before(patience))
+        note(fmt::format("waiting up to {} s for what is missing", patience));
+    while (apply.awaited() != 0 && before(patience)) {
+        sleep_seconds(kPollSeconds);
+        apply.apply_what_has_come();
+    }
+    return apply.finish();
+}
+
+}  // namespace nvmeqos

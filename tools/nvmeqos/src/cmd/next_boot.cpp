@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/next_boot.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cmd/load.h"
+#include "cmd/setup_plan.h"
+#include "sys/snapshot.h"
+
+namespace nvmeqos {
+namespace {
+
+constexpr const char* kEnabledUnit = "/etc/systemd/system/multi-user.target.wants/nvmeqos.service";
+constexpr size_t kMostListed = 3;
+
+std::string first_few(Strings items) {
+    if (items.size() > kMostListed) {
+        items[kMostListed] = fmt::format("and {} more", items.size() - kMostListed);
+        items.resize(kMostListed + 1);
+    }
+    return join(items, "; ");
+}
+
+// What `pool sync` would change is not the file's doing, nor is an attribute that this kernel
+// lacks.
+Strings undone(const Fs& fs, const SetupPlan& plan) {
+    Strings lines;
+    for (const Change& change : changes_between(plan.pools.stated(plan.live), plan.stated)) {
+        if (!is_dispensable(fs, change.id, change.attribute, change.value))
+            lines.push_back(describe(change));
+    }
+    return lines;
+}
+
+// A file without exports leaves them to another program.
+Findings compare(const Fs& fs, Setup file) {
+    const Modules modules = read_modules(fs);
+    const bool qos_only =
+        std::ranges::all_of(file, [](const auto& entry) { return is_qos(entry.first.kind); });
+    std::erase_if(file, [&](const auto& entry) {
+        const Kind kind = entry.first.kind;
+        return !(kind == Kind::Rule ? modules.host : is_qos(kind) ? modules.target : modules.nvmet);
+    });
+    const SetupPlan plan(fs, file, false, qos_only);
+    const std::string save =
+        fmt::format("sudo nvmeqos save {}{}", qos_only ? "--qos-only " : "", kBootFile);
+
+    Findings out;
+    Strings lost;
+    for (const Unnamed& each : find_unnamed(plan.stated, plan.wanted))
+        lost.push_back(each.text());
+    if (!lost.empty())
+        out.push_back({kNextBootCheck, kBootFile,
+                       "lacks what is live, which the next boot loses: " + first_few(lost),
+                       "save it", save});
+    if (const Strings changes = undone(fs, plan); !changes.empty())
+        out.push_back({kNextBootCheck, kBootFile,
+                       "differs from what is live, so the next boot would " + first_few(changes),
+                       "apply the file, or save what is live", save});
+    return out;
+}
+
+}  // namespace
+
+Findings check_next_boot(const Fs& fs) {
+    const bool has_file = fs.exists(kBootFile);
+    if (has_file && access(fs.path(kBootFile).c_str(), R_OK) != 0) {
+        warn(fmt::format("{} is not compared with what is live: only root may read it", kBootFile));
+        return {};
+    }
+    try {
+        Findings out = compare(fs, has_file ? read_setup_file(fs.path(kBootFile), false) : Setup());
+        // With neither the file nor the unit, the operator has another way to set things at boot.
+        if (has_file || fs.exists(kEnabledUnit))
+            return out;
+        for (const Finding& finding : out)
+            note(finding.object + " " + finding.cause);
+        return {};
+    } catch (const Error& error) {
+        return {{kNextBootCheck, kBootFile, fmt::format("cannot be applied: {}", error.what()),
+                 "put that right before the next boot"}};
+    }
+}
+
+}  // namespace nvmeqos

@@ -30,3 +30,18 @@ attach_many() {
 		attach "traddr=$ADDRESS" "tos=$((2 * i < $1 ? 0 : 32))"
 	done
 }
+
+# together NAME MILLISECONDS DISK...: the first case's 4 KiB reads on each, all at once.
+together() {
+	local disk jobs=()
+	for disk in "${@:3}"; do jobs+=(--name=job "--filename=$disk"); done
+	record "$1" --ioengine=libaio --direct=1 --thread --norandommap --rw=randread --bs=4k \
+		--iodepth=32 --iodepth_batch_submit=8 --iodepth_batch_complete_min=8 \
+		--iodepth_batch_complete_max=8 --time_based "--runtime=$2ms" --group_reporting "${jobs[@]}"
+}
+
+# For the two halves of attach_many. Their ceilings are never reached.
+two_classes() {
+	set_class a dscp=0 weight=80 max_iops=100000000
+	set_class b dscp=8 weight=20 max_bps=1000000000000
+}

@@ -15,8 +15,8 @@ measure() {
 	cp -r "$SHARE/out/." "$RESULTS/${part%.sh}"
 }
 
-# In a guest. record NAME FIO-ARGUMENT...
-record() { fio --output-format=json --output="$SHARE/out/$1.json" --eta=never "${@:2}"; }
+# In a guest. record NAME FIO-ARGUMENT...: under the command in the array UNDER, if there is one.
+record() { "${UNDER[@]}" fio --output-format=json --output="$SHARE/out/$1.json" --eta=never "${@:2}"; }
 
 # In a guest. job_file NAME FILE [FIO-ARGUMENT...]: $DISK and $RUNTIME are in the environment.
 job_file() { record "$1" "${@:3}" "$TOP/bench/$2"; }

@@ -1,25 +1,38 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Where the instructions of the batched jobs go: a call stack every 100,000 of them.
+# Where the instructions go: a call stack every 40,000 of them. stacks.py sorts the stacks.
 . "$(dirname "$0")/counting.sh"
 
+read -ra PAIRS <<<"${PAIRS:-stock-stock ours-ours}"
+
+# run_job NAME MILLISECONDS JOB DISK...
+run_job() {
+	if [[ $3 == two-classes ]]; then
+		together "$1" "$2" "${@:4}"
+	else
+		DISK=$4 RUNTIME=$2ms job_file "$1" speed.fio "--section=$3"
+	fi
+}
+
+# profile HOST-TARGET JOB
 profile() {
-	local job out=$SHARE/out
+	local disks UNDER=() name=$1.$2
 	use_pair "$1"
-	DISK=$(attach_many 1)
-	export DISK
-	cat /proc/kallsyms >"$out/symbols.$1"
-	for job in $BATCHED_JOBS; do
-		# Sampling costs instructions too, so the total comes from a run without it.
-		RUNTIME=300ms job_file "total.$1.$job" speed.fio "--section=$job"
-		RUNTIME=500ms perf record --quiet --all-cpus -g --event=cpu-clock --count=100000 \
-			--no-buildid --delay=200 --output=/tmp/perf.data -- \
-			fio --eta=never "--section=$job" "$TOP/bench/speed.fio" >/dev/null
-		cp /tmp/perf.data "$out/samples.$1.$job"
-	done
+	mapfile -t disks < <(attach_many "$([[ $2 == two-classes ]] && echo 2 || echo 1)")
+	[[ $name != *ours.two-classes ]] || two_classes
+	cat /proc/kallsyms >"$SHARE/out/symbols.$name"
+	# Sampling costs instructions too, so the total comes from a run without it.
+	run_job "total.$name" 600 "$2" "${disks[@]}"
+	# shellcheck disable=SC2034 # record reads it
+	UNDER=(perf record --quiet --all-cpus -g --event=cpu-clock --count=40000 --no-buildid --delay=200
+		--mmap-pages=32M --output=/tmp/perf.data --)
+	run_job "sampled.$name" 1700 "$2" "${disks[@]}"
+	cp /tmp/perf.data "$SHARE/out/samples.$name"
 }
 
 boot_counting
-for pair in stock-stock ours-ours; do
-	measure "profile, $pair" on host profile "$pair"
+for job in 4k-{read,write} two-classes 4k-{read,write}-depth-1 128k-{read,write}; do
+	for pair in "${PAIRS[@]}"; do
+		measure "$job, $pair" on host profile "$pair" "$job"
+	done
 done

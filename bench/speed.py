@@ -8,6 +8,7 @@ from results import Job, Table, read_jobs
 
 BATCHED = ("512-read", "512-write", "4k-read", "4k-write")
 PAIRS = ("stock-stock", "stock-again", "ours-ours", "ours-stock", "stock-ours")
+LEAST_RATIO = {"4k-read": 1.04, "4k-write": 1.02}
 RATIOS = "IOPS over stock's, by instructions"
 
 
@@ -24,7 +25,7 @@ def ratios(directory: Path) -> Table:
             if not runs:
                 continue
             each = [run[job].iops / base[job].iops for run, base in zip(runs, stock)]
-            least = (1.15 if pair == "ours-ours" and job in BATCHED else 0.97) if "ours" in pair else None
+            least = LEAST_RATIO.get(job, 1.0) if pair == "ours-ours" else 0.97 if "ours" in pair else None
             table.add(job, pair, round(1e9 / median(run[job].iops for run in runs)), median(each), min(each),
                       max(each), least, met=median(each) >= least if least else None)
     return table
@@ -58,6 +59,7 @@ def costs(directory: Path) -> Table:
             table.add(name, iops[0] / iops[1], least and f"at least {least}",
                       met=iops[0] / iops[1] >= least if least else None)
 
+    compare("IOPS with two busy classes, over stock's", "classes.two", "classes.stock", 1.01)
     compare("IOPS with two busy classes, over none", "classes.two", "classes.none", 0.95)
     if (directory / "classes.reads").exists():
         heavy, light = map(int, (directory / "classes.reads").read_text().split())

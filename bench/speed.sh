@@ -16,22 +16,15 @@ speed() {
 	DISK=$(attach_many 1) RUNTIME=300ms job_file "speed.$1.$2" speed.fio
 }
 
-# together NAME MILLISECONDS DISK...: the first case's 4 KiB reads on each, all at once.
-together() {
-	local disk jobs=()
-	for disk in "${@:3}"; do jobs+=(--name=job "--filename=$disk"); done
-	record "$1" --ioengine=libaio --direct=1 --thread --norandommap --rw=randread --bs=4k \
-		--iodepth=32 --iodepth_batch_submit=8 --iodepth_batch_complete_min=8 \
-		--iodepth_batch_complete_max=8 --time_based "--runtime=$2ms" --group_reporting "${jobs[@]}"
-}
-
 classes() {
 	local disks i
+	use_pair stock-stock
+	mapfile -t disks < <(attach_many 2)
+	together classes.stock 1500 "${disks[@]}"
 	use_pair ours-ours
 	mapfile -t disks < <(attach_many 2)
 	together classes.none 1500 "${disks[@]}"
-	set_class a dscp=0 weight=80 max_iops=100000000
-	set_class b dscp=8 weight=20 max_bps=1000000000000
+	two_classes
 	together classes.two 1500 "${disks[@]}"
 	echo "$(counter a read_ios) $(counter b read_ios)" >"$SHARE/out/classes.reads"
 	for ((i = 0; i < 100; i++)); do set_class "idle$i" max_iops=1000; done

@@ -7,27 +7,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from results import Table, read_jobs
-from speed import BATCHED
 
-CRC, RXE, BLOCK, FIO = "rxe: CRC", "rxe: the rest", "block layer, NVMe core, nvmet", "fio"
-TIMERS, TASKS, TRANSPORTS = "timers, RCU", "task switches", "transports"
-OWNERS = (CRC, RXE, BLOCK, FIO, TIMERS, TASKS, TRANSPORTS)
+# The most that ours may spend outside rxe and fio, over stock.
+TARGETS = {"4k-read": 0.85, "4k-write": 0.85, "two-classes": 0.95, "4k-read-depth-1": 0.95, "4k-write-depth-1": 0.95,
+           "128k-read": 0.95, "128k-write": 0.95}
+MOST_FOR_COUNTING = 1.0  # per cent of an I/O
 
-# The innermost frame that is named here owns a sample, so each pays for the helpers that it calls.
+RXE, FIO, HOST, TARGET, EITHER = "rxe", "fio", "host", "target", "either"
+
+# The innermost frame that is named here owns a sample, so each pays for the helpers that it calls. An interrupt or a
+# task switch is not the work of whoever was running.
 BY_FUNCTION = {
-    **dict.fromkeys(("rxe_icrc_generate", "rxe_icrc_check", "rxe_icrc_hdr", "rxe_crc32", "crypto_shash_update"), CRC),
-    **dict.fromkeys(("submit_bio_noacct_nocheck", "__blk_flush_plug", "blk_mq_end_request", "blk_mq_free_request",
-                     "blk_done_softirq", "do_syscall_64"), BLOCK),
-    **dict.fromkeys(("sysvec_apic_timer_interrupt", "rcu_core"), TIMERS),
-    **dict.fromkeys(("schedule", "__schedule", "try_to_wake_up", "queue_work_on", "process_one_work",
-                     "worker_thread", "smpboot_thread_fn"), TASKS),
-    "irq_poll_softirq": TRANSPORTS,
+    "do_syscall_64": HOST,
+    **dict.fromkeys(("sysvec_apic_timer_interrupt", "handle_softirqs", "schedule", "__schedule"), EITHER),
 }
 BY_MODULE = {
     "user": FIO,
     "rdma_rxe": RXE,
-    **dict.fromkeys(("nvme_core", "nvmet", "null_blk"), BLOCK),
-    **dict.fromkeys(("nvmeqos_host", "nvmeqos_target", "nvme_rdma", "nvmet_rdma"), TRANSPORTS),
+    **dict.fromkeys(("nvme_core", "nvme_rdma", "nvmeqos_host"), HOST),
+    **dict.fromkeys(("nvmet", "nvmet_rdma", "nvmeqos_target", "null_blk"), TARGET),
 }
 
 
@@ -59,21 +57,45 @@ def read_stacks(path: Path, symbols: list[Symbol]) -> list[list[Symbol]]:
 
 def owner(stack: list[Symbol]) -> str:
     owners = (BY_FUNCTION.get(frame.function) or BY_MODULE.get(frame.module) for frame in stack)
-    return next(filter(None, owners), TIMERS)
+    return next(filter(None, owners), EITHER)
 
 
-def spending(directory: Path, pair: str, job: str) -> dict[str, float]:
-    total = 1e9 / read_jobs(directory / f"total.{pair}.{job}.json")[job].iops
-    stacks = read_stacks(directory / f"samples.{pair}.{job}", read_symbols(directory / f"symbols.{pair}"))
-    samples = Counter(map(owner, stacks))
-    return {name: total * samples[name] / len(stacks) for name in OWNERS}
+def in_scheduler(stack: list[Symbol]) -> bool:
+    ours = (frame.function for frame in stack if frame.module == "nvmeqos_target")
+    return owner(stack) == TARGET and next(ours, "").startswith(("nqos_", "nqt_describe"))
+
+
+class Spending(NamedTuple):
+    """Instructions for an I/O."""
+
+    total: float
+    by_owner: dict[str, float]
+    scheduler: float
+
+    def outside(self) -> float:
+        return self.total - self.by_owner[RXE] - self.by_owner[FIO]
+
+
+def spending(directory: Path, name: str) -> Spending:
+    total = 1e9 / next(iter(read_jobs(directory / f"total.{name}.json").values())).iops
+    stacks = read_stacks(directory / f"samples.{name}", read_symbols(directory / f"symbols.{name}"))
+    samples, each = Counter(map(owner, stacks)), total / len(stacks)
+    return Spending(total, {who: each * samples[who] for who in (RXE, FIO, HOST, TARGET, EITHER)},
+                    each * sum(map(in_scheduler, stacks)))
 
 
 def tables(directory: Path) -> list[Table]:
-    table = Table("Instructions per I/O, in thousands", ["job", "host-target", *OWNERS, "best possible ratio"])
-    for job in BATCHED:
-        stock, ours = (spending(directory, pair, job) for pair in ("stock-stock", "ours-ours"))
-        floor = sum(ours.values()) - ours[TASKS] - ours[TRANSPORTS]
-        table.add(job, "stock-stock", *(round(count / 1000, 1) for count in stock.values()), None)
-        table.add(job, "ours-ours", *(round(count / 1000, 1) for count in ours.values()), sum(stock.values()) / floor)
-    return [table]
+    table = Table("Thousands of instructions for an I/O, ours with stock's in brackets",
+                  ["job", RXE, FIO, HOST, TARGET, EITHER, "the last three, over stock's", "at most"])
+    scheduler = Table("The scheduler's part; without classes it only counts", ["job", "instructions", "%", "at most"])
+    for job, most in TARGETS.items():
+        if not all((directory / f"samples.{pair}.{job}").exists() for pair in ("stock-stock", "ours-ours")):
+            table.add(job, *[None] * 6, most, met=False)
+            continue
+        stock, ours = (spending(directory, f"{pair}.{job}") for pair in ("stock-stock", "ours-ours"))
+        ratio, part = ours.outside() / stock.outside(), 100 * ours.scheduler / ours.total
+        table.add(job, *(f"{count / 1000:.1f} ({stock.by_owner[who] / 1000:.1f})" for who, count in ours.by_owner.items()),
+                  ratio, most, met=ratio <= most)
+        limit = None if job == "two-classes" else MOST_FOR_COUNTING
+        scheduler.add(job, round(ours.scheduler), part, limit, met=part <= limit if limit else None)
+    return [table, scheduler]

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Where the instructions go: a call stack every 40,000 of them. stacks.py sorts the stacks.
+# Where the instructions go: a call stack for about every 40,000 of them. stacks.py sorts the stacks.
+# The clock has no noise, so a single period would fall into step with the I/O.
 . "$(dirname "$0")/counting.sh"
 
 read -ra PAIRS <<<"${PAIRS:-stock-stock ours-ours}"
@@ -24,7 +25,7 @@ profile() {
 	# Sampling costs instructions too, so the total comes from a run without it.
 	run_job "total.$name" 600 "$2" "${disks[@]}"
 	# shellcheck disable=SC2034 # record reads it
-	UNDER=(perf record --quiet --all-cpus -g --event=cpu-clock --count=40000 --no-buildid --delay=200
+	UNDER=(perf record --quiet --all-cpus -g --event=cpu-clock/period={100003,127031,151007}/ --no-buildid --delay=200
 		--mmap-pages=32M --output=/tmp/perf.data --)
 	run_job "sampled.$name" 1700 "$2" "${disks[@]}"
 	cp /tmp/perf.data "$SHARE/out/samples.$name"

@@ -48,7 +48,7 @@ static const struct attribute_group nqh_ctrl_attr_group = {
 
 const struct attribute_group *nqh_ctrl_attr_groups[] = {
 	&nvme_dev_attrs_group,
-	NQ_IF(DIAG, &nvme_dev_diag_attrs_group)
 	&nqh_ctrl_attr_group,
+	NQ_IF(DIAG, &nvme_dev_diag_attrs_group)
 	NULL
 };

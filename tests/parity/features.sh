@@ -263,6 +263,24 @@ tracepoints() {
 	expect_traced 'nqt_accept: port=1 qid=1 host_tos=72 tos=72 error=0'
 }
 
+# This disk answers a read without filling the buffer, so the host gets whatever was in it.
+pages_stay_with_their_host() {
+	local disk size
+	disk=$(make_disk empty memory_backed=0)
+	make_subsystem "$NQN-empty" "$disk"
+	listen
+	link_port 1 "$NQN-empty"
+	for size in 4k 128k; do
+		attach "nqn=$NQN-empty"
+		dd if=/dev/urandom of="$DISK" bs=$size count=8 oflag=direct status=none
+		disconnect_all
+		attach "nqn=$NQN-empty" hostnqn=other "hostid=${HOST_ID%?}1"
+		expect_equal "the other host's bytes in reads of $size" \
+			"$(dd if="$DISK" bs=$size count=8 iflag=direct status=none | tr -d '\0' | wc -c)" 0
+		disconnect_all
+	done
+}
+
 # unload_under_open_disk ours|stock: prints what rmmod does, and what becomes of the open disk.
 unload_under_open_disk() {
 	local disk status=0
@@ -344,6 +362,7 @@ run_case "peer-to-peer memory on a machine without it" on host no_peer_memory
 run_case "device removal" on host device_removal
 run_case "bond failover changes the address" on host bond_failover
 run_case_with diag "the diag directory, and its count of reconnects" on host diagnostics
+run_case "pages that are reused show no other host's data" on host pages_stay_with_their_host
 run_case "rmmod under an open multipath disk does what stock's does" on host unloads_as_stock
 run_case "the stock target gets latency hints, and serves as without" on host stock_ignores_hints
 run_case "tracepoints" on host tracepoints

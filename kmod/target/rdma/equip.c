@@ -167,8 +167,7 @@ void nqt_queue_unequip(struct nqt_queue *queue)
 		ib_cq_pool_put(queue->cq, queue->size.cqes);
 
 	for (unsigned int i = 0; i < queue->nr_cmds; i++)
-		if (queue->cmds[i].page)
-			__free_page(queue->cmds[i].page);
+		nqt_buffer_free_kept(&queue->cmds[i]);
 	kvfree(queue->cmds);
 	nq_dma_area_free(device, &queue->responses);
 	nqt_capsules_free(&queue->capsules);

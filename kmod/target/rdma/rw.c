@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A command's data buffer, and the RDMA transfer that fills or empties it.
+ * The RDMA transfer that fills or empties a command's buffer.
  *
  * Setting up a transfer can sleep, and nvmet completes commands in any context.
  * So a buffer is mapped for DMA before the command runs. Data from the host is
@@ -8,60 +8,6 @@
  */
 #include "target.h"
 #include "../../common/pi.h"
-
-static void nqt_use_page(struct nqt_cmd *cmd, struct page *page, unsigned int offset)
-{
-	sg_init_table(&cmd->sg, 1);
-	sg_set_page(&cmd->sg, page, cmd->data.length, offset);
-	cmd->req.sg = &cmd->sg;
-	cmd->req.sg_cnt = 1;
-}
-
-/*
- * A read of a namespace fills all of its buffer or fails. Other commands can
- * succeed without, as a flush or a passthru read does that has too big a length.
- */
-static int nqt_alloc_buffer(struct nqt_cmd *cmd)
-{
-	struct nvmet_req *req = &cmd->req;
-	int err = nvmet_req_alloc_sgls(req);
-
-	if (!err && !nvme_is_write(&cmd->sqe) &&
-	    !(cmd->queue->info.qid && req->ns && cmd->sqe.common.opcode == nvme_cmd_read))
-		sg_zero_buffer(req->sg, req->sg_cnt, cmd->data.length, 0);
-	return err;
-}
-
-static bool nqt_can_reuse_page(struct nqt_cmd *cmd)
-{
-	struct nvmet_req *req = &cmd->req;
-
-	if (!cmd->queue->info.qid || !req->ns || req->ns->use_p2pmem || req->metadata_len ||
-	    cmd->data.length > PAGE_SIZE)
-		return false;
-
-	/* siw lends a read's pages to TCP, which keeps them past the completion. */
-	if (cmd->sqe.common.opcode == nvme_cmd_read)
-		return !nqt_on_iwarp(cmd->queue);
-	return cmd->sqe.common.opcode == nvme_cmd_write;
-}
-
-/*
- * Small reads and writes reuse the command's page. It starts out zeroed and
- * never leaves the queue, so it holds no other host's data.
- */
-static int nqt_get_buffer(struct nqt_cmd *cmd)
-{
-	if (!nqt_can_reuse_page(cmd))
-		return nqt_alloc_buffer(cmd);
-
-	if (unlikely(!cmd->page))
-		cmd->page = alloc_page(GFP_KERNEL | __GFP_ZERO);
-	if (unlikely(!cmd->page))
-		return -ENOMEM;
-	nqt_use_page(cmd, cmd->page, 0);
-	return 0;
-}
 
 static u16 nqt_check_protected(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 {
@@ -137,7 +83,7 @@ static u16 nqt_prepare_transfer(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 {
 	int wrs;
 
-	if (nqt_get_buffer(cmd))
+	if (nqt_buffer_get(cmd))
 		return NVME_SC_INTERNAL;
 
 	cmd->rw_dir = nvmet_data_dir(&cmd->req);
@@ -169,8 +115,7 @@ u16 nqt_rw_prepare(struct nqt_cmd *cmd)
 	if (cmd->data.place == NQT_DATA_AT_HOST)
 		return nqt_prepare_transfer(cmd, &sig);
 	if (cmd->data.place == NQT_DATA_IN_CAPSULE)
-		nqt_use_page(cmd, cmd->capsule->data + (cmd->data.addr >> PAGE_SHIFT),
-			     offset_in_page(cmd->data.addr));
+		nqt_buffer_use_capsule(cmd);
 	return NVME_SC_SUCCESS;
 }
 
@@ -232,7 +177,5 @@ void nqt_rw_release(struct nqt_cmd *cmd)
 {
 	if (cmd->rw_wrs)
 		nqt_unmap(cmd);
-	if (cmd->req.sg && cmd->req.sg != &cmd->sg)
-		nvmet_req_free_sgls(&cmd->req);
-	cmd->req.sg = NULL;
+	nqt_buffer_put(cmd);
 }

@@ -60,6 +60,13 @@ enum nqt_step {
 	NQT_RESPOND,		/* write the data, if any, and the response */
 };
 
+/* The pages that a command keeps from one transfer to the next. */
+struct nqt_kept {
+	struct scatterlist *sgl;	/* an entry for each */
+	unsigned int pages;
+	unsigned int used;		/* the list is marked as ending after this many */
+};
+
 /*
  * A command is on one list at a time, held by the scheduler, or with nvmet, and
  * that is who owns it.
@@ -80,8 +87,8 @@ struct nqt_cmd {
 	struct nqos_cmd qos;
 	struct nqt_capsule *capsule;
 	struct nqt_data data;
-	struct scatterlist sg;		/* for @capsule's data, or @page */
-	struct page *page;		/* kept from one small transfer to the next */
+	struct scatterlist capsule_sg;
+	struct nqt_kept kept;
 	struct rdma_rw_ctx rw;
 	enum dma_data_direction rw_dir;
 	unsigned int rw_wrs;		/* 0 while @rw is not set up */
@@ -142,6 +149,7 @@ struct nqt_queue {
 	struct nqos_queue qos;		/* started for an I/O queue, by its Connect */
 	unsigned int nr_cmds;
 	unsigned int send_size;
+	long extra_pages;		/* that its commands keep, beyond one each; the worker's */
 	bool qp_started;
 	bool pi;
 
@@ -310,6 +318,12 @@ u16 nqt_rw_prepare(struct nqt_cmd *cmd);
 struct ib_send_wr *nqt_rw_chain(struct nqt_cmd *cmd, struct ib_send_wr **last);
 u16 nqt_rw_finish(struct nqt_cmd *cmd);
 void nqt_rw_release(struct nqt_cmd *cmd);
+
+/* buffer.c */
+void nqt_buffer_use_capsule(struct nqt_cmd *cmd);
+int nqt_buffer_get(struct nqt_cmd *cmd);
+void nqt_buffer_put(struct nqt_cmd *cmd);
+void nqt_buffer_free_kept(struct nqt_cmd *cmd);
 
 /* send.c */
 void nqt_send_init(struct nqt_cmd *cmd);

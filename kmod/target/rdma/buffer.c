@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A command's data buffer.
+ *
+ * A command keeps the pages of a read or a write for the next one. They start out
+ * zeroed and never leave the queue, so they hold no other host's data.
+ */
+#include <linux/mm.h>
+
+#include "target.h"
+
+/* Beyond a page for each command: this much for a queue, and this part of all memory. */
+#define NQT_KEPT_BYTES		SZ_2M
+#define NQT_KEPT_PART		128
+
+static atomic_long_t all_extra_pages;
+
+void nqt_buffer_use_capsule(struct nqt_cmd *cmd)
+{
+	sg_init_table(&cmd->capsule_sg, 1);
+	sg_set_page(&cmd->capsule_sg, cmd->capsule->data + (cmd->data.addr >> PAGE_SHIFT),
+		    cmd->data.length, offset_in_page(cmd->data.addr));
+	cmd->req.sg = &cmd->capsule_sg;
+	cmd->req.sg_cnt = 1;
+}
+
+/*
+ * A read of a namespace fills all of its buffer or fails. Other commands can
+ * succeed without, as a flush or a passthru read does that has too big a length.
+ */
+static int nqt_buffer_alloc(struct nqt_cmd *cmd)
+{
+	struct nvmet_req *req = &cmd->req;
+	int err = nvmet_req_alloc_sgls(req);
+
+	if (!err && !nvme_is_write(&cmd->sqe) &&
+	    !(cmd->queue->info.qid && req->ns && cmd->sqe.common.opcode == nvme_cmd_read))
+		sg_zero_buffer(req->sg, req->sg_cnt, cmd->data.length, 0);
+	return err;
+}
+
+static bool nqt_may_keep_pages(struct nqt_cmd *cmd)
+{
+	struct nvmet_req *req = &cmd->req;
+
+	if (!cmd->queue->info.qid || !req->ns || req->ns->use_p2pmem || req->metadata_len)
+		return false;
+
+	/* siw lends a read's pages to TCP, which keeps them past the completion. */
+	if (cmd->sqe.common.opcode == nvme_cmd_read)
+		return !nqt_on_iwarp(cmd->queue);
+	return cmd->sqe.common.opcode == nvme_cmd_write;
+}
+
+/* Makes the list of kept pages end after @bytes. */
+static void nqt_kept_set_length(struct nqt_kept *kept, size_t bytes)
+{
+	struct scatterlist *last = &kept->sgl[kept->used - 1];
+
+	sg_unmark_end(last);
+	last->length = PAGE_SIZE;
+
+	kept->used = DIV_ROUND_UP(bytes, PAGE_SIZE);
+	last = &kept->sgl[kept->used - 1];
+	sg_mark_end(last);
+	last->length = bytes - (kept->used - 1) * PAGE_SIZE;
+}
+
+static void nqt_count_extra_pages(struct nqt_queue *queue, long pages)
+{
+	queue->extra_pages += pages;
+	atomic_long_add(pages, &all_extra_pages);
+}
+
+/* In the queue's worker, or once that has ended. */
+void nqt_buffer_free_kept(struct nqt_cmd *cmd)
+{
+	struct nqt_kept *kept = &cmd->kept;
+
+	if (!kept->sgl)
+		return;
+	nqt_kept_set_length(kept, kept->pages * PAGE_SIZE);
+	sgl_free(kept->sgl);
+	nqt_count_extra_pages(cmd->queue, 1L - kept->pages);
+	*kept = (struct nqt_kept) {};
+}
+
+/* Queues that grow at the same moment can together pass the limit for all, by a buffer each. */
+static bool nqt_kept_grow(struct nqt_cmd *cmd, unsigned int pages)
+{
+	struct nqt_kept *kept = &cmd->kept;
+	long more = pages - max(kept->pages, 1U);
+
+	if (more && (cmd->queue->extra_pages + more > NQT_KEPT_BYTES / PAGE_SIZE ||
+		     atomic_long_read(&all_extra_pages) + more > totalram_pages() / NQT_KEPT_PART))
+		return false;
+
+	nqt_buffer_free_kept(cmd);
+	kept->sgl = sgl_alloc(pages * PAGE_SIZE, GFP_KERNEL | __GFP_ZERO, NULL);
+	if (!kept->sgl)
+		return false;
+	kept->pages = pages;
+	kept->used = pages;
+	nqt_count_extra_pages(cmd->queue, pages - 1);
+	return true;
+}
+
+/* For data that moves by RDMA, in the queue's worker. */
+int nqt_buffer_get(struct nqt_cmd *cmd)
+{
+	unsigned int pages = DIV_ROUND_UP(cmd->data.length, PAGE_SIZE);
+	struct nqt_kept *kept = &cmd->kept;
+
+	if (!nqt_may_keep_pages(cmd) || (pages > kept->pages && !nqt_kept_grow(cmd, pages)))
+		return nqt_buffer_alloc(cmd);
+
+	nqt_kept_set_length(kept, cmd->data.length);
+	cmd->req.sg = kept->sgl;
+	cmd->req.sg_cnt = pages;
+	return 0;
+}
+
+/* Any context. */
+void nqt_buffer_put(struct nqt_cmd *cmd)
+{
+	struct nvmet_req *req = &cmd->req;
+
+	if (req->sg && req->sg != &cmd->capsule_sg && req->sg != cmd->kept.sgl)
+		nvmet_req_free_sgls(req);
+	req->sg = NULL;
+}

@@ -49,7 +49,7 @@ static void slots(struct setup *setup, struct dice *dice)
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
 	setup->jobs[GOLD].op = setup->jobs[BULK].op = dice_between(dice, NQOS_READ, NQOS_WRITE);
 	setup->volumes_are_devices = dice_between(dice, 0, 1);
-	expect_80_20(setup, 1, 0);
+	expect_80_20(setup, 0, 0);
 }
 
 static void bandwidth(struct setup *setup, struct dice *dice)
@@ -64,7 +64,7 @@ static void large_neighbour(struct setup *setup, struct dice *dice)
 	setup->disks[0] = any_bandwidth(dice);
 	setup->disks[0].rate = 8 * MIB;
 	gold_and_bulk(setup, dice, 4 * KIB, dice_between(dice, 0, 1) ? MIB : 128 * KIB);
-	expect_80_20(setup, 3, 6);
+	expect_80_20(setup, 0, 6);
 }
 
 static void large_neighbour_on_slots(struct setup *setup, struct dice *dice)

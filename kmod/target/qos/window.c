@@ -11,7 +11,7 @@
 #define PROBE_LOSS	10
 
 /* And while the window is more than a busy tenant can fill its share of. */
-#define SHORTFALL_LOSS	20
+#define SHORTFALL_LOSS	15
 
 /*
  * And while idle-class commands alone fill it, beside a light flow. Where size takes no

@@ -80,6 +80,8 @@ static void access_memory(const void *address, size_t bytes, bool write)
 {
 	uintptr_t last = ((uintptr_t)address + bytes - 1) / CACHE_LINE;
 
+	if (write && address == &spinlock_held && !spinlock_held)
+		accesses.lockings++;
 	/* These belong to the simulator. */
 	if (address == &sim_now || address == &sim_cpu || address == &spinlock_held)
 		return;

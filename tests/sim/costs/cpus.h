@@ -7,6 +7,7 @@ struct accesses {
 	double all;
 	double shared_writes;	/* to a line that another CPU has too */
 	double lines_moved;	/* from another CPU, for a read or a write */
+	double lockings;	/* of a stage */
 };
 
 /* Those under a stage's lock count in both. */

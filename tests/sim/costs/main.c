@@ -6,51 +6,48 @@
 #include "../device.h"
 #include "cpus.h"
 
-#define MEASURED_FROM	5	/* seconds: the window has settled, and idle bindings have gone */
-#define MEASURED_TO	7
-
 /* What a line takes to come from another core, and an access that needs none. Both are assumed. */
 #define LINE_NS		50.0
 #define ACCESS_NS	0.5
 
 struct cost {
 	struct accesses each, locked;	/* for a command */
-	double commands_a_locking;
 	double bytes;			/* in use at the end */
 };
 
 static struct cost cost;
-static unsigned int tenths;
+static int tenths_left;
 
 static void keep_count(struct nqos_class **classes, struct dice *dice)
 {
-	if (++tenths == 10 * MEASURED_FROM)
+	if (--tenths_left == 10)
 		accesses = locked_accesses = (struct accesses) {};
-	if (tenths == 10 * MEASURED_TO)
+	if (!tenths_left)
 		cost = (struct cost) { accesses, locked_accesses, .bytes = (double)live_bytes };
 }
 
 static struct accesses divide(struct accesses sum, double commands)
 {
-	return (struct accesses) { sum.all / commands, sum.shared_writes / commands, sum.lines_moved / commands };
+	return (struct accesses) {
+		sum.all / commands, sum.shared_writes / commands, sum.lines_moved / commands, sum.lockings / commands,
+	};
 }
 
-static struct cost measure(struct setup *setup)
+/* In the last of that many seconds. */
+static struct cost measure(struct setup *setup, int seconds)
 {
 	struct result result;
 	double commands = 0;
 
-	tenths = 0;
-	setup->duration = MEASURED_TO * SECOND;
+	tenths_left = 10 * seconds;
+	setup->duration = seconds * SECOND;
 	setup->round_trip = 100 * US;
 	setup->meddle = keep_count;
 	simulate(setup, &result);
 	for (int job = 0; job < MAX_JOBS; job++)
-		for (int second = MEASURED_FROM; second < MEASURED_TO; second++)
-			commands += result.jobs[job].per_second[second];
+		commands += result.jobs[job].per_second[seconds - 1];
 	cost.each = divide(cost.each, commands);
 	cost.locked = divide(cost.locked, commands);
-	cost.commands_a_locking = result.commands / result.lockings;
 	return cost;
 }
 
@@ -67,12 +64,12 @@ static void many_volumes(void)
 		.jobs = { { 127, .bytes = 4 * KIB, .volumes = 100 } },
 		.classes = { { [NQOS_PER] = NQOS_PER_VOLUME, [NQOS_MAX_IOPS] = 1000000 } },
 	};
-	struct cost few = measure(&setup), many;
+	struct cost few = measure(&setup, 6), many;
 
 	/* One connection for each subsystem of 990, which all get read in the first two seconds. */
 	for (int job = 1; job <= 10; job++)
 		setup.jobs[job] = (struct job) { 127, .bytes = 4 * KIB, .stop = 2 * SECOND, .volumes = 990 };
-	many = measure(&setup);
+	many = measure(&setup, 6);
 	figure(name, "accesses for a command, % of those with 100 volumes", 100 * many.each.all / few.each.all, "-", "110");
 	figure(name, "bytes for an idle flow", (many.bytes - few.bytes) / 9900, "1000", "4096");
 }
@@ -84,8 +81,8 @@ static void many_volumes(void)
 static void many_cpus(const char *name, unsigned int slots, bool classes)
 {
 	struct setup setup = {
-		.wake_up = 10 * MS,
-		.disks = { { SLOTS, slots, 10 * MS, .jitter = 0.5 } },
+		.wake_up = 4 * MS,
+		.disks = { { SLOTS, slots, 4 * MS, .jitter = 0.5 } },
 		.classes = { { [NQOS_WEIGHT] = 80 }, { [NQOS_WEIGHT] = 20 } },
 		.no_classes = !classes,
 	};
@@ -93,14 +90,14 @@ static void many_cpus(const char *name, unsigned int slots, bool classes)
 
 	for (int job = 0; job < 16; job++)
 		setup.jobs[job] = (struct job) { 32, SIM_CPUS / 16, 4 * KIB, .class = job % 2, .host = job };
-	seen = measure(&setup);
+	seen = measure(&setup, 3);
 	figure(name, "writes to shared lines for a command", seen.each.shared_writes, "-", classes ? "-" : "0");
 	if (!classes)
 		return;
-	figure(name, "commands for each hold of the pool's lock", seen.commands_a_locking, "4", "-");
+	figure(name, "commands for each hold of the pool's lock", 1 / seen.each.lockings, "4", "-");
 	figure(name, "lines that move under that lock, for a command", seen.locked.lines_moved, "-", "-");
 	figure(name, "millions of commands a second at which it saturates, estimated",
-	       1000 / (LINE_NS * (seen.locked.lines_moved + 1 / seen.commands_a_locking) +
+	       1000 / (LINE_NS * (seen.locked.lines_moved + seen.each.lockings) +
 		       ACCESS_NS * seen.locked.all), "5", "-");
 }
 

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Loads and their figures, with host and target in one guest whose clock counts instructions.
 # There a share does not depend on how busy the outer machine is. All but boot_counting run in it.
+# shellcheck source=tests/classes/lib.sh # and not the benchmark's, which sources this file
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 ADDRESS=198.51.100.1

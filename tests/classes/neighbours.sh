@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # What classes promise beside a busy neighbour. shares.sh runs some of these cases, and the benchmark all.
 # They run in the guest, each with a job number of $ORDERS starting late in turn.
+# shellcheck source=tests/classes/loads.sh
 . "$(dirname "${BASH_SOURCE[0]}")/loads.sh"
 
 ORDERS=${ORDERS:-1}

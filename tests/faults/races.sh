@@ -11,7 +11,7 @@ second_path() { connect "${OPTIONS[@]}" "traddr=$HOST_IP" trsvcid=4421; }
 # takes gets a line in /run/resets. One that a deletion then overtakes ends in ENETRESET.
 poke() {
 	local error
-	if error=$(echo 1 2>&1 >"/sys/class/nvme/$1/$2_controller") || [[ $error == *'connection on reset'* ]]; then
+	if error=$(printf 1 2>&1 >"/sys/class/nvme/$1/$2_controller") || [[ $error == *'connection on reset'* ]]; then
 		[[ $2 != reset ]] || echo "$1" >>/run/resets
 	fi
 }

@@ -77,7 +77,7 @@ metrics() {
 	promtool check metrics <<<"$OUT"
 	expect_match "the metrics" "$OUT" "flow_late_ios_total\\{class=\"usetier\",[^ ]*,tenant=\"1@$USE-slow\""
 	# A pool's figures come only once it has been full.
-	for name in $(grep -ohP '(?<![:\w])nvmeqos_(class|flow)_\w+' "$TOP"/dist/{alerts.yml,dashboard.json} | sort -u); do
+	grep -ohP '(?<![:\w])nvmeqos_(class|flow)_\w+' "$TOP"/dist/{alerts.yml,dashboard.json} | sort -u | while read -r name; do
 		grep -q "^$name{" <<<"$OUT" || fail "nothing is called $name"
 	done
 	exits 0 stats --prometheus --by host --by volume --by flow

@@ -21,11 +21,13 @@ VM_PATHS=()
 TCG_CPU=qemu64,+rdrand,-cx16
 
 # An oops ends QEMU. The stall detectors allow for an overloaded outer machine.
+# QEMU 7.2 can run stale code on one CPU while another patches the kernel, as it does much
+# while it boots. So the agent starts the other CPUs.
 # DMA debugging is slow, so a test that wants it asks for it.
 KERNEL_ARGS='console=ttyS0 loglevel=5 panic=-1 oops=panic unknown_nmi_panic nokaslr
 	mitigations=off init_on_alloc=0 lsm=capability audit=0 cryptomgr.notests
 	randomize_kstack_offset=off norandmaps page_alloc.shuffle=0 no_timer_check tsc=reliable
-	initcall_blacklist=jent_mod_init,trace_eval_init noreplace-smp dma_debug=off
+	initcall_blacklist=jent_mod_init,trace_eval_init noreplace-smp dma_debug=off maxcpus=1
 	watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1'
 
 # What an arm64 guest has in place of the outer machine's programs.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// The mark that a port gives a queue, as kmod/target/policy.h decides it.
+// The mark that a port gives a queue, as kmod/target/rdma/policy.h decides it.
 #pragma once
 
 #include "model/snapshot.h"

@@ -65,6 +65,18 @@ static int nqh_link_make_mrs(struct nqh_link *link)
 	return 0;
 }
 
+/* Each caller that finds the pool full adds a CQ for every vector, so they take turns. */
+static struct ib_cq *nqh_shared_cq_get(struct nqh_link *link, int vector)
+{
+	static DEFINE_MUTEX(pool_lock);
+	struct ib_cq *cq;
+
+	mutex_lock(&pool_lock);
+	cq = ib_cq_pool_get(link->device, link->size.cqes, vector, IB_POLL_SOFTIRQ);
+	mutex_unlock(&pool_lock);
+	return cq;
+}
+
 static int nqh_link_make_qp(struct nqh_link *link)
 {
 	/* I/O queue n goes with vector n - 1, as it does with CPU n - 1. */
@@ -94,7 +106,7 @@ static int nqh_link_make_qp(struct nqh_link *link)
 	if (link->info.kind == NVMEQOS_QUEUE_POLL)
 		cq = ib_alloc_cq(link->device, NULL, link->size.cqes, vector, IB_POLL_DIRECT);
 	else
-		cq = ib_cq_pool_get(link->device, link->size.cqes, vector, IB_POLL_SOFTIRQ);
+		cq = nqh_shared_cq_get(link, vector);
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
 	link->cq = cq;

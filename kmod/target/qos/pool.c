@@ -68,7 +68,7 @@ static bool nqos_pool_has_room(const struct nqos_pool *pool)
 static bool nqos_pool_needs_no_window(const struct nqos_pool *pool,
 				      const struct nqos_ticket *ticket, u64 now)
 {
-	if (now < pool->shared_at + NQOS_ALONE_NS)
+	if (pool->cap.cost || now < pool->shared_at + NQOS_ALONE_NS)
 		return false;
 	if (pool->since_idle.commands < NQOS_ALONE_COMMANDS * NQOS_ONE &&
 	    pool->since_idle.cost + ticket->cost <= NQOS_ALONE_COST)

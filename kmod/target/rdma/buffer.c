@@ -46,6 +46,10 @@ static bool nqt_may_keep_pages(struct nqt_cmd *cmd)
 	if (!cmd->queue->info.qid || !req->ns || req->ns->use_p2pmem || req->metadata_len)
 		return false;
 
+	/* An IOMMU may bounce an odd length, and leaves a flag in the list when it does. */
+	if (!IS_ALIGNED(cmd->data.length, SECTOR_SIZE))
+		return false;
+
 	/* siw lends a read's pages to TCP, which keeps them past the completion. */
 	if (cmd->sqe.common.opcode == nvme_cmd_read)
 		return !nqt_on_iwarp(cmd->queue);

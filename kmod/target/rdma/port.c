@@ -7,7 +7,8 @@
 #include "target.h"
 #include "announce.h"
 
-#define NQT_BACKLOG		128
+/* iWARP refuses requests beyond this, and a host may ask for all its queues at once. */
+#define NQT_BACKLOG		1024
 #define NQT_RELISTEN_DELAY	HZ
 #define NQT_DEFAULT_DEPTH	128
 

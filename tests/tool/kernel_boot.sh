@@ -42,6 +42,10 @@ converges() {
 
 tls_port() {
 	converges '.ports[0].addr += {trtype: "tcp", tsas: "tls1.3", treq: "not specified"}' 'TLS makes addr_treq "required"'
+	# A second port makes this fail at its last step.
+	write_setup 'del(.classes) | .ports += [.ports[0] | .portid = 2 | .addr.traddr = "0.0.0.0"] | .ports[0].addr.tsas = "connected"'
+	refused 1 'as it was before' apply "$FILE"
+	expect_equal "TLS" "$(on host "cd $NVMET/ports/1 && cat addr_{trtype,tsas,treq} | xargs")" 'tcp tls1.3 required'
 	converges '.ports[0].addr += {trtype: "tcp", tsas: "none", treq: "required"}' '^$'
 }
 

@@ -50,7 +50,7 @@ read_each() {
 	local nsid disk
 	for nsid in {1..5}; do
 		disk=$(disk_of "$1" "$nsid")
-		dd if="$disk" of=/dev/null iflag=direct count=1 status=none
+		dd if="$disk" of=/dev/null iflag=direct bs=4k count=1 status=none
 	done
 }
 

@@ -79,6 +79,61 @@ late_disk() {
 		"$(ls "$CONFIG/nvmet/subsystems/guarded/allowed_hosts")$(<"$CONFIG/nvmeqos_target/classes/gold/weight")" 7
 }
 
+# Sets JOB, whose port waits for its RDMA device.
+await_device() {
+	rmdir "$ROOT/sys/class/infiniband/rxe0"
+	tool apply --partial --wait 100 "$FILE" >"$ROOT.out" 2>"$ROOT.log" &
+	JOB=$!
+	wait_for 60 grep -qs 'waiting up to' "$ROOT.log"
+}
+
+late_port_after_an_edit() {
+	local status=0
+	edit "$GUARDED"
+	await_device
+	echo '{' >"$FILE"
+	wait_for 60 grep -q 'not valid JSON' "$ROOT.log"
+	edit "$GUARDED"' | .hosts[0].dhchap.key = $key'
+	mkdir "$ROOT/sys/class/infiniband/rxe0"
+	wait "$JOB" || status=$?
+	expect_equal "the status and the exports" "$status $(exports)" "1 1:$NAME"
+}
+
+corrected_file() {
+	edit .
+	await_device
+	edit 'del(.ports)'
+	wait "$JOB"
+}
+
+new_host_and_old_disk() {
+	local volume=$CONFIG/nvmet/subsystems/guarded/namespaces/1
+	local more='.hosts += [{nqn: "new"}] | .subsystems[1].allowed_hosts += ["new"]'
+	edit "$GUARDED"
+	exits 0 apply "$FILE"
+	edit "$GUARDED | $more"' | .subsystems[1].namespaces[0].device.path = "/dev/late" | .ports[0].addr.traddr = "203.0.113.77"'
+	exits 1 apply --partial "$FILE"
+	expect_equal "the old disk and address" "$(<"$volume/enable") $(exports)" "0 1:$NAME"
+}
+
+restart_without_the_keys() {
+	edit "$GUARDED"
+	exits 0 apply "$FILE"
+	edit "$GUARDED"' | .hosts[0].dhchap.key = $key | .ports[0].addr.trsvcid = 4421'
+	refuse_writes "nvmet/hosts/$DB/dhchap_key"
+	exits 1 apply --partial "$FILE"
+	expect_equal "the exports" "$(exports)" "1:guarded 1:$NAME"
+}
+
+no_stale_override() {
+	local value
+	for value in 1 0 1; do
+		edit ".ports[0].addr.traddr = \"0.0.0.0\" | .ports[0].param.pi_enable = $value"
+		exits 0 apply "$FILE"
+	done
+	expect_equal "T10-PI" "$(<"$CONFIG/nvmet/ports/1/param_pi_enable")" 1
+}
+
 managed_target() {
 	local before
 	edit "$GUARDED"
@@ -159,6 +214,11 @@ root_case "no export without an attribute that may guard it" stays_closed nvmet/
 	'.subsystems[1].attr.fence = 1'
 root_case "no volume without its UUID" volume_keeps_its_identity
 root_case "a late disk is set up, and nothing else with it" late_disk
+root_case "a late port exports nothing whose keys are not set" late_port_after_an_edit
+root_case "what an edit takes out of the file is no longer awaited" corrected_file
+root_case "a new host finds neither an old disk nor an old address" new_host_and_old_disk
+root_case "a port that restarts serves what it did, though a key cannot be set" restart_without_the_keys
+root_case "a value that was written since is not taken for the kernel's" no_stale_override
 root_case "--qos-only leaves the exports to their manager" managed_target
 root_case "diff and apply name what is live and not in the file" unnamed
 root_case "a prune names whom it cuts off, and asks on a terminal" asks_before_cutting_off

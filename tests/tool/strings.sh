@@ -161,6 +161,9 @@ pasted() {
 	# shellcheck disable=SC2016 # as it was pasted
 	refused 2 'only a shell knows' parse 'nvme connect -a $IP -n a'
 	refused 2 '"--tso": unknown option.*--tos\?' parse 'nvme connect -a 192.0.2.1 -n a --tso 96'
+	refused 2 'goes on after ";"' parse 'nvme connect -a 192.0.2.1 -n a; ls'
+	refused 2 'only nvme-cli does' parse 'nvme connect-all -a 192.0.2.1'
+	sends "${SENT/$NAME/my quiet tls}" 'transport=rdma traddr=192.0.2.1 nqn=my quiet tls'
 	refused 2 'nqn: is missing' parse 'nvme connect -a 192.0.2.1'
 }
 

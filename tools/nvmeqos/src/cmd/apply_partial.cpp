@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cmd/setup_plan.h"
 #include "output/print.h"
@@ -25,7 +26,7 @@ constexpr double kDiskGraceSeconds = 10;
 
 class PartialApply {
 public:
-    explicit PartialApply(const Args& args) : args_(args) {
+    explicit PartialApply(const Args& args) : args_(args), read_at_(file_time()) {
         Warnings dropped;
         file_ = read_wanted(args, dropped);
         if (args.has("--skip-unsupported"))
@@ -46,14 +47,10 @@ public:
         const Fd lock = lock_configfs(args_.fs);
         SetupPlan plan(args_, file_);
         require_restartable(plan.live, plan.wanted, plan.goal);
-        for (const LeftOut& missing : set_aside_missing(plan)) {
-            partial_.leave_out(missing.id, missing.reason);
-            awaited_.insert(missing.id);
-        }
+        set_aside_missing(plan);
         outcome_ = outcome_of(args_, plan);
         confirm_cut_off(args_, outcome_);
         outcome_.changes = args_.dry_run() ? plan.changes : carry_out(plan);
-        goal_ = plan.wanted;
         if (!args_.json())
             print_outcome(outcome_, false, args_.dry_run());
         warn_of_surprises(args_, plan, outcome_.changes);
@@ -63,6 +60,8 @@ public:
     size_t awaited() const { return awaited_.size(); }
 
     void apply_what_has_come() {
+        if (!follow_file())
+            return;
         std::set<Id> arrived = awaited_;
         std::erase_if(arrived,
                       [&](const Id& id) { return why_missing(args_.fs, goal_, id).has_value(); });
@@ -73,13 +72,15 @@ public:
             partial_.forget(id);
         }
         const size_t reported = partial_.left_out().size();
-        Warnings dropped;
-        if (args_.get("FILE") != "-")
-            file_ = read_wanted(args_, dropped);
 
         const Fd lock = lock_configfs(args_.fs);
         SetupPlan plan(args_.fs, file_, false, args_.has("--qos-only"));
-        std::erase_if(plan.changes, [&](const Change& c) { return !concerns(c.id, arrived); });
+        std::erase_if(plan.changes, [&](const Change& change) {
+            const bool other = !concerns(change.id, arrived);
+            if (other && !is_dispensable(args_.fs, change.id, change.attribute, change.value))
+                partial_.do_without(change, plan.goal);
+            return other;
+        });
         const Changes made = carry_out(plan);
         outcome_.changes.insert(outcome_.changes.end(), made.begin(), made.end());
         if (!args_.json())
@@ -96,6 +97,32 @@ public:
     }
 
 private:
+    std::filesystem::file_time_type file_time() const {
+        std::error_code ignored;  // standard input, or a file that has gone, has the least time
+        return std::filesystem::last_write_time(args_.get("FILE"), ignored);
+    }
+
+    // After an edit, waits for what the file then needs. False while the file cannot be used.
+    bool follow_file() {
+        const auto written = file_time();
+        if (std::exchange(read_at_, written) == written)
+            return usable_;
+        try {
+            Warnings dropped;
+            file_ = read_wanted(args_, dropped);
+            const Fd lock = lock_configfs(args_.fs);
+            SetupPlan plan(args_.fs, file_, false, args_.has("--qos-only"));
+            std::erase_if(awaited_, [&](const Id& id) { return !file_.contains(id); });
+            partial_ = {};
+            set_aside_missing(plan);
+            usable_ = true;
+        } catch (const Error& error) {
+            warn(fmt::format("{}; nothing more is set up until that is put right", error.what()));
+            usable_ = false;
+        }
+        return usable_;
+    }
+
     static bool concerns(const Id& id, const std::set<Id>& arrived) {
         if (id.kind == Kind::Pool || id.kind == Kind::PoolDisk)
             return std::ranges::any_of(arrived,
@@ -103,15 +130,16 @@ private:
         return arrived.contains(id) || (schema(id.kind).owner && arrived.contains(id.owner_id()));
     }
 
-    std::vector<LeftOut> set_aside_missing(SetupPlan& plan) const {
-        std::vector<LeftOut> missing =
-            find_missing(args_.fs, plan.goal, plan.changes, plan.absent_disks);
-        for (const LeftOut& each : missing) {
-            if (each.id.kind != Kind::PoolDisk)
-                keep_as_live(plan.goal, plan.live, each.id);
+    void set_aside_missing(SetupPlan& plan) {
+        goal_ = plan.goal;
+        for (const LeftOut& missing :
+             find_missing(args_.fs, goal_, plan.changes, plan.absent_disks)) {
+            partial_.leave_out(missing.id, missing.reason);
+            awaited_.insert(missing.id);
+            if (missing.id.kind != Kind::PoolDisk)
+                keep_as_live(plan.goal, plan.live, missing.id);
         }
         plan.changes = changes_between(plan.live, plan.goal);
-        return missing;
     }
 
     Changes carry_out(const SetupPlan& plan) {
@@ -137,8 +165,10 @@ private:
     }
 
     const Args& args_;
+    std::filesystem::file_time_type read_at_;
+    bool usable_ = true;
     Setup file_;
-    Setup goal_;  // what was first asked for
+    Setup goal_;  // with what is missing
     Partial partial_;
     std::set<Id> awaited_;
     Outcome outcome_;

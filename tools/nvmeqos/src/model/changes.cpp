@@ -128,6 +128,9 @@ private:
             set(id, "enable", "0");
         const bool new_type =
             value_of(now_, id, "addr_trtype") != value_of(goal_, id, "addr_trtype");
+        // A new type ends TLS too, but then taking it back would not restore TLS.
+        if (new_type && value_of(now_, id, "addr_tsas") == "tls1.3")
+            set(id, "addr_tsas", "none");
         for (const std::string& name : write_order(id.kind, values, current)) {
             // A transport type brings its own tsas, and 6.1 has no such attribute.
             if (name == "addr_tsas" && (new_type || !current.contains(name))) {
@@ -135,11 +138,7 @@ private:
                     continue;
                 current.erase(name);
             }
-            const bool ends_tls = name == "addr_tsas" && current.contains(name) &&
-                                  current.at(name) == "tls1.3" && values.at(name) != "tls1.3";
             set(id, name, values.at(name));
-            if (ends_tls)  // nvmet resets it then
-                current["addr_treq"] = "not specified";
         }
     }
 
@@ -154,6 +153,8 @@ private:
         if (!change.old && is_qos(id.kind))
             change.old = schema(id.kind).find(name)->initial;
         current[name] = value;
+        if (name == "addr_tsas" && change.old == "tls1.3")  // nvmet resets it then
+            current["addr_treq"] = "not specified";
         changes_.push_back(std::move(change));
     }
 

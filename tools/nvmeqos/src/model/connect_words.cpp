@@ -79,6 +79,9 @@ Strings shell_words(const std::string& line) {
             throw bad_input("the command",
                             "has a variable or a substitution, which only a shell knows",
                             "put its value in its place");
+        if (open_quote == 0 && contains(";|&<>", std::string(1, c)))
+            throw bad_input("the command", fmt::format("goes on after \"{}\"", c),
+                            "paste the nvme command alone");
         if (c == open_quote)
             open_quote = 0;
         else if (open_quote == 0 && (c == '\'' || c == '"'))
@@ -116,7 +119,11 @@ ConnectItems read_command(const std::string& line) {
     const Strings words = shell_words(line);
     auto word = std::ranges::find_if_not(words, is_program);
     const bool connects = word != words.end() && *word == "connect";
-    if (connects || (word != words.end() && (*word == "discover" || *word == "connect-all")))
+    if (word != words.end() && *word == "connect-all")
+        throw bad_input("connect-all",
+                        "connects to all that a discovery service lists, which only nvme-cli does",
+                        "run it with nvme-cli; `nvmeqos rule set` marks those connections");
+    if (connects || (word != words.end() && *word == "discover"))
         ++word;
 
     ConnectItems result{.defaults = {{"transport", "rdma"}}};
@@ -145,6 +152,7 @@ ConnectItems read_command(const std::string& line) {
 
 // sysfs and `nvme list-subsys` have put spaces between keys. An NQN may hold a space too.
 Strings split_at_keys(const std::string& item) {
+    const Strings flags = {"duplicate_connect", "disable_sqflow"};
     Strings pieces;
     size_t start = 0;
     for (size_t at = item.find_first_of(kSpace); at != item.npos;
@@ -152,8 +160,8 @@ Strings split_at_keys(const std::string& item) {
         const size_t end = item.find_first_of("= \t", at + 1);
         const CliOption* option = find_option("--" + lower(item.substr(at + 1, end - at - 1)));
         const bool has_value = end != item.npos && item[end] == '=';
-        if (option == nullptr || (option->takes_value && !has_value) ||
-            trim(item.substr(start, at - start)).ends_with('='))
+        const bool is_key = option != nullptr && (has_value || contains(flags, option->name));
+        if (!is_key || trim(item.substr(start, at - start)).ends_with('='))
             continue;
         pieces.push_back(trim(item.substr(start, at - start)));
         start = at;

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <fstream>
 
 #include "model/text.h"
 
@@ -86,13 +87,16 @@ void print_error_json(const Error& error, const Strings& given) {
         print_json(Json::object({{"error", error_json(error, given)}}));
 }
 
+// Standard input may be the file.
 bool confirm(const std::string& question) {
-    if (isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0)
+    std::ifstream terminal;
+    if (isatty(STDERR_FILENO) != 0)
+        terminal.open("/dev/tty");
+    if (!terminal.is_open())
         return true;
     fmt::print(stderr, "{} [y/N] ", question);
     std::string answer;
-    for (int letter = std::getchar(); letter != EOF && letter != '\n'; letter = std::getchar())
-        answer += static_cast<char>(letter);
+    std::getline(terminal, answer);
     return contains(Strings{"y", "yes"}, lower(trim(answer)));
 }
 

@@ -110,10 +110,10 @@ Strings take_back(const Fs& fs, const Changes& made) {
 }
 
 // Of a port's exports, later changes put back those that are wanted.
-void take_back_object(const Fs& fs, const Id& id, const Setup& goal, Changes& made,
-                      Partial& partial) {
+void take_back_object(const Fs& fs, const Id& id, const Setup& live, const Setup& goal,
+                      Changes& made, Partial& partial) {
     const auto others = [&](const Change& change) {
-        return withdraws(change, goal) ||
+        return withdraws(change, live, goal) ||
                (change.id != id && (!schema(change.id.kind).owner || change.id.owner_id() != id));
     };
     const auto first = std::stable_partition(made.begin(), made.end(), others);
@@ -203,7 +203,7 @@ Changes make_changes_partly(const Fs& fs, const Changes& changes, const Setup& l
             }
             const std::optional<Id> abandoned = partial.fail(change, error, goal);
             if (abandoned)
-                take_back_object(fs, *abandoned, goal, made, partial);
+                take_back_object(fs, *abandoned, live, goal, made, partial);
             return abandoned.has_value();
         }
     };

@@ -76,6 +76,8 @@ Warnings record_overrides(const Fs& fs, const Setup& wanted, const Changes& plan
     const auto failed = not_written(planned, made);
     Records records = before;
     Warnings warnings;
+    for (const Change& change : made)
+        records.erase(change.id.path() + "/" + change.attribute);
     for (const Id& id : touched_by(made)) {
         if (!wanted.contains(id))
             continue;
@@ -91,7 +93,8 @@ Warnings record_overrides(const Fs& fs, const Setup& wanted, const Changes& plan
                 records[path] = record_of(asked, "0");
             if (now.at(name) == asked || is_same_number(id.kind, name, asked, now.at(name)))
                 continue;
-            records[path] = record_of(asked, now.at(name));
+            if (name != "addr_treq")  // which resolve() knows of
+                records[path] = record_of(asked, now.at(name));
             warnings.push_back(fmt::format("{}: {} makes {} {}, not {}; that counts as applied",
                                            id.label(), name == "addr_treq" ? "TLS" : "the kernel",
                                            name, quote(now.at(name)), quote(asked)));

@@ -9,9 +9,9 @@
 #include "device.h"
 
 /* Protects the list. A device's client data is NULL once it starts to leave. */
-static DEFINE_SPINLOCK(holds_lock);
-static LIST_HEAD(holds);
-static DECLARE_WAIT_QUEUE_HEAD(holds_released);
+static DEFINE_SPINLOCK(refs_lock);
+static LIST_HEAD(refs);
+static DECLARE_WAIT_QUEUE_HEAD(refs_released);
 static struct ib_client client;
 
 static int nq_device_add(struct ib_device *device)
@@ -20,31 +20,31 @@ static int nq_device_add(struct ib_device *device)
 	return 0;
 }
 
-static bool nq_device_is_held(struct ib_device *device)
+static bool nq_device_in_use(struct ib_device *device)
 {
-	struct nq_device_hold *hold;
-	bool held = false;
+	struct nq_device_ref *dev_ref;
+	bool in_use = false;
 
-	spin_lock(&holds_lock);
-	list_for_each_entry(hold, &holds, entry)
-		held |= hold->device == device;
-	spin_unlock(&holds_lock);
-	return held;
+	spin_lock(&refs_lock);
+	list_for_each_entry(dev_ref, &refs, entry)
+		in_use |= dev_ref->device == device;
+	spin_unlock(&refs_lock);
+	return in_use;
 }
 
 static void nq_device_remove(struct ib_device *device, void *client_data)
 {
-	struct nq_device_hold *hold;
+	struct nq_device_ref *dev_ref;
 
 	ib_set_client_data(device, &client, NULL);
 
-	spin_lock(&holds_lock);
-	list_for_each_entry(hold, &holds, entry)
-		if (hold->device == device)
-			hold->evict(hold);
-	spin_unlock(&holds_lock);
+	spin_lock(&refs_lock);
+	list_for_each_entry(dev_ref, &refs, entry)
+		if (dev_ref->device == device)
+			dev_ref->on_removal(dev_ref);
+	spin_unlock(&refs_lock);
 
-	wait_event(holds_released, !nq_device_is_held(device));
+	wait_event(refs_released, !nq_device_in_use(device));
 }
 
 static struct ib_client client = {
@@ -54,32 +54,32 @@ static struct ib_client client = {
 };
 
 /* The caller keeps @device in place meanwhile, with a CM id for one. */
-int nq_device_hold(struct nq_device_hold *hold, struct ib_device *device,
-		   void (*evict)(struct nq_device_hold *hold))
+int nq_device_get(struct nq_device_ref *dev_ref, struct ib_device *device,
+		  void (*on_removal)(struct nq_device_ref *dev_ref))
 {
 	int err = -ENODEV;
 
-	spin_lock(&holds_lock);
+	spin_lock(&refs_lock);
 	if (ib_get_client_data(device, &client)) {
-		hold->device = device;
-		hold->evict = evict;
-		list_add(&hold->entry, &holds);
+		dev_ref->device = device;
+		dev_ref->on_removal = on_removal;
+		list_add(&dev_ref->entry, &refs);
 		err = 0;
 	}
-	spin_unlock(&holds_lock);
+	spin_unlock(&refs_lock);
 	return err;
 }
 
-void nq_device_release(struct nq_device_hold *hold)
+void nq_device_put(struct nq_device_ref *dev_ref)
 {
-	if (!hold->device)
+	if (!dev_ref->device)
 		return;
 
-	spin_lock(&holds_lock);
-	list_del(&hold->entry);
-	hold->device = NULL;
-	wake_up_all(&holds_released);
-	spin_unlock(&holds_lock);
+	spin_lock(&refs_lock);
+	list_del(&dev_ref->entry);
+	dev_ref->device = NULL;
+	wake_up_all(&refs_released);
+	spin_unlock(&refs_lock);
 }
 
 /* ib_core's parameter force_mr shows only in how many contexts rdma_rw wants. */

@@ -8,21 +8,21 @@
 #include "sizing.h"
 
 /**
- * struct nq_device_hold - one user's claim on a device
+ * struct nq_device_ref - one user's claim on a device
  * @entry: on the list of all claims
  * @device: the device, or NULL while there is no claim
- * @evict: asks the user to let go soon, because the device or the module is
+ * @on_removal: asks the user to let go soon, because the device or the module is
  *	   leaving. It must neither sleep nor release the claim itself.
  */
-struct nq_device_hold {
+struct nq_device_ref {
 	struct list_head entry;
 	struct ib_device *device;
-	void (*evict)(struct nq_device_hold *hold);
+	void (*on_removal)(struct nq_device_ref *dev_ref);
 };
 
-int nq_device_hold(struct nq_device_hold *hold, struct ib_device *device,
-		   void (*evict)(struct nq_device_hold *hold));
-void nq_device_release(struct nq_device_hold *hold);
+int nq_device_get(struct nq_device_ref *dev_ref, struct ib_device *device,
+		  void (*on_removal)(struct nq_device_ref *dev_ref));
+void nq_device_put(struct nq_device_ref *dev_ref);
 void nq_device_caps(struct rdma_cm_id *id, struct nq_device_caps *caps);
 
 static inline bool nq_device_has_pi(struct ib_device *device)

@@ -20,9 +20,9 @@ static void nq_mcast_report(struct nq_mcast *mc, int status)
 	mc->wake();
 }
 
-static void nq_mcast_evict(struct nq_device_hold *hold)
+static void nq_mcast_device_removal(struct nq_device_ref *dev_ref)
 {
-	nq_mcast_report(container_of(hold, struct nq_mcast, hold), -ENODEV);
+	nq_mcast_report(container_of(dev_ref, struct nq_mcast, dev_ref), -ENODEV);
 }
 
 static int nq_mcast_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
@@ -84,16 +84,16 @@ static void nq_mcast_ipoib_mgid(const struct nq_mcast *mc, union ib_gid *mgid)
 	memcpy(mgid, mapped + 4, sizeof(*mgid));
 }
 
-static int nq_mcast_ask_sa(struct nq_mcast *mc, const char **problem)
+static int nq_mcast_join_sa(struct nq_mcast *mc, const char **problem)
 {
-	struct rdma_dev_addr *link = &mc->id->route.addr.dev_addr;
+	struct rdma_dev_addr *dev_addr = &mc->id->route.addr.dev_addr;
 	struct ib_sa_mcmember_rec broadcast, rec;
 	union ib_gid mgid, port_gid;
 	struct ib_sa_multicast *sa;
 	ib_sa_comp_mask mask;
 
 	/* The record exists, blank or stale, while IPoIB's own join is under way. */
-	ib_addr_get_mgid(link, &mgid);
+	ib_addr_get_mgid(dev_addr, &mgid);
 	if (ib_sa_get_mcmember_rec(mc->id->device, mc->id->port_num, &mgid, &broadcast) ||
 	    !broadcast.join_state) {
 		*problem = "IPoIB has not joined its broadcast group yet";
@@ -101,9 +101,9 @@ static int nq_mcast_ask_sa(struct nq_mcast *mc, const char **problem)
 	}
 
 	nq_mcast_ipoib_mgid(mc, &mgid);
-	rdma_addr_get_sgid(link, &port_gid);
+	rdma_addr_get_sgid(dev_addr, &port_gid);
 	mask = nq_mcast_record(&broadcast, &mgid, &port_gid,
-			       cpu_to_be16(ib_addr_get_pkey(link)), &rec);
+			       cpu_to_be16(ib_addr_get_pkey(dev_addr)), &rec);
 
 	ib_sa_register_client(&mc->sa_client);
 	sa = ib_sa_join_multicast(&mc->sa_client, mc->id->device, mc->id->port_num, &rec, mask,
@@ -116,12 +116,12 @@ static int nq_mcast_ask_sa(struct nq_mcast *mc, const char **problem)
 	return 0;
 }
 
-static int nq_mcast_ask(struct nq_mcast *mc, const char **problem)
+static int nq_mcast_request_join(struct nq_mcast *mc, const char **problem)
 {
 	struct rdma_cm_id *id = mc->id;
 
 	if (rdma_cap_ib_mcast(id->device, id->port_num))
-		return nq_mcast_ask_sa(mc, problem);
+		return nq_mcast_join_sa(mc, problem);
 
 	if (!rdma_protocol_roce(id->device, id->port_num)) {
 		*problem = "iWARP has no multicast";
@@ -150,7 +150,7 @@ static int nq_mcast_bind(struct nq_mcast *mc)
 	err = rdma_bind_addr(id, (struct sockaddr *)&mc->source);
 	if (err || !id->device)
 		return err ?: -ENODEV;
-	return nq_device_hold(&mc->hold, id->device, nq_mcast_evict);
+	return nq_device_get(&mc->dev_ref, id->device, nq_mcast_device_removal);
 }
 
 void nq_mcast_init(struct nq_mcast *mc, const struct sockaddr_storage *group,
@@ -170,7 +170,7 @@ void nq_mcast_join(struct nq_mcast *mc, const struct sockaddr_storage *source,
 	const char *problem = "the join could not be sent";
 	int err;
 
-	if (mc->state != NQ_MCAST_OUT || time_before(now, mc->deadline))
+	if (mc->state != NQ_MCAST_IDLE || time_before(now, mc->deadline))
 		return;
 
 	mc->source = *source;
@@ -181,12 +181,12 @@ void nq_mcast_join(struct nq_mcast *mc, const struct sockaddr_storage *source,
 	if (err)
 		problem = "the source address has no usable RDMA device";
 	else
-		err = nq_mcast_ask(mc, &problem);
+		err = nq_mcast_request_join(mc, &problem);
 	if (err)
 		nq_mcast_fail(mc, err, problem, now);
 }
 
-static const char *nq_mcast_explain(const struct nq_mcast *mc, int status)
+static const char *nq_mcast_error_text(const struct nq_mcast *mc, int status)
 {
 	if (status == -ENODEV)
 		return "the device is going away";
@@ -219,11 +219,11 @@ void nq_mcast_advance(struct nq_mcast *mc, unsigned long now)
 {
 	int status = atomic_read_acquire(&mc->status);
 
-	if (mc->state == NQ_MCAST_OUT || status == -EINPROGRESS)
+	if (mc->state == NQ_MCAST_IDLE || status == -EINPROGRESS)
 		return;
 
 	if (status) {
-		nq_mcast_fail(mc, status, nq_mcast_explain(mc, status), now);
+		nq_mcast_fail(mc, status, nq_mcast_error_text(mc, status), now);
 	} else if (mc->state == NQ_MCAST_JOINING) {
 		mc->state = NQ_MCAST_MEMBER;
 		status = nq_mcast_sender_open(mc);
@@ -259,7 +259,7 @@ void nq_mcast_fail(struct nq_mcast *mc, int error, const char *problem, unsigned
 /* Safe in every state. Afterwards no callback is running, and none will. */
 void nq_mcast_leave(struct nq_mcast *mc)
 {
-	if (mc->state == NQ_MCAST_OUT)
+	if (mc->state == NQ_MCAST_IDLE)
 		return;
 
 	nq_mcast_sender_close(mc);
@@ -272,6 +272,6 @@ void nq_mcast_leave(struct nq_mcast *mc)
 		rdma_destroy_id(mc->id);
 	mc->id = NULL;
 	rdma_destroy_ah_attr(&mc->route);
-	nq_device_release(&mc->hold);
-	mc->state = NQ_MCAST_OUT;
+	nq_device_put(&mc->dev_ref);
+	mc->state = NQ_MCAST_IDLE;
 }

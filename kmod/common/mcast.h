@@ -21,7 +21,7 @@
  * and wake the owner, who then calls nq_mcast_advance().
  */
 enum nq_mcast_state {
-	NQ_MCAST_OUT,
+	NQ_MCAST_IDLE,
 	NQ_MCAST_JOINING,
 	NQ_MCAST_MEMBER,
 	NQ_MCAST_SENDING,
@@ -50,7 +50,7 @@ struct nq_mcast {
 	int error;
 
 	struct rdma_cm_id *id;
-	struct nq_device_hold hold;
+	struct nq_device_ref dev_ref;
 	struct ib_sa_client sa_client;
 	struct ib_sa_multicast *sa;	/* InfiniBand only */
 	struct rdma_ah_attr route;	/* these two are valid once @status is 0 */

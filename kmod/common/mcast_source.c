@@ -73,7 +73,7 @@ const char *nq_mcast_find_source(const struct sockaddr_storage *local,
 {
 	struct sockaddr_in6 *in6 = (struct sockaddr_in6 *)source;
 	struct sockaddr_in *in = (struct sockaddr_in *)source;
-	struct rdma_dev_addr link = { .net = &init_net };
+	struct rdma_dev_addr dev_addr = { .net = &init_net };
 
 	*source = *local;
 	in->sin_port = 0;	/* in the same place in both families */
@@ -86,8 +86,8 @@ const char *nq_mcast_find_source(const struct sockaddr_storage *local,
 	}
 
 	if (local->ss_family == AF_INET6 && ipv6_addr_type(&in6->sin6_addr) & IPV6_ADDR_LINKLOCAL)
-		link.bound_dev_if = in6->sin6_scope_id;
-	if (rdma_translate_ip((struct sockaddr *)source, &link))
+		dev_addr.bound_dev_if = in6->sin6_scope_id;
+	if (rdma_translate_ip((struct sockaddr *)source, &dev_addr))
 		return "no interface has the address";
 	if (local->ss_family == AF_INET || group->ss_family == AF_INET6)
 		return NULL;
@@ -95,6 +95,6 @@ const char *nq_mcast_find_source(const struct sockaddr_storage *local,
 	/* On RoCE the datagram is an IP packet of the group's family. */
 	memset(source, 0, sizeof(*source));
 	in->sin_family = AF_INET;
-	in->sin_addr.s_addr = nq_mcast_first_ipv4(link.bound_dev_if);
+	in->sin_addr.s_addr = nq_mcast_first_ipv4(dev_addr.bound_dev_if);
 	return in->sin_addr.s_addr ? NULL : "an IPv4 group needs an IPv4 address on the interface";
 }

@@ -29,7 +29,7 @@ void nq_info_set_class(struct nq_queue_info *info, const char *class_name)
 	mutex_unlock(&published_lock);
 }
 
-void nq_info_withdraw(struct nq_queue_info *info)
+void nq_info_unpublish(struct nq_queue_info *info)
 {
 	mutex_lock(&published_lock);
 	if (info->index && xa_load(&published, info->index) == info)

@@ -34,7 +34,7 @@ struct nq_queue_info {
 
 int nq_info_publish(struct nq_queue_info *info);
 void nq_info_set_class(struct nq_queue_info *info, const char *class_name);
-void nq_info_withdraw(struct nq_queue_info *info);
+void nq_info_unpublish(struct nq_queue_info *info);
 
 int nq_netlink_init(const char *family_name);
 void nq_netlink_exit(void);

@@ -7,9 +7,9 @@
  * RDMA device does that job in the controller's place: the bit is cleared, and
  * the result is true.
  */
-bool nq_pi_describe(struct nvme_command *cmd, unsigned int block_shift,
-		    u8 pi_type, enum nq_pi_bare_side bare,
-		    struct ib_sig_attrs *attrs)
+bool nq_pi_set_sig_attrs(struct nvme_command *cmd, unsigned int block_shift,
+			 u8 pi_type, enum nq_pi_absent absent,
+			 struct ib_sig_attrs *attrs)
 {
 	u32 app = le32_to_cpu(cmd->common.cdw15);
 	u16 prinfo = le16_to_cpu(cmd->rw.control);
@@ -38,7 +38,7 @@ bool nq_pi_describe(struct nvme_command *cmd, unsigned int block_shift,
 	if (!(prinfo & NVME_RW_PRINFO_PRACT))
 		return false;
 
-	*(bare == NQ_PI_BARE_WIRE ? &attrs->wire : &attrs->mem) =
+	*(absent == NQ_PI_ABSENT_ON_WIRE ? &attrs->wire : &attrs->mem) =
 		(struct ib_sig_domain) { .sig_type = IB_SIG_TYPE_NONE };
 	cmd->rw.control &= ~cpu_to_le16(NVME_RW_PRINFO_PRACT);
 	return true;

@@ -7,14 +7,14 @@
 #include <rdma/ib_verbs.h>
 
 /* What PRACT leaves without protection information. */
-enum nq_pi_bare_side {
-	NQ_PI_BARE_MEMORY,	/* the host: its buffer has none */
-	NQ_PI_BARE_WIRE,	/* the target: the host sends none */
+enum nq_pi_absent {
+	NQ_PI_ABSENT_IN_MEMORY,	/* the host: its buffer has none */
+	NQ_PI_ABSENT_ON_WIRE,	/* the target: the host sends none */
 };
 
-bool nq_pi_describe(struct nvme_command *cmd, unsigned int block_shift,
-		    u8 pi_type, enum nq_pi_bare_side bare,
-		    struct ib_sig_attrs *attrs);
+bool nq_pi_set_sig_attrs(struct nvme_command *cmd, unsigned int block_shift,
+			 u8 pi_type, enum nq_pi_absent absent,
+			 struct ib_sig_attrs *attrs);
 u16 nq_pi_status(struct ib_mr *mr);
 
 #endif /* NVMEQOS_PI_H */

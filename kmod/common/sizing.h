@@ -43,15 +43,15 @@ struct nq_queue_size {
 	unsigned long buffer_bytes;	/* pinned for capsules */
 };
 
-static inline unsigned int nq_smaller(unsigned int a, unsigned int b)
+static inline unsigned int nq_min(unsigned int a, unsigned int b)
 {
 	return a < b ? a : b;
 }
 
-/* How many pieces of @piece it takes to hold @whole. */
-static inline unsigned int nq_pieces(unsigned int whole, unsigned int piece)
+/* How many pieces of @d it takes to hold @n. */
+static inline unsigned int nq_div_round_up(unsigned int n, unsigned int d)
 {
-	return piece ? (whole + piece - 1) / piece : whole;
+	return d ? (n + d - 1) / d : n;
 }
 
 /* The power of two of pages that holds a capsule's data. */
@@ -74,13 +74,13 @@ static inline void nq_size_host_queue(const struct nq_device_caps *caps,
 				      struct nq_queue_size *size)
 {
 	/* Up to a batch less one has been consumed and not posted again. */
-	unsigned int batches = nq_pieces(depth, NQ_HOST_RECV_BATCH) + 1;
+	unsigned int batches = nq_div_round_up(depth, NQ_HOST_RECV_BATCH) + 1;
 
 	size->receives = batches * NQ_HOST_RECV_BATCH;
 	/* Register, send, invalidate. Draining takes one more each way. */
 	size->send_wrs = 3 * depth + 1;
 	size->recv_wrs = size->receives + 1;
-	size->send_sges = nq_smaller(1 + NQ_HOST_INLINE_SGES, caps->max_send_sge);
+	size->send_sges = nq_min(1 + NQ_HOST_INLINE_SGES, caps->max_send_sge);
 	size->recv_sges = 1;
 	/* A QP that fails completes its unsignalled work too. */
 	size->cqes = size->send_wrs + size->recv_wrs;
@@ -99,8 +99,8 @@ static inline void nq_size_target_queue(const struct nq_device_caps *caps,
 					unsigned int inline_bytes, bool pi,
 					bool srq, struct nq_queue_size *size)
 {
-	unsigned int mr_pages = nq_smaller(caps->max_mr_pages, NQ_MAX_PAGES);
-	unsigned int sges = nq_smaller(caps->max_send_sge, caps->max_read_sge);
+	unsigned int mr_pages = nq_min(caps->max_mr_pages, NQ_MAX_PAGES);
+	unsigned int sges = nq_min(caps->max_send_sge, caps->max_read_sge);
 	bool mrs = caps->reads_need_mrs || caps->reads_prefer_mrs || pi;
 	unsigned int capsule = NQ_SQE_BYTES +
 		nq_inline_buffer_bytes(inline_bytes, caps->page_size);
@@ -110,12 +110,12 @@ static inline void nq_size_target_queue(const struct nq_device_caps *caps,
 	 * requests are another matter: commands wait their turn for those, so
 	 * the send queue holds two each and at least one largest transfer.
 	 */
-	size->rw_contexts = depth * (mrs ? nq_pieces(NQ_MAX_PAGES, mr_pages) : 2);
-	if (size->rw_contexts * (mrs ? 3 : 1) < nq_pieces(NQ_MAX_PAGES, sges))
-		size->rw_contexts = nq_pieces(NQ_MAX_PAGES, sges);
+	size->rw_contexts = depth * (mrs ? nq_div_round_up(NQ_MAX_PAGES, mr_pages) : 2);
+	if (size->rw_contexts * (mrs ? 3 : 1) < nq_div_round_up(NQ_MAX_PAGES, sges))
+		size->rw_contexts = nq_div_round_up(NQ_MAX_PAGES, sges);
 
-	size->send_wrs = nq_smaller(depth + 1 + size->rw_contexts * (mrs ? 3 : 1),
-				    caps->max_qp_wr);
+	size->send_wrs = nq_min(depth + 1 + size->rw_contexts * (mrs ? 3 : 1),
+				caps->max_qp_wr);
 	size->receives = srq ? 0 : depth + NQ_TARGET_RECV_BATCH;
 	size->recv_wrs = srq ? 0 : size->receives + 1;
 	size->send_sges = caps->max_send_sge;

@@ -99,7 +99,7 @@ struct nqh_link {
 	int cm_result;			/* of the current step of connecting */
 	bool drained;
 	struct list_head removed;
-	struct nq_device_hold hold;
+	struct nq_device_ref dev_ref;
 	struct nq_queue_size size;
 	struct nq_queue_info info;
 };

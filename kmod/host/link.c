@@ -6,9 +6,9 @@
 #define NQH_SGLS_OFFSET		BIT(20)	/* the controller takes in-capsule data */
 #define NQH_IOCCSZ_UNIT		16
 
-static void nqh_link_evict(struct nq_device_hold *hold)
+static void nqh_conn_device_removal(struct nq_device_ref *dev_ref)
 {
-	struct nqh_link *link = container_of(hold, struct nqh_link, hold);
+	struct nqh_link *link = container_of(dev_ref, struct nqh_link, dev_ref);
 	struct nqh_ctrl *ctrl = link->ctrl;
 
 	set_bit(NQH_DEVICE_GONE, &ctrl->flags);
@@ -126,7 +126,7 @@ static int nqh_link_equip(struct nqh_link *link)
 	struct nq_device_caps caps;
 	int err;
 
-	err = nq_device_hold(&link->hold, link->id->device, nqh_link_evict);
+	err = nq_device_get(&link->dev_ref, link->id->device, nqh_conn_device_removal);
 	if (err)
 		return err;
 	link->device = link->id->device;
@@ -229,7 +229,7 @@ void nqh_link_drain(struct nqh_link *link)
 
 void nqh_link_free(struct nqh_link *link)
 {
-	nq_info_withdraw(&link->info);
+	nq_info_unpublish(&link->info);
 
 	/* The id goes first, as the CM may otherwise still move the QP. */
 	if (link->id)
@@ -252,7 +252,7 @@ void nqh_link_free(struct nqh_link *link)
 
 	nq_dma_area_free(link->device, &link->commands);
 	nq_dma_area_free(link->device, &link->responses);
-	nq_device_release(&link->hold);
+	nq_device_put(&link->dev_ref);
 	kvfree(link->receives);
 	kvfree(link->slots);
 	kfree(link);

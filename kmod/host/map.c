@@ -200,8 +200,8 @@ static int nqh_send_protected(struct nqh_link *link, struct nqh_slot *slot,
 			    meta_segments, NULL, NVME_CTRL_PAGE_SIZE))
 		return -EINVAL;
 
-	nq_pi_describe(cmd, block_shift, nq_ns_format(ns)->pi_type,
-		       NQ_PI_BARE_MEMORY, mr->sig_attrs);
+	nq_pi_set_sig_attrs(cmd, block_shift, nq_ns_format(ns)->pi_type,
+			    NQ_PI_ABSENT_IN_MEMORY, mr->sig_attrs);
 	nqh_register(slot, rq, mr, IB_WR_REG_MR_INTEGRITY);
 
 	/* A signature MR takes no remote invalidation. */

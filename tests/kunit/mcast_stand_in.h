@@ -75,21 +75,21 @@ static void fake_unregister_client(struct ib_sa_client *client)
 	fabric->clients--;
 }
 
-int nq_device_hold(struct nq_device_hold *hold, struct ib_device *device,
-		   void (*evict)(struct nq_device_hold *hold))
+int nq_device_get(struct nq_device_ref *dev_ref, struct ib_device *device,
+		  void (*on_removal)(struct nq_device_ref *dev_ref))
 {
 	if (!fabric->hold_error) {
-		*hold = (struct nq_device_hold) { .device = device, .evict = evict };
+		*dev_ref = (struct nq_device_ref) { .device = device, .on_removal = on_removal };
 		fabric->holds++;
 	}
 	return fabric->hold_error;
 }
 
-void nq_device_release(struct nq_device_hold *hold)
+void nq_device_put(struct nq_device_ref *dev_ref)
 {
 	fabric->out_of_order |= fabric->members || fabric->senders;
-	fabric->holds -= !!hold->device;
-	hold->device = NULL;
+	fabric->holds -= !!dev_ref->device;
+	dev_ref->device = NULL;
 }
 
 int nq_mcast_sender_open(struct nq_mcast *mc)

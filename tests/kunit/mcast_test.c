@@ -53,7 +53,7 @@ static int set_up(struct kunit *test)
 
 static void expect_out(struct kunit *test)
 {
-	KUNIT_EXPECT_EQ(test, fabric->mc.state, NQ_MCAST_OUT);
+	KUNIT_EXPECT_EQ(test, fabric->mc.state, NQ_MCAST_IDLE);
 	KUNIT_EXPECT_EQ(test, fabric->ids, 0);
 	KUNIT_EXPECT_EQ(test, fabric->holds, 0);
 	KUNIT_EXPECT_EQ(test, fabric->clients, 0);
@@ -216,7 +216,7 @@ static void every_state_can_leave_or_be_evicted(struct kunit *test)
 		expect_out(test);
 
 		reach(test, state);
-		mc->hold.evict(&mc->hold);
+		mc->dev_ref.on_removal(&mc->dev_ref);
 		answer(test, 0);	/* a late success must not hide it */
 		nq_mcast_advance(mc, START);
 		expect_problem(test, -ENODEV, "going away");

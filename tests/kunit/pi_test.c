@@ -13,7 +13,7 @@ struct described {
 	bool offloaded;
 };
 
-static struct described describe(u16 control, u8 pi_type, enum nq_pi_bare_side bare)
+static struct described describe(u16 control, u8 pi_type, enum nq_pi_absent bare)
 {
 	struct nvme_command cmd = {};
 	struct described d;
@@ -22,7 +22,7 @@ static struct described describe(u16 control, u8 pi_type, enum nq_pi_bare_side b
 	cmd.rw.reftag = cpu_to_le32(0x01020304);
 	cmd.common.cdw15 = cpu_to_le32(0xff00abcd);
 	memset(&d, 0xff, sizeof(d));
-	d.offloaded = nq_pi_describe(&cmd, 12, pi_type, bare, &d.attrs);
+	d.offloaded = nq_pi_set_sig_attrs(&cmd, 12, pi_type, bare, &d.attrs);
 	d.control = le16_to_cpu(cmd.rw.control);
 	return d;
 }
@@ -40,7 +40,7 @@ static void expect_protected(struct kunit *test, const struct ib_sig_domain *dom
 
 static void both_sides_carry_it_without_pract(struct kunit *test)
 {
-	struct described d = describe(CHECK_ALL, NVME_NS_DPS_PI_TYPE1, NQ_PI_BARE_WIRE);
+	struct described d = describe(CHECK_ALL, NVME_NS_DPS_PI_TYPE1, NQ_PI_ABSENT_ON_WIRE);
 
 	KUNIT_EXPECT_FALSE(test, d.offloaded);
 	KUNIT_EXPECT_EQ(test, d.control, CHECK_ALL);
@@ -51,8 +51,8 @@ static void both_sides_carry_it_without_pract(struct kunit *test)
 static void pract_bares_one_side_and_is_cleared(struct kunit *test)
 {
 	const u16 others = CHECK_ALL | NVME_RW_FUA, control = others | NVME_RW_PRINFO_PRACT;
-	struct described host = describe(control, NVME_NS_DPS_PI_TYPE1, NQ_PI_BARE_MEMORY);
-	struct described target = describe(control, NVME_NS_DPS_PI_TYPE1, NQ_PI_BARE_WIRE);
+	struct described host = describe(control, NVME_NS_DPS_PI_TYPE1, NQ_PI_ABSENT_IN_MEMORY);
+	struct described target = describe(control, NVME_NS_DPS_PI_TYPE1, NQ_PI_ABSENT_ON_WIRE);
 
 	KUNIT_EXPECT_TRUE(test, host.offloaded);
 	KUNIT_EXPECT_EQ(test, host.control, others);
@@ -75,7 +75,7 @@ static void each_check_is_asked_for_alone(struct kunit *test)
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(rows); i++) {
-		struct described d = describe(rows[i][0], NVME_NS_DPS_PI_TYPE1, NQ_PI_BARE_WIRE);
+		struct described d = describe(rows[i][0], NVME_NS_DPS_PI_TYPE1, NQ_PI_ABSENT_ON_WIRE);
 
 		KUNIT_EXPECT_EQ(test, d.attrs.check_mask, rows[i][1]);
 		KUNIT_EXPECT_EQ(test, d.attrs.wire.sig.dif.ref_remap,
@@ -86,7 +86,7 @@ static void each_check_is_asked_for_alone(struct kunit *test)
 static void only_type_3_escapes_by_reference_tag(struct kunit *test)
 {
 	for (u8 type = NVME_NS_DPS_PI_TYPE1; type <= NVME_NS_DPS_PI_TYPE3; type++) {
-		struct described d = describe(0, type, NQ_PI_BARE_WIRE);
+		struct described d = describe(0, type, NQ_PI_ABSENT_ON_WIRE);
 
 		KUNIT_EXPECT_EQ(test, d.attrs.wire.sig.dif.ref_escape,
 				type == NVME_NS_DPS_PI_TYPE3);

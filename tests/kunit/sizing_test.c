@@ -116,10 +116,10 @@ static void inline_buffers_are_whole_orders(struct kunit *test)
 
 static void pieces_round_up_and_survive_zero(struct kunit *test)
 {
-	KUNIT_EXPECT_EQ(test, nq_pieces(0, 16), 0);
-	KUNIT_EXPECT_EQ(test, nq_pieces(16, 16), 1);
-	KUNIT_EXPECT_EQ(test, nq_pieces(17, 16), 2);
-	KUNIT_EXPECT_EQ(test, nq_pieces(256, 0), 256);
+	KUNIT_EXPECT_EQ(test, nq_div_round_up(0, 16), 0);
+	KUNIT_EXPECT_EQ(test, nq_div_round_up(16, 16), 1);
+	KUNIT_EXPECT_EQ(test, nq_div_round_up(17, 16), 2);
+	KUNIT_EXPECT_EQ(test, nq_div_round_up(256, 0), 256);
 }
 
 static struct kunit_case sizing_cases[] = {

@@ -112,7 +112,7 @@ static void nqt_announcer_take_turn(struct nqt_announcer *announcer,
 
 	if (problem) {
 		nq_mcast_fail(mc, -EADDRNOTAVAIL, problem, now);
-	} else if (mc->state == NQ_MCAST_OUT) {
+	} else if (mc->state == NQ_MCAST_IDLE) {
 		announcer->due = now;
 		nq_mcast_join(mc, &source, now);
 	} else if (memcmp(&source, &mc->source, sizeof(source))) {
@@ -127,7 +127,7 @@ static unsigned long nqt_announcer_next(const struct nqt_announcer *announcer,
 					const struct nqt_announce_note *note, unsigned long now)
 {
 	switch (announcer->mcast.state) {
-	case NQ_MCAST_OUT:
+	case NQ_MCAST_IDLE:
 		return announcer->mcast.deadline;
 	case NQ_MCAST_MEMBER:
 		if (note->marks.tos != announcer->sent.marks.tos ||

@@ -19,9 +19,9 @@ void nqt_port_fit_device(struct nvmet_port *nvmet, struct ib_device *device)
 	}
 }
 
-static void nqt_queue_evict(struct nq_device_hold *hold)
+static void nqt_queue_device_removal(struct nq_device_ref *dev_ref)
 {
-	nqt_queue_close(container_of(hold, struct nqt_queue, hold), false);
+	nqt_queue_close(container_of(dev_ref, struct nqt_queue, dev_ref), false);
 }
 
 static int nqt_queue_make_cmds(struct nqt_queue *queue)
@@ -147,7 +147,7 @@ int nqt_queue_equip(struct nqt_queue *queue)
 	vector %= device->num_comp_vectors;
 	queue->pi = queue->info.qid && queue->port->pi_enable;
 
-	return nq_device_hold(&queue->hold, device, nqt_queue_evict) ?:
+	return nq_device_get(&queue->dev_ref, device, nqt_queue_device_removal) ?:
 	       nqt_queue_make_receives(queue, vector) ?:
 	       nqt_queue_make_cmds(queue) ?:
 	       nqt_queue_make_qp(queue, vector) ?:
@@ -157,7 +157,7 @@ int nqt_queue_equip(struct nqt_queue *queue)
 /* For a queue that is drained and idle, and whose CM id is gone. */
 void nqt_queue_unequip(struct nqt_queue *queue)
 {
-	struct ib_device *device = queue->hold.device;
+	struct ib_device *device = queue->dev_ref.device;
 
 	if (queue->qp) {
 		ib_destroy_qp(queue->qp);
@@ -177,5 +177,5 @@ void nqt_queue_unequip(struct nqt_queue *queue)
 	if (queue->capsules.pd)
 		ib_dealloc_pd(queue->capsules.pd);
 
-	nq_device_release(&queue->hold);
+	nq_device_put(&queue->dev_ref);
 }

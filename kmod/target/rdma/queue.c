@@ -42,7 +42,7 @@ u16 nqt_queue_install(struct nvmet_sq *sq)
 		return NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR;
 
 	/* nvmet can still turn a Connect down after this, and take another. */
-	nq_info_withdraw(&queue->info);
+	nq_info_unpublish(&queue->info);
 	if (sq->qid)
 		nqos_queue_stop(&queue->qos);
 	strscpy(queue->subsysnqn, sq->ctrl->subsys->subsysnqn, sizeof(queue->subsysnqn));
@@ -130,7 +130,7 @@ static void nqt_close_work(struct work_struct *work)
 	flush_work(&queue->stop_work);
 	cancel_delayed_work_sync(&queue->connect_timeout);
 	nqt_queue_recall(queue);
-	nq_info_withdraw(&queue->info);
+	nq_info_unpublish(&queue->info);
 	nqos_queue_stop(&queue->qos);
 
 	/* iWARP's CM has a reference to the QP for as long as the id lives. */

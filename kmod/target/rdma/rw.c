@@ -17,8 +17,8 @@ static u16 nqt_check_protected(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 		return NVME_SC_INVALID_FIELD | NVME_STATUS_DNR;
 
 	/* nvmet counts protection information in, on the wire or not. */
-	if (nq_pi_describe(&cmd->sqe, req->ns->blksize_shift, req->ns->pi_type,
-			   NQ_PI_BARE_WIRE, sig))
+	if (nq_pi_set_sig_attrs(&cmd->sqe, req->ns->blksize_shift, req->ns->pi_type,
+				NQ_PI_ABSENT_ON_WIRE, sig))
 		req->transfer_len += req->metadata_len;
 
 	/* nvmet would check this only after sizing the buffers by it. */

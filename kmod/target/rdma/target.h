@@ -168,7 +168,7 @@ struct nqt_queue {
 	struct nqt_peer *peer_counts;
 	bool claimed;			/* by a Connect command */
 	u16 max_io_queues;		/* of its controller, in a claimed admin queue */
-	struct nq_device_hold hold;
+	struct nq_device_ref dev_ref;
 	struct nq_queue_size size;
 	struct nq_queue_info info;
 	char subsysnqn[NVMF_NQN_SIZE + 1];

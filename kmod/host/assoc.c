@@ -11,27 +11,27 @@ struct workqueue_struct *nqh_connect_wq;
 static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
 			enum nvmeqos_queue_kind kind)
 {
-	struct nqh_link *link = nqh_link_open(ctrl, qid, kind);
+	struct nqh_conn *conn = nqh_conn_open(ctrl, qid, kind);
 	struct nvme_ctrl *nvme = &ctrl->nvme;
 	int err;
 
-	if (IS_ERR(link))
-		return PTR_ERR(link);
+	if (IS_ERR(conn))
+		return PTR_ERR(conn);
 
 	/* From here on, nqh_assoc_down() frees it. */
-	mutex_lock(&ctrl->links_lock);
-	err = nqh_io_listen(link);
-	rcu_assign_pointer(ctrl->queues[qid].link, link);
-	mutex_unlock(&ctrl->links_lock);
+	mutex_lock(&ctrl->conns_lock);
+	err = nqh_io_post_recvs(conn);
+	rcu_assign_pointer(ctrl->queues[qid].conn, conn);
+	mutex_unlock(&ctrl->conns_lock);
 	if (err)
 		return err;
 
 	/* An abort that ran before the link was there has missed it. */
-	if (test_bit(NQH_BROKEN, &ctrl->flags))
+	if (test_bit(NQH_FAILED, &ctrl->flags))
 		return -ECONNRESET;
 
 	if (!nvme->admin_tagset) {
-		nvme->numa_node = ibdev_to_node(link->device);
+		nvme->numa_node = ibdev_to_node(conn->device);
 		err = nvme_alloc_admin_tag_set(nvme, &ctrl->admin_tags,
 					       &nqh_admin_mq_ops,
 					       sizeof(struct nqh_request));
@@ -44,22 +44,22 @@ static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
 		dev_info(nvme->device, "queue %u: Connect failed: %d\n", qid, err);
 		return err;
 	}
-	link->info.cntlid = nvme->cntlid;
-	return nq_info_publish(&link->info);
+	conn->info.cntlid = nvme->cntlid;
+	return nq_info_publish(&conn->info);
 }
 
 /* Lets all commands onto the links that have been connected so far. */
 static int nqh_assoc_make_ready(struct nqh_ctrl *ctrl)
 {
-	mutex_lock(&ctrl->links_lock);
+	mutex_lock(&ctrl->conns_lock);
 	for (unsigned int qid = 0; qid < ctrl->max_queues; qid++) {
-		struct nqh_link *link = nqh_ctrl_link(ctrl, qid);
+		struct nqh_conn *conn = nqh_ctrl_conn(ctrl, qid);
 
-		if (link && link->state == NQH_LINK_OPEN)
-			WRITE_ONCE(link->state, NQH_LINK_READY);
+		if (conn && conn->state == NQH_CONN_OPEN)
+			WRITE_ONCE(conn->state, NQH_CONN_READY);
 	}
-	mutex_unlock(&ctrl->links_lock);
-	return test_bit(NQH_BROKEN, &ctrl->flags) ? -ECONNRESET : 0;
+	mutex_unlock(&ctrl->conns_lock);
+	return test_bit(NQH_FAILED, &ctrl->flags) ? -ECONNRESET : 0;
 }
 
 static int nqh_admin_up(struct nqh_ctrl *ctrl)
@@ -76,8 +76,8 @@ static int nqh_admin_up(struct nqh_ctrl *ctrl)
 		return err;
 
 	/* A buffer that starts inside a page spans one page more. */
-	device = nqh_ctrl_link(ctrl, 0)->device;
-	segments = nqh_link_max_pages(device) - 1;
+	device = nqh_ctrl_conn(ctrl, 0)->device;
+	segments = nqh_max_mr_pages(device) - 1;
 	nvme->max_segments = segments;
 	nvme->max_integrity_segments = nq_device_has_pi(device) ? segments : 0;
 	nvme->max_hw_sectors = segments * (NVME_CTRL_PAGE_SIZE / SECTOR_SIZE);
@@ -116,11 +116,11 @@ static int nqh_check_controller(struct nqh_ctrl *ctrl)
 	return 0;
 }
 
-static enum nvmeqos_queue_kind nqh_kind_of(const u32 *shape, unsigned int qid)
+static enum nvmeqos_queue_kind nqh_queue_kind(const u32 *io_queues, unsigned int qid)
 {
-	if (qid <= shape[HCTX_TYPE_DEFAULT])
+	if (qid <= io_queues[HCTX_TYPE_DEFAULT])
 		return NVMEQOS_QUEUE_IO;
-	if (qid <= shape[HCTX_TYPE_DEFAULT] + shape[HCTX_TYPE_READ])
+	if (qid <= io_queues[HCTX_TYPE_DEFAULT] + io_queues[HCTX_TYPE_READ])
 		return NVMEQOS_QUEUE_READ;
 	return NVMEQOS_QUEUE_POLL;
 }
@@ -132,7 +132,7 @@ void nqh_io_queue_connect_work(struct work_struct *work)
 	unsigned int qid = queue - ctrl->queues;
 
 	if (!READ_ONCE(ctrl->connect_error)) {
-		int err = nqh_queue_up(ctrl, qid, nqh_kind_of(ctrl->shape, qid));
+		int err = nqh_queue_up(ctrl, qid, nqh_queue_kind(ctrl->io_queues, qid));
 
 		cmpxchg(&ctrl->connect_error, 0, err);
 	}
@@ -148,15 +148,15 @@ static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 	int err;
 
 	for (qid = 1; qid <= last; qid++) {
-		struct nqh_link *link = nqh_ctrl_link(ctrl, qid);
+		struct nqh_conn *conn = nqh_ctrl_conn(ctrl, qid);
 
-		if (link && link->info.kind != nqh_kind_of(ctrl->shape, qid))
+		if (conn && conn->info.kind != nqh_queue_kind(ctrl->io_queues, qid))
 			return -ERESTART;	/* reshaped: nqh_ctrl_connect() starts again */
 	}
 
 	ctrl->connect_error = 0;
 	for (qid = 1; qid <= last; qid++) {
-		if (nqh_ctrl_link(ctrl, qid))
+		if (nqh_ctrl_conn(ctrl, qid))
 			continue;
 		atomic_inc(&ctrl->connecting);
 		queue_work(nqh_connect_wq, &ctrl->queues[qid].connect_work);
@@ -176,7 +176,7 @@ static int nqh_io_up(struct nqh_ctrl *ctrl)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;
 	int granted = nvmf_nr_io_queues(nvme->opts);
-	u32 shape[HCTX_MAX_TYPES] = {};
+	u32 io_queues[HCTX_MAX_TYPES] = {};
 	int err;
 
 	err = nvme_set_queue_count(nvme, &granted);
@@ -186,12 +186,12 @@ static int nqh_io_up(struct nqh_ctrl *ctrl)
 		dev_err(nvme->device, "the controller grants no I/O queue\n");
 		return -ENOSPC;
 	}
-	nvmf_set_io_queues(nvme->opts, granted, shape);
-	nvme->queue_count = 1 + shape[HCTX_TYPE_DEFAULT] + shape[HCTX_TYPE_READ] +
-			    shape[HCTX_TYPE_POLL];
+	nvmf_set_io_queues(nvme->opts, granted, io_queues);
+	nvme->queue_count = 1 + io_queues[HCTX_TYPE_DEFAULT] + io_queues[HCTX_TYPE_READ] +
+			    io_queues[HCTX_TYPE_POLL];
 
 	if (!nvme->tagset) {
-		memcpy(ctrl->shape, shape, sizeof(shape));
+		memcpy(ctrl->io_queues, io_queues, sizeof(io_queues));
 		err = nvme_alloc_io_tag_set(nvme, &ctrl->io_tags, &nqh_io_mq_ops,
 					    nvme->opts->nr_poll_queues ?
 					    HCTX_MAX_TYPES : HCTX_TYPE_POLL,
@@ -201,8 +201,8 @@ static int nqh_io_up(struct nqh_ctrl *ctrl)
 	}
 
 	err = nqh_io_queues_up(ctrl);
-	if (!err && memcmp(shape, ctrl->shape, sizeof(shape)))
-		err = nqh_reshape(ctrl, shape) ?: nqh_io_queues_up(ctrl);
+	if (!err && memcmp(io_queues, ctrl->io_queues, sizeof(io_queues)))
+		err = nqh_change_io_queues(ctrl, io_queues) ?: nqh_io_queues_up(ctrl);
 	return err;
 }
 
@@ -214,7 +214,7 @@ int nqh_assoc_up(struct nqh_ctrl *ctrl)
 
 	clear_bit(NQH_DEVICE_GONE, &ctrl->flags);
 	nqh_rules_lookup(ctrl->nvme.opts->subsysnqn, &ctrl->target_addr, &marks);
-	nqh_marks_resolve(&marks, ctrl->own_tos);
+	nqh_marks_resolve(&marks, ctrl->requested_tos);
 	ctrl->marks = marks;
 
 	err = nqh_admin_up(ctrl) ?: nqh_check_controller(ctrl);
@@ -227,36 +227,36 @@ void nqh_assoc_down(struct nqh_ctrl *ctrl)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;
 	struct blk_mq_tag_set *sets[] = { nvme->admin_tagset, nvme->tagset };
-	struct nqh_link *link, *next;
+	struct nqh_conn *conn, *next;
 	LIST_HEAD(removed);
 	int i;
 
-	mutex_lock(&ctrl->links_lock);
+	mutex_lock(&ctrl->conns_lock);
 	nqh_assoc_stop(ctrl, 0);
 	for (i = 0; i < ARRAY_SIZE(sets) && sets[i]; i++)
 		blk_mq_tagset_busy_iter(sets[i], nqh_cancel_dropped, nvme);
-	mutex_unlock(&ctrl->links_lock);
+	mutex_unlock(&ctrl->conns_lock);
 
 	/* A flush cannot end while its timeout handler waits for the lock. */
 	for (i = 0; i < ARRAY_SIZE(sets) && sets[i]; i++)
 		blk_mq_tagset_wait_completed_request(sets[i]);
 
-	mutex_lock(&ctrl->links_lock);
+	mutex_lock(&ctrl->conns_lock);
 	for (unsigned int qid = 0; qid < ctrl->max_queues; qid++) {
-		link = nqh_ctrl_link(ctrl, qid);
-		RCU_INIT_POINTER(ctrl->queues[qid].link, NULL);
-		if (link)
-			list_add(&link->removed, &removed);
+		conn = nqh_ctrl_conn(ctrl, qid);
+		RCU_INIT_POINTER(ctrl->queues[qid].conn, NULL);
+		if (conn)
+			list_add(&conn->removed, &removed);
 	}
-	mutex_unlock(&ctrl->links_lock);
+	mutex_unlock(&ctrl->conns_lock);
 
 	if (!list_empty(&removed))
 		synchronize_rcu_expedited();
-	list_for_each_entry_safe(link, next, &removed, removed)
-		nqh_link_free(link);
+	list_for_each_entry_safe(conn, next, &removed, removed)
+		nqh_conn_free(conn);
 
 	/* No link is left that could ask for an abort, or renew the keep-alive. */
 	nvme_stop_keep_alive(nvme);
 	cancel_work_sync(&ctrl->abort_work);
-	clear_bit(NQH_BROKEN, &ctrl->flags);
+	clear_bit(NQH_FAILED, &ctrl->flags);
 }

@@ -6,17 +6,17 @@
 #include "host.h"
 
 /* The queue's link if it takes commands. It does until the RCU section ends. */
-static struct nqh_link *nqh_running_link(struct nqh_queue *queue)
+static struct nqh_conn *nqh_running_conn(struct nqh_queue *queue)
 {
-	struct nqh_link *link = rcu_dereference(queue->link);
+	struct nqh_conn *conn = rcu_dereference(queue->conn);
 
-	return link && READ_ONCE(link->state) != NQH_LINK_STOPPED ? link : NULL;
+	return conn && READ_ONCE(conn->state) != NQH_CONN_STOPPED ? conn : NULL;
 }
 
-static blk_status_t nqh_refuse(struct nqh_ctrl *ctrl, struct request *rq)
+static blk_status_t nqh_fail_nonready(struct nqh_ctrl *ctrl, struct request *rq)
 {
 	/* It failed while the core was pausing it, and could not be reset then. */
-	if (nvme_ctrl_state(&ctrl->nvme) == NVME_CTRL_LIVE && test_bit(NQH_BROKEN, &ctrl->flags))
+	if (nvme_ctrl_state(&ctrl->nvme) == NVME_CTRL_LIVE && test_bit(NQH_FAILED, &ctrl->flags))
 		nvme_reset_ctrl(&ctrl->nvme);
 
 	/* These belong to one connection. Waiting for the next would block it. */
@@ -42,14 +42,14 @@ static void nqh_set_latency_hint(struct request *rq, struct nvme_command *cmd)
 								 NVME_RW_DSM_LATENCY_IDLE);
 }
 
-static blk_status_t nqh_submit(struct nqh_link *link, struct request *rq)
+static blk_status_t nqh_submit(struct nqh_conn *conn, struct request *rq)
 {
-	struct nvme_ctrl *nvme = &link->ctrl->nvme;
+	struct nvme_ctrl *nvme = &conn->ctrl->nvme;
 	blk_status_t status;
 	bool ready;
 	int err;
 
-	ready = READ_ONCE(link->state) == NQH_LINK_READY || rq->q == nvme->fabrics_q;
+	ready = READ_ONCE(conn->state) == NQH_CONN_READY || rq->q == nvme->fabrics_q;
 	if (!nvme_check_ready(nvme, rq, ready))
 		return nvme_fail_nonready_command(nvme, rq);
 
@@ -58,7 +58,7 @@ static blk_status_t nqh_submit(struct nqh_link *link, struct request *rq)
 		return status;
 
 	nqh_set_latency_hint(rq, nvme_req(rq)->cmd);
-	err = nqh_io_stage(link, rq->tag, nvme_req(rq)->cmd, rq);
+	err = nqh_io_add_cmd(conn, rq->tag, nvme_req(rq)->cmd, rq);
 	if (likely(!err))
 		return BLK_STS_OK;
 
@@ -67,7 +67,7 @@ static blk_status_t nqh_submit(struct nqh_link *link, struct request *rq)
 		return BLK_STS_RESOURCE;
 	}
 	dev_err_ratelimited(nvme->device, "queue %u: cannot map %u bytes: %d\n",
-			    link->info.qid, blk_rq_payload_bytes(rq), err);
+			    conn->info.qid, blk_rq_payload_bytes(rq), err);
 
 	/* The DMA mapping failed, and another path's might not. */
 	if (err == -EIO)
@@ -82,17 +82,17 @@ static blk_status_t nqh_queue_rq(struct blk_mq_hw_ctx *hctx,
 				 const struct blk_mq_queue_data *bd)
 {
 	struct nqh_queue *queue = hctx->driver_data;
-	struct nqh_link *link;
+	struct nqh_conn *conn;
 	blk_status_t status;
 
 	rcu_read_lock();
-	link = nqh_running_link(queue);
-	if (likely(link)) {
-		status = nqh_submit(link, bd->rq);
+	conn = nqh_running_conn(queue);
+	if (likely(conn)) {
+		status = nqh_submit(conn, bd->rq);
 		if (bd->last)
-			nqh_io_post(link);
+			nqh_io_post(conn);
 	} else {
-		status = nqh_refuse(queue->ctrl, bd->rq);
+		status = nqh_fail_nonready(queue->ctrl, bd->rq);
 	}
 	rcu_read_unlock();
 	return status;
@@ -100,35 +100,35 @@ static blk_status_t nqh_queue_rq(struct blk_mq_hw_ctx *hctx,
 
 static void nqh_commit_rqs(struct blk_mq_hw_ctx *hctx)
 {
-	struct nqh_link *link;
+	struct nqh_conn *conn;
 
 	rcu_read_lock();
-	link = nqh_running_link(hctx->driver_data);
-	if (link)
-		nqh_io_post(link);
+	conn = nqh_running_conn(hctx->driver_data);
+	if (conn)
+		nqh_io_post(conn);
 	rcu_read_unlock();
 }
 
-static int nqh_poll_link(struct nqh_link *link)
+static int nqh_poll_conn(struct nqh_conn *conn)
 {
 	int found;
 
-	if (!spin_trylock(&link->poll_lock))
+	if (!spin_trylock(&conn->poll_lock))
 		return 0;
-	found = ib_process_cq_direct(link->cq, link->size.cqes);
-	spin_unlock(&link->poll_lock);
+	found = ib_process_cq_direct(conn->cq, conn->size.cqes);
+	spin_unlock(&conn->poll_lock);
 	return found;
 }
 
 static int nqh_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *iob)
 {
-	struct nqh_link *link;
+	struct nqh_conn *conn;
 	int found = 0;
 
 	rcu_read_lock();
-	link = nqh_running_link(hctx->driver_data);
-	if (link && link->info.kind == NVMEQOS_QUEUE_POLL)
-		found = nqh_poll_link(link);
+	conn = nqh_running_conn(hctx->driver_data);
+	if (conn && conn->info.kind == NVMEQOS_QUEUE_POLL)
+		found = nqh_poll_conn(conn);
 	rcu_read_unlock();
 	return found;
 }
@@ -140,13 +140,13 @@ void nqh_submit_async_event(struct nvme_ctrl *nvme)
 		.common.opcode = nvme_admin_async_event,
 		.common.command_id = NVME_AQ_BLK_MQ_DEPTH,
 	};
-	struct nqh_link *link;
+	struct nqh_conn *conn;
 
 	rcu_read_lock();
-	link = nqh_running_link(&to_nqh_ctrl(nvme)->queues[0]);
-	if (link && !test_and_set_bit_lock(0, &link->aer_busy)) {
-		nqh_io_stage(link, NVME_AQ_BLK_MQ_DEPTH, &aer, NULL);
-		nqh_io_post(link);
+	conn = nqh_running_conn(&to_nqh_ctrl(nvme)->queues[0]);
+	if (conn && !test_and_set_bit_lock(0, &conn->aer_busy)) {
+		nqh_io_add_cmd(conn, NVME_AQ_BLK_MQ_DEPTH, &aer, NULL);
+		nqh_io_post(conn);
 	}
 	rcu_read_unlock();
 }
@@ -168,13 +168,13 @@ static enum blk_eh_timer_return nqh_timeout(struct request *rq)
 	 * Under the lock, a request in flight means that its association has
 	 * not been taken down, so it is not a later one that we give up.
 	 */
-	mutex_lock(&ctrl->links_lock);
+	mutex_lock(&ctrl->conns_lock);
 	if (blk_mq_rq_state(rq) == MQ_RQ_IN_FLIGHT) {
 		nqh_ctrl_fail(ctrl);
 		nqh_assoc_stop(ctrl, 0);
 		nqh_cancel_dropped(rq, &ctrl->nvme);
 	}
-	mutex_unlock(&ctrl->links_lock);
+	mutex_unlock(&ctrl->conns_lock);
 	return BLK_EH_DONE;
 }
 

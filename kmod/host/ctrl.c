@@ -13,9 +13,9 @@ static void nqh_abort_work(struct work_struct *work)
 {
 	struct nqh_ctrl *ctrl = container_of(work, struct nqh_ctrl, abort_work);
 
-	mutex_lock(&ctrl->links_lock);
+	mutex_lock(&ctrl->conns_lock);
 	nqh_assoc_stop(ctrl, 0);
-	mutex_unlock(&ctrl->links_lock);
+	mutex_unlock(&ctrl->conns_lock);
 }
 
 /* Returns 0, a negative errno or an NVMe status. */
@@ -42,7 +42,7 @@ static void nqh_ctrl_resume(struct nqh_ctrl *ctrl)
 	nvme_start_ctrl(&ctrl->nvme);
 
 	/* A link that failed just before we went live could not reset us. */
-	if (test_bit(NQH_BROKEN, &ctrl->flags))
+	if (test_bit(NQH_FAILED, &ctrl->flags))
 		nvme_reset_ctrl(&ctrl->nvme);
 }
 
@@ -65,7 +65,7 @@ static void nqh_ctrl_retry_later(struct nqh_ctrl *ctrl, int err)
 			   (unsigned long)nvme->opts->reconnect_delay * HZ);
 }
 
-static void nqh_ctrl_attempted(struct nqh_ctrl *ctrl, int err)
+static void nqh_ctrl_reconnect_done(struct nqh_ctrl *ctrl, int err)
 {
 	if (!err) {
 		nqh_ctrl_resume(ctrl);
@@ -88,25 +88,25 @@ static void nqh_retry_work(struct work_struct *work)
 		/* This attempt counts, and those that failed before it. */
 		nq_count_reconnects(&ctrl->nvme, ctrl->nvme.nr_reconnects + 1);
 	}
-	nqh_ctrl_attempted(ctrl, err);
+	nqh_ctrl_reconnect_done(ctrl, err);
 }
 
 /* Ends the association, telling the target if it can still hear. */
-static void nqh_ctrl_hang_up(struct nqh_ctrl *ctrl, bool shutdown)
+static void nqh_ctrl_teardown(struct nqh_ctrl *ctrl, bool shutdown)
 {
-	struct nqh_link *admin = nqh_ctrl_link(ctrl, 0);
+	struct nqh_conn *admin = nqh_ctrl_conn(ctrl, 0);
 
 	/*
 	 * A disabled controller fails admin commands with "do not retry", from
 	 * which a scan would conclude that its namespace is gone.
 	 */
-	mutex_lock(&ctrl->links_lock);
-	if (admin && admin->state == NQH_LINK_READY)
-		WRITE_ONCE(admin->state, NQH_LINK_OPEN);
+	mutex_lock(&ctrl->conns_lock);
+	if (admin && admin->state == NQH_CONN_READY)
+		WRITE_ONCE(admin->state, NQH_CONN_OPEN);
 	nqh_assoc_stop(ctrl, 1);
-	mutex_unlock(&ctrl->links_lock);
+	mutex_unlock(&ctrl->conns_lock);
 
-	if (admin && !test_bit(NQH_BROKEN, &ctrl->flags)) {
+	if (admin && !test_bit(NQH_FAILED, &ctrl->flags)) {
 		/* Whoever saw the link ready gets in ahead of us. */
 		synchronize_rcu_expedited();
 		nvme_disable_ctrl(&ctrl->nvme, shutdown);
@@ -115,56 +115,56 @@ static void nqh_ctrl_hang_up(struct nqh_ctrl *ctrl, bool shutdown)
 }
 
 /* Connects with the new mark or, failing that, with the old. */
-static int nqh_ctrl_connect_retagged(struct nqh_ctrl *ctrl, struct nqh_retag *retag)
+static int nqh_ctrl_connect_new_tos(struct nqh_ctrl *ctrl, struct nqh_tos_change *tos_change)
 {
-	int old = ctrl->own_tos;
+	int old = ctrl->requested_tos;
 
-	ctrl->own_tos = retag->tos;
-	retag->result = nqh_ctrl_connect(ctrl);
-	if (!retag->result)
+	ctrl->requested_tos = tos_change->tos;
+	tos_change->result = nqh_ctrl_connect(ctrl);
+	if (!tos_change->result)
 		return 0;
 
 	dev_warn(ctrl->nvme.device, "cannot connect with tos %d; going back to %d\n",
-		 retag->tos, old);
-	ctrl->own_tos = old;
+		 tos_change->tos, old);
+	ctrl->requested_tos = old;
 	return nqh_ctrl_connect(ctrl);
 }
 
 static void nqh_reset_work(struct work_struct *work)
 {
 	struct nqh_ctrl *ctrl = container_of(work, struct nqh_ctrl, nvme.reset_work);
-	struct nqh_retag *retag = xchg(&ctrl->retag, NULL);
+	struct nqh_tos_change *tos_change = xchg(&ctrl->tos_change, NULL);
 	struct nvme_ctrl *nvme = &ctrl->nvme;
-	bool broken, attempt = false;
+	bool failed, attempt = false;
 	int err = 0;
 
 	wait_for_completion(&ctrl->created);
 
 	/* If not, a deletion has overtaken us and will do the rest. */
 	if (nvme_ctrl_state(nvme) != NVME_CTRL_RESETTING) {
-		if (retag)
-			complete(&retag->done);
+		if (tos_change)
+			complete(&tos_change->done);
 		return;
 	}
 
 	nvme_stop_ctrl(nvme);
-	broken = test_bit(NQH_BROKEN, &ctrl->flags);
-	if (!broken)
+	failed = test_bit(NQH_FAILED, &ctrl->flags);
+	if (!failed)
 		nvme_quiesce_io_queues(nvme);
-	nqh_ctrl_hang_up(ctrl, false);
+	nqh_ctrl_teardown(ctrl, false);
 
-	if (nvme_change_ctrl_state(nvme, NVME_CTRL_CONNECTING) && !broken) {
+	if (nvme_change_ctrl_state(nvme, NVME_CTRL_CONNECTING) && !failed) {
 		attempt = true;
-		err = retag ? nqh_ctrl_connect_retagged(ctrl, retag) :
-			      nqh_ctrl_connect(ctrl);
+		err = tos_change ? nqh_ctrl_connect_new_tos(ctrl, tos_change) :
+				   nqh_ctrl_connect(ctrl);
 	}
 
 	/* Resuming can wait for a submitter that the retag keeps frozen. */
-	if (retag)
-		complete(&retag->done);
+	if (tos_change)
+		complete(&tos_change->done);
 
 	if (attempt)
-		nqh_ctrl_attempted(ctrl, err);
+		nqh_ctrl_reconnect_done(ctrl, err);
 	else
 		nqh_ctrl_retry_later(ctrl, 0);
 }
@@ -195,12 +195,12 @@ void nqh_ctrl_stop_work(struct nvme_ctrl *nvme)
 	nvme_unquiesce_io_queues(nvme);
 
 	/* Namespaces must not be removed while a retag has them frozen. */
-	mutex_lock(&ctrl->retag_lock);
-	mutex_unlock(&ctrl->retag_lock);
+	mutex_lock(&ctrl->tos_change_lock);
+	mutex_unlock(&ctrl->tos_change_lock);
 }
 
 /* For a controller that has no links, and never will again. */
-static void nqh_ctrl_wind_up(struct nvme_ctrl *nvme)
+static void nqh_ctrl_cleanup(struct nvme_ctrl *nvme)
 {
 	/* One that won its state change may have been queued only now. */
 	cancel_work_sync(&nvme->reset_work);
@@ -215,8 +215,8 @@ static void nqh_ctrl_wind_up(struct nvme_ctrl *nvme)
 
 void nqh_ctrl_delete(struct nvme_ctrl *nvme)
 {
-	nqh_ctrl_hang_up(to_nqh_ctrl(nvme), true);
-	nqh_ctrl_wind_up(nvme);
+	nqh_ctrl_teardown(to_nqh_ctrl(nvme), true);
+	nqh_ctrl_cleanup(nvme);
 }
 
 void nqh_ctrl_init(struct nqh_ctrl *ctrl)
@@ -227,8 +227,8 @@ void nqh_ctrl_init(struct nqh_ctrl *ctrl)
 	}
 
 	nqh_marks_clear(&ctrl->marks);
-	mutex_init(&ctrl->links_lock);
-	mutex_init(&ctrl->retag_lock);
+	mutex_init(&ctrl->conns_lock);
+	mutex_init(&ctrl->tos_change_lock);
 	mutex_init(&ctrl->frozen_lock);
 	init_completion(&ctrl->created);
 	INIT_WORK(&ctrl->nvme.reset_work, nqh_reset_work);
@@ -254,6 +254,6 @@ int nqh_ctrl_start(struct nqh_ctrl *ctrl)
 	}
 	complete_all(&ctrl->created);
 	if (err)
-		nqh_ctrl_wind_up(nvme);
+		nqh_ctrl_cleanup(nvme);
 	return err;
 }

@@ -10,7 +10,7 @@
  */
 void nqh_ctrl_fail(struct nqh_ctrl *ctrl)
 {
-	bool first = !test_and_set_bit(NQH_BROKEN, &ctrl->flags);
+	bool first = !test_and_set_bit(NQH_FAILED, &ctrl->flags);
 
 	nvme_reset_ctrl(&ctrl->nvme);
 	if (first) {
@@ -20,22 +20,22 @@ void nqh_ctrl_fail(struct nqh_ctrl *ctrl)
 }
 
 /* Any context. Errors of a link that we stopped ourselves are expected. */
-void nqh_link_fail(struct nqh_link *link, const char *fmt, ...)
+void nqh_conn_fail(struct nqh_conn *conn, const char *fmt, ...)
 {
-	struct nqh_ctrl *ctrl = link->ctrl;
+	struct nqh_ctrl *ctrl = conn->ctrl;
 	struct va_format why = { .fmt = fmt };
 	va_list args;
 
-	if (READ_ONCE(link->state) == NQH_LINK_STOPPED)
+	if (READ_ONCE(conn->state) == NQH_CONN_STOPPED)
 		return;
 
-	if (!test_bit(NQH_BROKEN, &ctrl->flags)) {
+	if (!test_bit(NQH_FAILED, &ctrl->flags)) {
 		va_start(args, fmt);
 		why.va = &args;
 		dev_warn_ratelimited(ctrl->nvme.device, "queue %u: %pV\n",
-				     link->info.qid, &why);
+				     conn->info.qid, &why);
 		va_end(args);
 	}
-	trace_nqh_link_fail(&link->info, -ECONNRESET);
+	trace_nqh_link_fail(&conn->info, -ECONNRESET);
 	nqh_ctrl_fail(ctrl);
 }

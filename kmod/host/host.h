@@ -40,7 +40,7 @@ struct nqh_slot {
 	struct request *rq;		/* NULL when free, and for the AER */
 	bool idle_class;		/* @rq counts in the link's @idle_requests */
 	struct nvme_completion response;
-	struct nqh_slot *older;		/* the one before, in the same batch */
+	struct nqh_slot *prev;		/* the one before, in the same batch */
 	struct ib_mr *mr;
 	struct ib_mr *pi_mr;
 	struct ib_cqe sent;
@@ -57,19 +57,19 @@ struct nqh_receive {
 };
 
 /*
- * NQH_LINK_OPEN carries only fabrics commands, and NQH_LINK_READY all. The admin
- * link is ready only while the controller is enabled. NQH_LINK_STOPPED takes
- * nothing new, and is final. The state changes under the controller's links_lock.
+ * NQH_CONN_OPEN carries only fabrics commands, and NQH_CONN_READY all. The admin
+ * link is ready only while the controller is enabled. NQH_CONN_STOPPED takes
+ * nothing new, and is final. The state changes under the controller's conns_lock.
  */
-enum nqh_link_state {
-	NQH_LINK_OPEN,
-	NQH_LINK_READY,
-	NQH_LINK_STOPPED,
+enum nqh_conn_state {
+	NQH_CONN_OPEN,
+	NQH_CONN_READY,
+	NQH_CONN_STOPPED,
 };
 
-struct nqh_link {
+struct nqh_conn {
 	struct nqh_ctrl *ctrl;
-	enum nqh_link_state state;
+	enum nqh_conn_state state;
 	struct ib_device *device;
 	struct ib_pd *pd;		/* its own: no other peer can use its keys */
 	struct ib_cq *cq;
@@ -82,8 +82,8 @@ struct nqh_link {
 	unsigned long aer_busy;		/* bit 0: the AER's slot is taken */
 
 	/* Set if the target now grants fewer commands than there are tags. */
-	bool rationed;
-	atomic_t ration;
+	bool sq_limited;
+	atomic_t sq_credits;
 
 	atomic_t idle_requests;		/* in flight, of the I/O priority class idle */
 
@@ -107,12 +107,12 @@ struct nqh_link {
 /* What a hardware context points to. Submitters reach the link under RCU. */
 struct nqh_queue {
 	struct nqh_ctrl *ctrl;
-	struct nqh_link __rcu *link;
+	struct nqh_conn __rcu *conn;
 	struct work_struct connect_work;
 };
 
 enum nqh_ctrl_flag {
-	NQH_BROKEN,		/* a link has failed since the last teardown */
+	NQH_FAILED,		/* a link has failed since the last teardown */
 	NQH_DEVICE_GONE,	/* do not reconnect */
 	NQH_OWNS_OPTIONS,
 	NQH_P2P_DMA,		/* the latest admin link's device can reach peer memory */
@@ -123,7 +123,7 @@ enum nqh_ctrl_flag {
  * who is connecting (the creator, reset_work or retry_work, through each queue's
  * connect_work), or the deleter after those have ended. Anyone may stop them.
  *
- * Lock order: retag_lock, the core's scan_lock, then frozen_lock or links_lock.
+ * Lock order: tos_change_lock, the core's scan_lock, then frozen_lock or conns_lock.
  */
 struct nqh_ctrl {
 	struct nvme_ctrl nvme;
@@ -132,12 +132,12 @@ struct nqh_ctrl {
 	struct sockaddr_storage target_addr;
 	struct sockaddr_storage host_addr;
 
-	struct mutex links_lock;	/* adding, stopping and removing links */
+	struct mutex conns_lock;	/* adding, stopping and removing links */
 	struct nqh_queue *queues;
 	unsigned int max_queues;
-	u32 shape[HCTX_MAX_TYPES];	/* I/O queues of each type */
-	u32 *new_shape;			/* while blk-mq is being told of it */
-	bool new_shape_taken;
+	u32 io_queues[HCTX_MAX_TYPES];	/* I/O queues of each type */
+	u32 *new_io_queues;		/* while blk-mq is being told of it */
+	bool new_map_used;
 	struct blk_mq_tag_set admin_tags;
 	struct blk_mq_tag_set io_tags;
 
@@ -149,17 +149,17 @@ struct nqh_ctrl {
 	struct delayed_work retry_work;
 	struct work_struct free_work;
 
-	int own_tos;			/* from tos= or sysfs */
+	int requested_tos;		/* from tos= or sysfs */
 	struct nqh_marks marks;		/* with the rules applied, at connect */
-	struct mutex retag_lock;	/* held throughout a retag */
+	struct mutex tos_change_lock;	/* held throughout a retag */
 	struct mutex frozen_lock;	/* @frozen */
 	bool frozen;			/* a retag has scan_lock, and all I/O drained */
-	struct nqh_retag *retag;	/* for the next reset to carry out */
+	struct nqh_tos_change *tos_change;	/* for the next reset to carry out */
 
 	atomic_long_t idle_tag_shortages;	/* see nqh_count_idle() */
 };
 
-struct nqh_retag {
+struct nqh_tos_change {
 	int tos;
 	int result;
 	struct completion done;
@@ -170,11 +170,11 @@ static inline struct nqh_ctrl *to_nqh_ctrl(struct nvme_ctrl *nvme)
 	return container_of(nvme, struct nqh_ctrl, nvme);
 }
 
-/* For the one who adds and removes links, or the holder of links_lock. */
-static inline struct nqh_link *nqh_ctrl_link(struct nqh_ctrl *ctrl,
+/* For the one who adds and removes links, or the holder of conns_lock. */
+static inline struct nqh_conn *nqh_ctrl_conn(struct nqh_ctrl *ctrl,
 					     unsigned int qid)
 {
-	return rcu_dereference_protected(ctrl->queues[qid].link, true);
+	return rcu_dereference_protected(ctrl->queues[qid].conn, true);
 }
 
 /* ctrl.c */
@@ -196,22 +196,22 @@ bool nqh_cancel_dropped(struct request *rq, void *nvme);
 
 /* fail.c */
 void nqh_ctrl_fail(struct nqh_ctrl *ctrl);
-__printf(2, 3) void nqh_link_fail(struct nqh_link *link, const char *fmt, ...);
+__printf(2, 3) void nqh_conn_fail(struct nqh_conn *conn, const char *fmt, ...);
 
-/* shape.c */
+/* queue_count.c */
 void nqh_map_queues(struct blk_mq_tag_set *set);
-int nqh_reshape(struct nqh_ctrl *ctrl, u32 *shape);
+int nqh_change_io_queues(struct nqh_ctrl *ctrl, u32 *io_queues);
 
-/* link.c */
-struct nqh_link *nqh_link_open(struct nqh_ctrl *ctrl, u16 qid,
+/* conn.c */
+struct nqh_conn *nqh_conn_open(struct nqh_ctrl *ctrl, u16 qid,
 			       enum nvmeqos_queue_kind kind);
-unsigned int nqh_link_max_pages(struct ib_device *device);
-void nqh_link_drain(struct nqh_link *link);
-void nqh_link_free(struct nqh_link *link);
+unsigned int nqh_max_mr_pages(struct ib_device *device);
+void nqh_conn_drain(struct nqh_conn *conn);
+void nqh_conn_free(struct nqh_conn *conn);
 
 /* cm.c */
-int nqh_cm_resolve(struct nqh_link *link);
-int nqh_cm_connect(struct nqh_link *link);
+int nqh_cm_resolve(struct nqh_conn *conn);
+int nqh_cm_connect(struct nqh_conn *conn);
 
 /* blk.c */
 extern const struct blk_mq_ops nqh_admin_mq_ops;
@@ -219,27 +219,27 @@ extern const struct blk_mq_ops nqh_io_mq_ops;
 void nqh_submit_async_event(struct nvme_ctrl *nvme);
 
 /* io.c */
-int nqh_io_prepare(struct nqh_link *link);
-int nqh_io_listen(struct nqh_link *link);
-int nqh_io_stage(struct nqh_link *link, unsigned int tag,
-		 const struct nvme_command *cmd, struct request *rq);
-void nqh_io_post(struct nqh_link *link);
-void nqh_io_cancel(struct nqh_link *link);
+int nqh_io_init(struct nqh_conn *conn);
+int nqh_io_post_recvs(struct nqh_conn *conn);
+int nqh_io_add_cmd(struct nqh_conn *conn, unsigned int tag,
+		   const struct nvme_command *cmd, struct request *rq);
+void nqh_io_post(struct nqh_conn *conn);
+void nqh_io_cancel(struct nqh_conn *conn);
 
 /* map.c */
 extern bool nqh_register_always;
-int nqh_map(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
+int nqh_map(struct nqh_conn *conn, struct nqh_slot *slot, struct request *rq,
 	    struct nvme_command *cmd);
-void nqh_sync_metadata(struct nqh_link *link, struct request *rq);
-void nqh_unmap(struct nqh_link *link, struct request *rq);
+void nqh_sync_metadata(struct nqh_conn *conn, struct request *rq);
+void nqh_unmap(struct nqh_conn *conn, struct request *rq);
 
 /* copy.c */
 int nqh_copy_make(struct sg_table *table, struct request *rq);
 void nqh_copy_back(struct sg_table *table, struct request *rq);
 void nqh_copy_free(struct sg_table *table);
 
-/* retag.c */
-int nqh_retag(struct nqh_ctrl *ctrl, int tos);
+/* tos_change.c */
+int nqh_change_tos(struct nqh_ctrl *ctrl, int tos);
 
 /* sysfs.c */
 extern const struct attribute_group *nqh_ctrl_attr_groups[];

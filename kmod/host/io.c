@@ -17,7 +17,7 @@ static bool nqh_wc_failed(struct ib_wc *wc, const char *what)
 	if (likely(wc->status == IB_WC_SUCCESS))
 		return false;
 
-	nqh_link_fail(wc->qp->qp_context, "%s failed: %s", what,
+	nqh_conn_fail(wc->qp->qp_context, "%s failed: %s", what,
 		      ib_wc_status_msg(wc->status));
 	return true;
 }
@@ -26,41 +26,41 @@ static bool nqh_wc_failed(struct ib_wc *wc, const char *what)
  * blk-mq hands out tags before a driver sees the request, so none can be kept from
  * the idle class. Count the times that it gets to 7/8 of them, for the operator to see.
  */
-static void nqh_count_idle(struct nqh_link *link, struct nqh_slot *slot)
+static void nqh_count_idle(struct nqh_conn *conn, struct nqh_slot *slot)
 {
-	unsigned int tags = link->ctrl->io_tags.queue_depth;
+	unsigned int tags = conn->ctrl->io_tags.queue_depth;
 
 	slot->idle_class = true;
-	if (atomic_inc_return(&link->idle_requests) == tags - tags / 8)
-		atomic_long_inc(&link->ctrl->idle_tag_shortages);
+	if (atomic_inc_return(&conn->idle_requests) == tags - tags / 8)
+		atomic_long_inc(&conn->ctrl->idle_tag_shortages);
 }
 
-static struct request *nqh_slot_vacate(struct nqh_link *link, struct nqh_slot *slot)
+static struct request *nqh_slot_release(struct nqh_conn *conn, struct nqh_slot *slot)
 {
 	struct request *rq = slot->rq;
 
 	slot->rq = NULL;
-	nqh_unmap(link, rq);
+	nqh_unmap(conn, rq);
 	if (unlikely(slot->idle_class)) {
 		slot->idle_class = false;
-		atomic_dec(&link->idle_requests);
+		atomic_dec(&conn->idle_requests);
 	}
-	if (unlikely(link->rationed))
-		atomic_inc(&link->ration);
+	if (unlikely(conn->sq_limited))
+		atomic_inc(&conn->sq_credits);
 	return rq;
 }
 
-static void nqh_slot_complete(struct nqh_link *link, struct nqh_slot *slot)
+static void nqh_slot_complete(struct nqh_conn *conn, struct nqh_slot *slot)
 {
 	struct nvme_completion response = slot->response;
 	struct request *rq;
 
-	trace_nqh_complete(&link->info, response.command_id,
+	trace_nqh_complete(&conn->info, response.command_id,
 			   le16_to_cpu(response.status) >> 1);
 
 	if (unlikely(!slot->rq)) {
-		clear_bit_unlock(0, &link->aer_busy);
-		nvme_complete_async_event(&link->ctrl->nvme, response.status,
+		clear_bit_unlock(0, &conn->aer_busy);
+		nvme_complete_async_event(&conn->ctrl->nvme, response.status,
 					  &response.result);
 		return;
 	}
@@ -72,25 +72,25 @@ static void nqh_slot_complete(struct nqh_link *link, struct nqh_slot *slot)
 			response.status = cpu_to_le16(status << 1);
 	}
 
-	rq = nqh_slot_vacate(link, slot);
+	rq = nqh_slot_release(conn, slot);
 	if (!nvme_try_complete_req(rq, response.status, response.result))
 		nvme_complete_rq(rq);
 }
 
-static void nqh_invalidated(struct ib_cq *cq, struct ib_wc *wc)
+static void nqh_local_inv_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	if (!nqh_wc_failed(wc, "invalidating a key"))
 		nqh_slot_complete(wc->qp->qp_context,
 				  container_of(wc->wr_cqe, struct nqh_slot, invalidated));
 }
 
-static void nqh_slot_advance(struct nqh_link *link, struct nqh_slot *slot,
+static void nqh_slot_advance(struct nqh_conn *conn, struct nqh_slot *slot,
 			     enum nqh_step step)
 {
 	int err = 0;
 
 	if (step == NQH_COMPLETE) {
-		nqh_slot_complete(link, slot);
+		nqh_slot_complete(conn, slot);
 	} else if (step == NQH_INVALIDATE) {
 		struct ib_send_wr wr = {
 			.opcode = IB_WR_LOCAL_INV,
@@ -99,90 +99,90 @@ static void nqh_slot_advance(struct nqh_link *link, struct nqh_slot *slot,
 			.wr_cqe = &slot->invalidated,
 		};
 
-		if (READ_ONCE(link->state) != NQH_LINK_STOPPED)
-			err = ib_post_send(link->qp, &wr, NULL);
+		if (READ_ONCE(conn->state) != NQH_CONN_STOPPED)
+			err = ib_post_send(conn->qp, &wr, NULL);
 	}
 	if (unlikely(err))
-		nqh_link_fail(link, "cannot post an invalidation: %d", err);
+		nqh_conn_fail(conn, "cannot post an invalidation: %d", err);
 }
 
-static void nqh_sent(struct ib_cq *cq, struct ib_wc *wc)
+static void nqh_send_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct nqh_slot *slot = container_of(wc->wr_cqe, struct nqh_slot, sent);
-	struct nqh_link *link = wc->qp->qp_context;
+	struct nqh_conn *conn = wc->qp->qp_context;
 
 	if (nqh_wc_failed(wc, "sending"))
 		return;
 
 	while (slot) {
 		/* Once the slot completes, it can be in another batch. */
-		struct nqh_slot *older = slot->older;
+		struct nqh_slot *prev = slot->prev;
 
-		nqh_slot_advance(link, slot, nqh_progress_sent(&slot->progress));
-		slot = older;
+		nqh_slot_advance(conn, slot, nqh_progress_sent(&slot->progress));
+		slot = prev;
 	}
 }
 
 /* Posts the NQ_HOST_RECV_BATCH receives, already chained, from @first on. */
-static int nqh_post_receives(struct nqh_link *link, unsigned int first)
+static int nqh_post_recv_batch(struct nqh_conn *conn, unsigned int first)
 {
-	struct nqh_receive *receive = &link->receives[first];
+	struct nqh_receive *receive = &conn->receives[first];
 
-	ib_dma_sync_single_for_device(link->device, receive->sge.addr,
+	ib_dma_sync_single_for_device(conn->device, receive->sge.addr,
 				      NQ_HOST_RECV_BATCH * NQ_CQE_BYTES, DMA_FROM_DEVICE);
-	return ib_post_recv(link->qp, &receive->wr, NULL);
+	return ib_post_recv(conn->qp, &receive->wr, NULL);
 }
 
-static void nqh_handle_response(struct nqh_link *link,
+static void nqh_handle_response(struct nqh_conn *conn,
 				const struct nvme_completion *response,
 				const u32 *invalidated)
 {
 	unsigned int tag = nvme_tag_from_cid(response->command_id);
 	enum nqh_step step = NQH_BAD_COMMAND_ID;
 
-	if (likely(tag < link->nr_slots))
-		step = nqh_progress_response(&link->slots[tag].progress,
+	if (likely(tag < conn->nr_slots))
+		step = nqh_progress_response(&conn->slots[tag].progress,
 					     response->command_id, invalidated);
 
 	if (unlikely(step == NQH_BAD_COMMAND_ID)) {
-		nqh_link_fail(link, "response to command %#x, which is not outstanding",
+		nqh_conn_fail(conn, "response to command %#x, which is not outstanding",
 			      response->command_id);
 	} else if (unlikely(step == NQH_BAD_KEY)) {
-		nqh_link_fail(link, "command %#x had key %#x invalidated, which is not its own",
+		nqh_conn_fail(conn, "command %#x had key %#x invalidated, which is not its own",
 			      response->command_id, *invalidated);
 	} else {
-		link->slots[tag].response = *response;
-		nqh_slot_advance(link, &link->slots[tag], step);
+		conn->slots[tag].response = *response;
+		nqh_slot_advance(conn, &conn->slots[tag], step);
 	}
 }
 
-static void nqh_received(struct ib_cq *cq, struct ib_wc *wc)
+static void nqh_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct nqh_receive *receive = container_of(wc->wr_cqe, struct nqh_receive, done);
-	struct nqh_link *link = wc->qp->qp_context;
-	unsigned int index = receive - link->receives;
+	struct nqh_conn *conn = wc->qp->qp_context;
+	unsigned int index = receive - conn->receives;
 	struct nvme_completion response;
 
 	if (nqh_wc_failed(wc, "receiving"))
 		return;
 	if (unlikely(wc->byte_len < sizeof(response))) {
-		nqh_link_fail(link, "response of only %u bytes", wc->byte_len);
+		nqh_conn_fail(conn, "response of only %u bytes", wc->byte_len);
 		return;
 	}
 
-	ib_dma_sync_single_for_cpu(link->device, receive->sge.addr, sizeof(response),
+	ib_dma_sync_single_for_cpu(conn->device, receive->sge.addr, sizeof(response),
 				   DMA_FROM_DEVICE);
-	response = ((struct nvme_completion *)link->responses.cpu)[index];
+	response = ((struct nvme_completion *)conn->responses.cpu)[index];
 
 	/* Receives complete in order, so the last of a batch frees all of it. */
-	if (!receive->wr.next && READ_ONCE(link->state) != NQH_LINK_STOPPED) {
-		int err = nqh_post_receives(link, index + 1 - NQ_HOST_RECV_BATCH);
+	if (!receive->wr.next && READ_ONCE(conn->state) != NQH_CONN_STOPPED) {
+		int err = nqh_post_recv_batch(conn, index + 1 - NQ_HOST_RECV_BATCH);
 
 		if (unlikely(err))
-			nqh_link_fail(link, "cannot post receives: %d", err);
+			nqh_conn_fail(conn, "cannot post receives: %d", err);
 	}
 
-	nqh_handle_response(link, &response, wc->wc_flags & IB_WC_WITH_INVALIDATE ?
+	nqh_handle_response(conn, &response, wc->wc_flags & IB_WC_WITH_INVALIDATE ?
 			    &wc->ex.invalidate_rkey : NULL);
 }
 
@@ -190,36 +190,36 @@ static void nqh_received(struct ib_cq *cq, struct ib_wc *wc)
  * Readies @cmd, with the data of @rq if there is one, for the next
  * nqh_io_post(). The caller has seen the link running, under RCU.
  */
-int nqh_io_stage(struct nqh_link *link, unsigned int tag,
-		 const struct nvme_command *cmd, struct request *rq)
+int nqh_io_add_cmd(struct nqh_conn *conn, unsigned int tag,
+		   const struct nvme_command *cmd, struct request *rq)
 {
-	struct nvme_command *capsule = (struct nvme_command *)link->commands.cpu + tag;
-	struct nqh_slot *slot = &link->slots[tag];
+	struct nvme_command *capsule = (struct nvme_command *)conn->commands.cpu + tag;
+	struct nqh_slot *slot = &conn->slots[tag];
 	int err;
 
-	if (unlikely(link->rationed) && atomic_dec_if_positive(&link->ration) < 0)
+	if (unlikely(conn->sq_limited) && atomic_dec_if_positive(&conn->sq_credits) < 0)
 		return -EAGAIN;
 
-	ib_dma_sync_single_for_cpu(link->device, slot->sge[0].addr, sizeof(*capsule),
+	ib_dma_sync_single_for_cpu(conn->device, slot->sge[0].addr, sizeof(*capsule),
 				   DMA_TO_DEVICE);
 	*capsule = *cmd;
-	err = nqh_map(link, slot, rq, capsule);
-	ib_dma_sync_single_for_device(link->device, slot->sge[0].addr, sizeof(*capsule),
+	err = nqh_map(conn, slot, rq, capsule);
+	ib_dma_sync_single_for_device(conn->device, slot->sge[0].addr, sizeof(*capsule),
 				      DMA_TO_DEVICE);
 	if (unlikely(err)) {
-		if (link->rationed)
-			atomic_inc(&link->ration);
+		if (conn->sq_limited)
+			atomic_inc(&conn->sq_credits);
 		return err;
 	}
 
 	if (rq) {
 		nvme_start_request(rq);
-		if (link->pi)
-			nqh_sync_metadata(link, rq);
+		if (conn->pi)
+			nqh_sync_metadata(conn, rq);
 		if (unlikely(IOPRIO_PRIO_CLASS(req_get_ioprio(rq)) == IOPRIO_CLASS_IDLE))
-			nqh_count_idle(link, slot);
+			nqh_count_idle(conn, slot);
 	}
-	trace_nqh_submit(&link->info, capsule);
+	trace_nqh_submit(&conn->info, capsule);
 
 	slot->rq = rq;
 	slot->progress.command_id = cmd->common.command_id;
@@ -228,84 +228,84 @@ int nqh_io_stage(struct nqh_link *link, unsigned int tag,
 	/* Pairs with nqh_progress_response(): a target may answer at any time. */
 	smp_store_release(&slot->progress.awaited, NQH_AWAIT_SEND | NQH_AWAIT_RESPONSE);
 
-	spin_lock(&link->send_lock);
-	slot->older = link->batch;
-	link->batch = slot;
-	spin_unlock(&link->send_lock);
+	spin_lock(&conn->send_lock);
+	slot->prev = conn->batch;
+	conn->batch = slot;
+	spin_unlock(&conn->send_lock);
 	return 0;
 }
 
-void nqh_io_post(struct nqh_link *link)
+void nqh_io_post(struct nqh_conn *conn)
 {
 	struct ib_send_wr *chain = NULL;
 	int err = 0;
 
-	spin_lock(&link->send_lock);
-	for (struct nqh_slot *slot = link->batch; slot; slot = slot->older) {
+	spin_lock(&conn->send_lock);
+	for (struct nqh_slot *slot = conn->batch; slot; slot = slot->prev) {
 		slot->send.send_flags = chain ? 0 : IB_SEND_SIGNALED;
 		slot->send.next = chain;
 		chain = slot->reg.mr ? &slot->reg.wr : &slot->send;
 	}
-	link->batch = NULL;
+	conn->batch = NULL;
 	if (chain)
-		err = ib_post_send(link->qp, chain, NULL);
-	spin_unlock(&link->send_lock);
+		err = ib_post_send(conn->qp, chain, NULL);
+	spin_unlock(&conn->send_lock);
 
 	if (unlikely(err))
-		nqh_link_fail(link, "cannot post commands: %d", err);
+		nqh_conn_fail(conn, "cannot post commands: %d", err);
 }
 
 /* Hands the requests of a drained link back to the core, to retry or fail. */
-void nqh_io_cancel(struct nqh_link *link)
+void nqh_io_cancel(struct nqh_conn *conn)
 {
-	for (unsigned int tag = 0; tag < link->nr_slots; tag++)
-		if (link->slots[tag].rq)
-			nvme_cancel_request(nqh_slot_vacate(link, &link->slots[tag]),
-					    &link->ctrl->nvme);
+	for (unsigned int tag = 0; tag < conn->nr_slots; tag++)
+		if (conn->slots[tag].rq)
+			nvme_cancel_request(nqh_slot_release(conn, &conn->slots[tag]),
+					    &conn->ctrl->nvme);
 }
 
 /* Fills in what stays the same from one command to the next. */
-int nqh_io_prepare(struct nqh_link *link)
+int nqh_io_init(struct nqh_conn *conn)
 {
-	unsigned int receives = link->size.receives;
-	u32 lkey = link->pd->local_dma_lkey;
+	unsigned int receives = conn->size.receives;
+	u32 lkey = conn->pd->local_dma_lkey;
 	unsigned int i;
 	int err;
 
-	link->receives = kvcalloc(receives, sizeof(*link->receives), GFP_KERNEL);
-	if (!link->receives)
+	conn->receives = kvcalloc(receives, sizeof(*conn->receives), GFP_KERNEL);
+	if (!conn->receives)
 		return -ENOMEM;
-	err = nq_dma_area_alloc(link->device, &link->commands,
-				link->nr_slots * NQ_SQE_BYTES, DMA_TO_DEVICE) ?:
-	      nq_dma_area_alloc(link->device, &link->responses,
+	err = nq_dma_area_alloc(conn->device, &conn->commands,
+				conn->nr_slots * NQ_SQE_BYTES, DMA_TO_DEVICE) ?:
+	      nq_dma_area_alloc(conn->device, &conn->responses,
 				receives * NQ_CQE_BYTES, DMA_FROM_DEVICE);
 	if (err)
 		return err;
 
-	for (i = 0; i < link->nr_slots; i++) {
-		struct nqh_slot *slot = &link->slots[i];
+	for (i = 0; i < conn->nr_slots; i++) {
+		struct nqh_slot *slot = &conn->slots[i];
 
 		/* siw goes on answering a READ after the target has invalidated its key. */
-		slot->progress.distrust = link->siw;
-		slot->sent.done = nqh_sent;
-		slot->invalidated.done = nqh_invalidated;
+		slot->progress.force_local_inv = conn->siw;
+		slot->sent.done = nqh_send_done;
+		slot->invalidated.done = nqh_local_inv_done;
 		slot->sge[0] = (struct ib_sge) {
-			link->commands.dma + i * NQ_SQE_BYTES, NQ_SQE_BYTES, lkey
+			conn->commands.dma + i * NQ_SQE_BYTES, NQ_SQE_BYTES, lkey
 		};
 		slot->send.opcode = IB_WR_SEND;
 		slot->send.sg_list = slot->sge;
 		slot->send.wr_cqe = &slot->sent;
-		/* Never signalled, so it reaches nqh_sent() only as an error. */
+		/* Never signalled, so it reaches nqh_send_done() only as an error. */
 		slot->reg.wr.wr_cqe = &slot->sent;
 		slot->reg.wr.next = &slot->send;
 	}
 
 	for (i = 0; i < receives; i++) {
-		struct nqh_receive *receive = &link->receives[i];
+		struct nqh_receive *receive = &conn->receives[i];
 
-		receive->done.done = nqh_received;
+		receive->done.done = nqh_recv_done;
 		receive->sge = (struct ib_sge) {
-			link->responses.dma + i * NQ_CQE_BYTES, NQ_CQE_BYTES, lkey
+			conn->responses.dma + i * NQ_CQE_BYTES, NQ_CQE_BYTES, lkey
 		};
 		receive->wr.wr_cqe = &receive->done;
 		receive->wr.sg_list = &receive->sge;
@@ -317,11 +317,11 @@ int nqh_io_prepare(struct nqh_link *link)
 }
 
 /* Posts the first receives. From now on the link has to be drained. */
-int nqh_io_listen(struct nqh_link *link)
+int nqh_io_post_recvs(struct nqh_conn *conn)
 {
 	int err = 0;
 
-	for (unsigned int i = 0; i < link->size.receives && !err; i += NQ_HOST_RECV_BATCH)
-		err = nqh_post_receives(link, i);
+	for (unsigned int i = 0; i < conn->size.receives && !err; i += NQ_HOST_RECV_BATCH)
+		err = nqh_post_recv_batch(conn, i);
 	return err;
 }

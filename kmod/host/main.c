@@ -120,7 +120,7 @@ static int nqh_apply_options(struct nqh_ctrl *ctrl, struct nvmf_ctrl_options *op
 	if (err)
 		return err;
 
-	ctrl->own_tos = opts->tos;
+	ctrl->requested_tos = opts->tos;
 	ctrl->max_queues = 1 + min(opts->nr_io_queues, cpus) +
 			   min(opts->nr_write_queues, cpus) +
 			   min(opts->nr_poll_queues, cpus);

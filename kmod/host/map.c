@@ -16,8 +16,8 @@ module_param_named(register_always, nqh_register_always, bool, 0444);
 MODULE_PARM_DESC(register_always,
 		 "Register every buffer. Turning this off lets targets read and write all of this machine's memory");
 
-static void nqh_describe_keyed(struct nvme_command *cmd, u8 subtype, u64 addr,
-			       u32 length, u32 key)
+static void nqh_set_keyed_sgl(struct nvme_command *cmd, u8 subtype, u64 addr,
+			      u32 length, u32 key)
 {
 	struct nvme_keyed_sgl_desc *sgl = &cmd->common.dptr.ksgl;
 
@@ -27,7 +27,7 @@ static void nqh_describe_keyed(struct nvme_command *cmd, u8 subtype, u64 addr,
 	put_unaligned_le24(length, sgl->length);
 }
 
-static void nqh_table_release(struct nqh_link *link, struct request *rq,
+static void nqh_table_release(struct nqh_conn *conn, struct request *rq,
 			      struct sg_table *table, unsigned int inline_entries)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
@@ -36,7 +36,7 @@ static void nqh_table_release(struct nqh_link *link, struct request *rq,
 		return;
 
 	if (table->nents)
-		ib_dma_unmap_sg(link->device, table->sgl, table->nents, rq_dma_dir(rq));
+		ib_dma_unmap_sg(conn->device, table->sgl, table->nents, rq_dma_dir(rq));
 	if (unlikely(req->copied)) {
 		if (table->nents && rq_data_dir(rq) == READ)
 			nqh_copy_back(table, rq);
@@ -46,12 +46,12 @@ static void nqh_table_release(struct nqh_link *link, struct request *rq,
 	table->sgl = NULL;
 }
 
-void nqh_unmap(struct nqh_link *link, struct request *rq)
+void nqh_unmap(struct nqh_conn *conn, struct request *rq)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
 
-	nqh_table_release(link, rq, &req->data, NVME_INLINE_SG_CNT);
-	nqh_table_release(link, rq, &req->meta, NVME_INLINE_METADATA_SG_CNT);
+	nqh_table_release(conn, rq, &req->data, NVME_INLINE_SG_CNT);
+	nqh_table_release(conn, rq, &req->meta, NVME_INLINE_METADATA_SG_CNT);
 }
 
 /*
@@ -59,7 +59,7 @@ void nqh_unmap(struct nqh_link *link, struct request *rq)
  * The table's nents is what has to be unmapped; its sgl is NULL when idle.
  * A request with metadata is never copied.
  */
-static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
+static int nqh_table_map(struct nqh_conn *conn, struct request *rq, bool meta)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
 	struct sg_table *table = meta ? &req->meta : &req->data;
@@ -85,10 +85,10 @@ static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
 		return -ENOMEM;
 
 	/* A bounce buffer starts on a page boundary only if it is a page long. */
-	if (unlikely(copied) && !link->siw)
+	if (unlikely(copied) && !conn->siw)
 		sg_last(table->sgl, entries)->length = PAGE_SIZE;
 
-	mapped = ib_dma_map_sg(link->device, table->sgl, entries, rq_dma_dir(rq));
+	mapped = ib_dma_map_sg(conn->device, table->sgl, entries, rq_dma_dir(rq));
 	if (mapped <= 0)
 		return -EIO;
 	table->nents = entries;
@@ -96,16 +96,16 @@ static int nqh_table_map(struct nqh_link *link, struct request *rq, bool meta)
 }
 
 /* Starting a write renumbers its reference tags, after they were mapped. */
-void nqh_sync_metadata(struct nqh_link *link, struct request *rq)
+void nqh_sync_metadata(struct nqh_conn *conn, struct request *rq)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
 
 	if (req->meta.sgl && rq_data_dir(rq) == WRITE)
-		nq_dma_sync_outgoing(link->device, req->meta.sgl, req->meta.nents, true);
+		nq_dma_sync_outgoing(conn->device, req->meta.sgl, req->meta.nents, true);
 }
 
-static void nqh_send_in_capsule(struct nqh_slot *slot, struct request *rq,
-				int segments, struct nvme_command *cmd)
+static void nqh_map_in_capsule(struct nqh_slot *slot, struct request *rq,
+			       int segments, struct nvme_command *cmd)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
 	struct scatterlist *sg;
@@ -134,26 +134,26 @@ static void nqh_register(struct nqh_slot *slot, struct request *rq,
 			   IB_ACCESS_REMOTE_WRITE | IB_ACCESS_LOCAL_WRITE;
 }
 
-static bool nqh_mr_covers(struct ib_mr *mr, struct nqh_request *req, int segments)
+static bool nqh_try_map_mr(struct ib_mr *mr, struct nqh_request *req, int segments)
 {
 	return ib_map_mr_sg(mr, req->data.sgl, segments, NULL, NVME_CTRL_PAGE_SIZE) == segments;
 }
 
 /* Maps a copy of the data in place of the data, and points @mr to it. */
-static int nqh_cover_copy(struct nqh_link *link, struct ib_mr *mr, struct request *rq)
+static int nqh_map_mr_to_copy(struct nqh_conn *conn, struct ib_mr *mr, struct request *rq)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
 	int segments;
 
-	if (ib_uses_virt_dma(link->device))
+	if (ib_uses_virt_dma(conn->device))
 		return -EINVAL;
 
-	nqh_unmap(link, rq);
+	nqh_unmap(conn, rq);
 	req->copied = true;
-	segments = nqh_table_map(link, rq, false);
+	segments = nqh_table_map(conn, rq, false);
 	if (segments < 0)
 		return segments;
-	if (!nqh_mr_covers(mr, req, segments))
+	if (!nqh_try_map_mr(mr, req, segments))
 		return -EINVAL;
 
 	/* The key ends with the data, inside the last page. */
@@ -161,28 +161,28 @@ static int nqh_cover_copy(struct nqh_link *link, struct ib_mr *mr, struct reques
 	return 0;
 }
 
-static int nqh_send_keyed(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
-			  int segments, struct nvme_command *cmd)
+static int nqh_map_keyed(struct nqh_conn *conn, struct nqh_slot *slot, struct request *rq,
+			 int segments, struct nvme_command *cmd)
 {
 	struct ib_mr *mr = slot->mr;
 
 	/* The core keeps segments free of gaps at this page size, but bouncing makes some. */
-	if (unlikely(!nqh_mr_covers(mr, blk_mq_rq_to_pdu(rq), segments))) {
-		int err = nqh_cover_copy(link, mr, rq);
+	if (unlikely(!nqh_try_map_mr(mr, blk_mq_rq_to_pdu(rq), segments))) {
+		int err = nqh_map_mr_to_copy(conn, mr, rq);
 
 		if (err)
 			return err;
 	}
 
 	nqh_register(slot, rq, mr, IB_WR_REG_MR);
-	nqh_describe_keyed(cmd, NVME_SGL_FMT_INVALIDATE, mr->iova, mr->length, mr->rkey);
+	nqh_set_keyed_sgl(cmd, NVME_SGL_FMT_INVALIDATE, mr->iova, mr->length, mr->rkey);
 	return 0;
 }
 
 /* The device interleaves data and protection information on the wire. */
-static int nqh_send_protected(struct nqh_link *link, struct nqh_slot *slot,
-			      struct request *rq, int segments,
-			      struct nvme_command *cmd)
+static int nqh_map_pi(struct nqh_conn *conn, struct nqh_slot *slot,
+		      struct request *rq, int segments,
+		      struct nvme_command *cmd)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
 	struct nvme_ns *ns = rq->q->queuedata;
@@ -192,7 +192,7 @@ static int nqh_send_protected(struct nqh_link *link, struct nqh_slot *slot,
 	int meta_segments = 0;
 
 	if (blk_integrity_rq(rq))
-		meta_segments = nqh_table_map(link, rq, true);
+		meta_segments = nqh_table_map(conn, rq, true);
 	if (meta_segments < 0)
 		return meta_segments;
 
@@ -206,20 +206,20 @@ static int nqh_send_protected(struct nqh_link *link, struct nqh_slot *slot,
 
 	/* A signature MR takes no remote invalidation. */
 	bytes += (bytes >> block_shift) * nq_ns_format(ns)->ms;
-	nqh_describe_keyed(cmd, NVME_SGL_FMT_ADDRESS, mr->iova, bytes, mr->rkey);
+	nqh_set_keyed_sgl(cmd, NVME_SGL_FMT_ADDRESS, mr->iova, bytes, mr->rkey);
 	return 0;
 }
 
-static bool nqh_is_protected(struct nqh_link *link, struct request *rq, u8 opcode)
+static bool nqh_needs_pi(struct nqh_conn *conn, struct request *rq, u8 opcode)
 {
 	struct nvme_ns *ns = rq->q->queuedata;
 
-	return link->pi && ns && nvme_ns_has_pi(nq_ns_format(ns)) &&
+	return conn->pi && ns && nvme_ns_has_pi(nq_ns_format(ns)) &&
 	       (opcode == nvme_cmd_read || opcode == nvme_cmd_write);
 }
 
 /* Writes @cmd's data pointer, and what @slot has to post for it to hold. */
-int nqh_map(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
+int nqh_map(struct nqh_conn *conn, struct nqh_slot *slot, struct request *rq,
 	    struct nvme_command *cmd)
 {
 	struct nqh_request *req;
@@ -230,27 +230,27 @@ int nqh_map(struct nqh_link *link, struct nqh_slot *slot, struct request *rq,
 	slot->reg.mr = NULL;
 
 	if (!rq || !blk_rq_nr_phys_segments(rq)) {
-		nqh_describe_keyed(cmd, NVME_SGL_FMT_ADDRESS, 0, 0, 0);
+		nqh_set_keyed_sgl(cmd, NVME_SGL_FMT_ADDRESS, 0, 0, 0);
 		return 0;
 	}
 
 	req = blk_mq_rq_to_pdu(rq);
-	req->copied = unlikely(link->siw) && rq_data_dir(rq) == WRITE;
-	segments = nqh_table_map(link, rq, false);
+	req->copied = unlikely(conn->siw) && rq_data_dir(rq) == WRITE;
+	segments = nqh_table_map(conn, rq, false);
 	if (unlikely(segments < 0))
 		err = segments;
-	else if (nqh_is_protected(link, rq, cmd->common.opcode))
-		err = nqh_send_protected(link, slot, rq, segments, cmd);
-	else if (rq_data_dir(rq) == WRITE && segments < link->size.send_sges &&
-		 blk_rq_payload_bytes(rq) <= link->inline_bytes)
-		nqh_send_in_capsule(slot, rq, segments, cmd);
+	else if (nqh_needs_pi(conn, rq, cmd->common.opcode))
+		err = nqh_map_pi(conn, slot, rq, segments, cmd);
+	else if (rq_data_dir(rq) == WRITE && segments < conn->size.send_sges &&
+		 blk_rq_payload_bytes(rq) <= conn->inline_bytes)
+		nqh_map_in_capsule(slot, rq, segments, cmd);
 	else if (!nqh_register_always && segments == 1)
-		nqh_describe_keyed(cmd, NVME_SGL_FMT_ADDRESS, sg_dma_address(req->data.sgl),
-				   sg_dma_len(req->data.sgl), link->pd->unsafe_global_rkey);
+		nqh_set_keyed_sgl(cmd, NVME_SGL_FMT_ADDRESS, sg_dma_address(req->data.sgl),
+				  sg_dma_len(req->data.sgl), conn->pd->unsafe_global_rkey);
 	else
-		err = nqh_send_keyed(link, slot, rq, segments, cmd);
+		err = nqh_map_keyed(conn, slot, rq, segments, cmd);
 
 	if (unlikely(err))
-		nqh_unmap(link, rq);
+		nqh_unmap(conn, rq);
 	return err;
 }

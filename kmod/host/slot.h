@@ -20,7 +20,7 @@ struct nqh_progress {
 	u32 rkey;
 	u16 command_id;
 	bool key_valid;		/* the target can still use @rkey */
-	bool distrust;		/* only an invalidation of our own counts */
+	bool force_local_inv;	/* only an invalidation of our own counts */
 };
 
 enum nqh_step {
@@ -53,7 +53,7 @@ static inline enum nqh_step nqh_progress_response(struct nqh_progress *p,
 						  u16 command_id,
 						  const u32 *invalidated)
 {
-	/* Pairs with the release in nqh_io_stage(). */
+	/* Pairs with the release in nqh_io_add_cmd(). */
 	if (!(smp_load_acquire(&p->awaited) & NQH_AWAIT_RESPONSE) ||
 	    p->command_id != command_id)
 		return NQH_BAD_COMMAND_ID;
@@ -61,7 +61,7 @@ static inline enum nqh_step nqh_progress_response(struct nqh_progress *p,
 	if (invalidated) {
 		if (!p->key_valid || *invalidated != p->rkey)
 			return NQH_BAD_KEY;
-		p->key_valid = p->distrust;
+		p->key_valid = p->force_local_inv;
 	}
 	p->awaited &= ~NQH_AWAIT_RESPONSE;
 	return nqh_progress_next(p);

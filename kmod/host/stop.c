@@ -11,13 +11,13 @@ void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid)
 	bool any = false;
 	unsigned int qid;
 
-	lockdep_assert_held(&ctrl->links_lock);
+	lockdep_assert_held(&ctrl->conns_lock);
 
 	for (qid = first_qid; qid < ctrl->max_queues; qid++) {
-		struct nqh_link *link = nqh_ctrl_link(ctrl, qid);
+		struct nqh_conn *conn = nqh_ctrl_conn(ctrl, qid);
 
-		if (link && link->state != NQH_LINK_STOPPED) {
-			WRITE_ONCE(link->state, NQH_LINK_STOPPED);
+		if (conn && conn->state != NQH_CONN_STOPPED) {
+			WRITE_ONCE(conn->state, NQH_CONN_STOPPED);
 			any = true;
 		}
 	}
@@ -29,11 +29,11 @@ void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid)
 
 	/* The admin queue comes last: I/O is waiting to fail over. */
 	for (qid = ctrl->max_queues; qid-- > first_qid;) {
-		struct nqh_link *link = nqh_ctrl_link(ctrl, qid);
+		struct nqh_conn *conn = nqh_ctrl_conn(ctrl, qid);
 
-		if (link && !link->drained) {
-			nqh_link_drain(link);
-			nqh_io_cancel(link);
+		if (conn && !conn->drained) {
+			nqh_conn_drain(conn);
+			nqh_io_cancel(conn);
 		}
 	}
 }

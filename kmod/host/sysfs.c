@@ -19,10 +19,10 @@ static ssize_t tos_store(struct device *dev, struct device_attribute *attr,
 	if (err)
 		return err;
 
-	if (!mutex_trylock(&ctrl->retag_lock))
+	if (!mutex_trylock(&ctrl->tos_change_lock))
 		return -EBUSY;
-	err = nvme_ctrl_state(&ctrl->nvme) == NVME_CTRL_LIVE ? nqh_retag(ctrl, tos) : -EBUSY;
-	mutex_unlock(&ctrl->retag_lock);
+	err = nvme_ctrl_state(&ctrl->nvme) == NVME_CTRL_LIVE ? nqh_change_tos(ctrl, tos) : -EBUSY;
+	mutex_unlock(&ctrl->tos_change_lock);
 	return err ?: len;
 }
 static DEVICE_ATTR_RW(tos);

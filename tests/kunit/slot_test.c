@@ -60,7 +60,7 @@ static void invalidates_again_where_the_device_needs_it(struct kunit *test)
 {
 	struct nqh_progress p = posted(true);
 
-	p.distrust = true;
+	p.force_local_inv = true;
 	expect_refused(test, p, ID, &(u32) { KEY + 1 }, NQH_BAD_KEY);
 	KUNIT_EXPECT_EQ(test, nqh_progress_response(&p, ID, &(u32) { KEY }), NQH_WAIT);
 	KUNIT_EXPECT_EQ(test, nqh_progress_sent(&p), NQH_INVALIDATE);

@@ -14,24 +14,24 @@ void nqh_map_queues(struct blk_mq_tag_set *set)
 	struct nvme_ctrl *nvme = set->driver_data;
 	struct nqh_ctrl *ctrl = to_nqh_ctrl(nvme);
 
-	ctrl->new_shape_taken = ctrl->new_shape && set->nr_hw_queues == nvme->queue_count - 1;
-	nvmf_map_queues(set, nvme, ctrl->new_shape_taken ? ctrl->new_shape : ctrl->shape);
+	ctrl->new_map_used = ctrl->new_io_queues && set->nr_hw_queues == nvme->queue_count - 1;
+	nvmf_map_queues(set, nvme, ctrl->new_map_used ? ctrl->new_io_queues : ctrl->io_queues);
 }
 
 /*
  * blk-mq does not say when it was short of memory. It then either never asks for
  * the map, or asks a second time with its old number of queues.
  */
-static int nqh_set_shape(struct nqh_ctrl *ctrl, u32 *shape)
+static int nqh_update_hw_queues(struct nqh_ctrl *ctrl, u32 *io_queues)
 {
-	ctrl->new_shape = shape;
-	ctrl->new_shape_taken = false;
+	ctrl->new_io_queues = io_queues;
+	ctrl->new_map_used = false;
 	blk_mq_update_nr_hw_queues(&ctrl->io_tags, ctrl->nvme.queue_count - 1);
-	ctrl->new_shape = NULL;
-	if (!ctrl->new_shape_taken)
+	ctrl->new_io_queues = NULL;
+	if (!ctrl->new_map_used)
 		return -ENOMEM;
 
-	memcpy(ctrl->shape, shape, sizeof(ctrl->shape));
+	memcpy(ctrl->io_queues, io_queues, sizeof(ctrl->io_queues));
 	return 0;
 }
 
@@ -40,7 +40,7 @@ static int nqh_set_shape(struct nqh_ctrl *ctrl, u32 *shape)
  * a queue that is no longer granted keeps the reconnect failing, until
  * fast_io_fail_tmo or ctrl_loss_tmo ends it.
  */
-static int nqh_freeze_and_set_shape(struct nqh_ctrl *ctrl, u32 *shape)
+static int nqh_freeze_and_update(struct nqh_ctrl *ctrl, u32 *io_queues)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;
 	int err = -EBUSY;
@@ -57,7 +57,7 @@ static int nqh_freeze_and_set_shape(struct nqh_ctrl *ctrl, u32 *shape)
 
 	nvme_start_freeze(nvme);
 	if (nvme_wait_freeze_timeout(nvme) > 0)
-		err = nqh_set_shape(ctrl, shape);
+		err = nqh_update_hw_queues(ctrl, io_queues);
 	else
 		dev_err(nvme->device, "cannot change to %u I/O queues: requests are stuck\n",
 			nvme->queue_count - 1);
@@ -66,7 +66,7 @@ static int nqh_freeze_and_set_shape(struct nqh_ctrl *ctrl, u32 *shape)
 	return err;
 }
 
-int nqh_reshape(struct nqh_ctrl *ctrl, u32 *shape)
+int nqh_change_io_queues(struct nqh_ctrl *ctrl, u32 *io_queues)
 {
 	bool frozen;
 	int err = 0;
@@ -76,8 +76,8 @@ int nqh_reshape(struct nqh_ctrl *ctrl, u32 *shape)
 	mutex_lock(&ctrl->frozen_lock);
 	frozen = ctrl->frozen;
 	if (frozen)
-		err = nqh_set_shape(ctrl, shape);
+		err = nqh_update_hw_queues(ctrl, io_queues);
 	mutex_unlock(&ctrl->frozen_lock);
 
-	return frozen ? err : nqh_freeze_and_set_shape(ctrl, shape);
+	return frozen ? err : nqh_freeze_and_update(ctrl, io_queues);
 }

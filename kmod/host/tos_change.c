@@ -6,15 +6,15 @@
  */
 #include "host.h"
 
-/* Returns whether a reset is under way that will complete @retag. */
-static bool nqh_start_reset(struct nqh_ctrl *ctrl, struct nqh_retag *retag)
+/* Returns whether a reset is under way that will complete @tos_change. */
+static bool nqh_start_reset(struct nqh_ctrl *ctrl, struct nqh_tos_change *tos_change)
 {
 	/* Winning this makes the next run of reset_work ours. */
 	if (!nvme_change_ctrl_state(&ctrl->nvme, NVME_CTRL_RESETTING))
 		return false;
 
-	xchg(&ctrl->retag, retag);
-	return !nvme_try_sched_reset(&ctrl->nvme) || !xchg(&ctrl->retag, NULL);
+	xchg(&ctrl->tos_change, tos_change);
+	return !nvme_try_sched_reset(&ctrl->nvme) || !xchg(&ctrl->tos_change, NULL);
 }
 
 static void nqh_set_frozen(struct nqh_ctrl *ctrl, bool frozen)
@@ -24,14 +24,14 @@ static void nqh_set_frozen(struct nqh_ctrl *ctrl, bool frozen)
 	mutex_unlock(&ctrl->frozen_lock);
 }
 
-/* Needs retag_lock. */
-int nqh_retag(struct nqh_ctrl *ctrl, int tos)
+/* Needs tos_change_lock. */
+int nqh_change_tos(struct nqh_ctrl *ctrl, int tos)
 {
-	struct nqh_retag retag = { .tos = tos, .result = -EBUSY };
+	struct nqh_tos_change tos_change = { .tos = tos, .result = -EBUSY };
 	struct nvme_ctrl *nvme = &ctrl->nvme;
 	bool waiting = false;
 
-	init_completion(&retag.done);
+	init_completion(&tos_change.done);
 
 	/* Keeps the set of namespaces the same from the freeze to the thaw. */
 	if (mutex_lock_killable(&nvme->scan_lock))
@@ -45,8 +45,8 @@ int nqh_retag(struct nqh_ctrl *ctrl, int tos)
 		 */
 		if (nvme_wait_freeze_timeout(nvme) > 0) {
 			nqh_set_frozen(ctrl, true);
-			waiting = nqh_start_reset(ctrl, &retag) &&
-				  !wait_for_completion_timeout(&retag.done, NVME_IO_TIMEOUT);
+			waiting = nqh_start_reset(ctrl, &tos_change) &&
+				  !wait_for_completion_timeout(&tos_change.done, NVME_IO_TIMEOUT);
 			nqh_set_frozen(ctrl, false);
 		}
 		nvme_unfreeze(nvme);
@@ -54,6 +54,6 @@ int nqh_retag(struct nqh_ctrl *ctrl, int tos)
 	mutex_unlock(&nvme->scan_lock);
 
 	if (waiting)
-		wait_for_completion(&retag.done);
-	return retag.result > 0 ? -EIO : retag.result;
+		wait_for_completion(&tos_change.done);
+	return tos_change.result > 0 ? -EIO : tos_change.result;
 }

@@ -62,7 +62,7 @@ def owner(stack: list[Symbol]) -> str:
 
 def in_scheduler(stack: list[Symbol]) -> bool:
     ours = (frame.function for frame in stack if frame.module == "nvmeqos_target")
-    return owner(stack) == TARGET and next(ours, "").startswith(("nqos_", "nqt_describe"))
+    return owner(stack) == TARGET and next(ours, "").startswith(("nqos_", "nqt_fill_qos_cmd"))
 
 
 class Spending(NamedTuple):

@@ -30,7 +30,7 @@ static const u8 wire_policies[] = {
 };
 
 /* What the port wants. Once it has set @withdrawn, the work frees the announcer. */
-struct nqt_announce_note {
+struct nqt_announce_params {
 	struct nqt_port_marks marks;
 	bool withdrawn;
 };
@@ -40,23 +40,23 @@ struct nqt_announcer {
 	struct list_head entry;
 	u16 portid;
 	struct sockaddr_storage address;
-	struct nqt_announce_note wanted;
+	struct nqt_announce_params wanted;
 
 	/* The rest is the work's alone. */
 	struct nq_mcast mcast;
-	struct nqt_announce_note sent;
+	struct nqt_announce_params sent;
 	unsigned long due;		/* of the next announcement */
 	bool started;
-	const char *logged;		/* the last problem, or all_is_well */
+	const char *logged;		/* the last problem, or no_problem */
 };
 
 /* Protects the list of arrivals and each announcer's @wanted. Nothing nests in it. */
-static DEFINE_SPINLOCK(notes_lock);
-static LIST_HEAD(arrivals);
+static DEFINE_SPINLOCK(announce_lock);
+static LIST_HEAD(new_announcers);
 static LIST_HEAD(announcers);		/* the work's own, oldest first */
 static atomic_t nr_announcers;
 
-static const char all_is_well[] = "announcing";
+static const char no_problem[] = "announcing";
 
 static void nqt_announce_work(struct work_struct *work);
 static DECLARE_DELAYED_WORK(announce_work, nqt_announce_work);
@@ -67,22 +67,22 @@ static void nqt_announce_wake(void)
 }
 
 static void nqt_announcer_send(struct nqt_announcer *announcer,
-			       const struct nqt_announce_note *note, unsigned long now)
+			       const struct nqt_announce_params *params, unsigned long now)
 {
 	struct sockaddr_storage *address = &announcer->address;
 	struct nvmeqos_announcement payload = {
 		.magic		= cpu_to_be32(NVMEQOS_ANNOUNCE_MAGIC),
 		.version	= NVMEQOS_ANNOUNCE_VERSION,
 		.mask		= cpu_to_be16(NVMEQOS_ANNOUNCE_HAS_POLICY),
-		.lifetime	= cpu_to_be16(note->withdrawn ? 0 : NQT_ANNOUNCE_LIFETIME),
+		.lifetime	= cpu_to_be16(params->withdrawn ? 0 : NQT_ANNOUNCE_LIFETIME),
 		.portid		= cpu_to_be16(announcer->portid),
 		.service	= ((struct sockaddr_in *)address)->sin_port,
-		.policy		= wire_policies[note->marks.policy],
+		.policy		= wire_policies[params->marks.policy],
 	};
 
-	if (note->marks.tos != NQ_TOS_UNSET) {
+	if (params->marks.tos != NQ_TOS_UNSET) {
 		payload.mask |= cpu_to_be16(NVMEQOS_ANNOUNCE_HAS_TOS);
-		payload.tos = note->marks.tos;
+		payload.tos = params->marks.tos;
 	}
 
 	/* A wildcard is of no use to a host. */
@@ -96,15 +96,15 @@ static void nqt_announcer_send(struct nqt_announcer *announcer,
 		memcpy(payload.address, &((struct sockaddr_in6 *)address)->sin6_addr, 16);
 	}
 
-	announcer->sent = *note;
+	announcer->sent = *params;
 	announcer->due = now + NQT_ANNOUNCE_PERIOD - NQT_ANNOUNCE_JITTER +
 			 get_random_u32() % (2 * NQT_ANNOUNCE_JITTER);
-	nq_mcast_send(&announcer->mcast, &payload, sizeof(payload), note->marks.tos, now);
+	nq_mcast_send(&announcer->mcast, &payload, sizeof(payload), params->marks.tos, now);
 }
 
 /* Addresses and routes change without a word to us, so each turn looks again. */
-static void nqt_announcer_take_turn(struct nqt_announcer *announcer,
-				    const struct nqt_announce_note *note, unsigned long now)
+static void nqt_announcer_run(struct nqt_announcer *announcer,
+			      const struct nqt_announce_params *params, unsigned long now)
 {
 	struct nq_mcast *mc = &announcer->mcast;
 	struct sockaddr_storage source;
@@ -118,20 +118,20 @@ static void nqt_announcer_take_turn(struct nqt_announcer *announcer,
 	} else if (memcmp(&source, &mc->source, sizeof(source))) {
 		nq_mcast_fail(mc, -ENETRESET, "the source address has changed", now);
 	} else {
-		nqt_announcer_send(announcer, note, now);
+		nqt_announcer_send(announcer, params, now);
 	}
 }
 
 /* When the next turn is, unless a callback or the port has news before then. */
 static unsigned long nqt_announcer_next(const struct nqt_announcer *announcer,
-					const struct nqt_announce_note *note, unsigned long now)
+					const struct nqt_announce_params *params, unsigned long now)
 {
 	switch (announcer->mcast.state) {
 	case NQ_MCAST_IDLE:
 		return announcer->mcast.deadline;
 	case NQ_MCAST_MEMBER:
-		if (note->marks.tos != announcer->sent.marks.tos ||
-		    note->marks.policy != announcer->sent.marks.policy)
+		if (params->marks.tos != announcer->sent.marks.tos ||
+		    params->marks.policy != announcer->sent.marks.policy)
 			return now;
 		return announcer->due;
 	case NQ_MCAST_SENDING:
@@ -151,18 +151,18 @@ static void nqt_announcer_log(struct nqt_announcer *announcer)
 			announcer->portid, &mc->group, mc->problem, mc->error);
 		announcer->logged = mc->problem;
 	} else if (!mc->problem && mc->state == NQ_MCAST_MEMBER &&
-		   announcer->logged != all_is_well) {
+		   announcer->logged != no_problem) {
 		pr_info("port %u: announcing to %pISc\n", announcer->portid, &mc->group);
-		announcer->logged = all_is_well;
+		announcer->logged = no_problem;
 	}
 }
 
 /* Returns true when the last announcement has gone out, or never will. */
 static bool nqt_announcer_withdraw(struct nqt_announcer *announcer,
-				   const struct nqt_announce_note *note, unsigned long now)
+				   const struct nqt_announce_params *params, unsigned long now)
 {
 	if (announcer->mcast.state == NQ_MCAST_MEMBER && !announcer->sent.withdrawn)
-		nqt_announcer_send(announcer, note, now);
+		nqt_announcer_send(announcer, params, now);
 	return announcer->mcast.state != NQ_MCAST_SENDING;
 }
 
@@ -177,26 +177,26 @@ static void nqt_announcer_free(struct nqt_announcer *announcer)
 
 static void nqt_announce_work(struct work_struct *work)
 {
-	unsigned long now = jiffies, next = now + NQT_ANNOUNCE_PERIOD, turn;
+	unsigned long now = jiffies, next = now + NQT_ANNOUNCE_PERIOD, due;
 	struct nqt_announcer *announcer, *following;
-	struct nqt_announce_note note;
+	struct nqt_announce_params params;
 	bool withdrawing = false;
 
-	spin_lock(&notes_lock);
-	list_splice_tail_init(&arrivals, &announcers);
-	spin_unlock(&notes_lock);
+	spin_lock(&announce_lock);
+	list_splice_tail_init(&new_announcers, &announcers);
+	spin_unlock(&announce_lock);
 
 	list_for_each_entry_safe(announcer, following, &announcers, entry) {
-		spin_lock(&notes_lock);
-		note = announcer->wanted;
-		spin_unlock(&notes_lock);
+		spin_lock(&announce_lock);
+		params = announcer->wanted;
+		spin_unlock(&announce_lock);
 
 		cond_resched();
 		now = jiffies;
 		nq_mcast_advance(&announcer->mcast, now);
 
-		if (note.withdrawn) {
-			if (nqt_announcer_withdraw(announcer, &note, now)) {
+		if (params.withdrawn) {
+			if (nqt_announcer_withdraw(announcer, &params, now)) {
 				nqt_announcer_free(announcer);
 				continue;
 			}
@@ -206,14 +206,14 @@ static void nqt_announce_work(struct work_struct *work)
 			continue;
 		} else {
 			announcer->started = true;
-			if (time_after_eq(now, nqt_announcer_next(announcer, &note, now)))
-				nqt_announcer_take_turn(announcer, &note, now);
+			if (time_after_eq(now, nqt_announcer_next(announcer, &params, now)))
+				nqt_announcer_run(announcer, &params, now);
 			nqt_announcer_log(announcer);
 		}
 
-		turn = nqt_announcer_next(announcer, &note, now);
-		if (time_before(turn, next))
-			next = turn;
+		due = nqt_announcer_next(announcer, &params, now);
+		if (time_before(due, next))
+			next = due;
 	}
 
 	/* Unlike a wake-up, this does not move a run that is already asked for. */
@@ -239,9 +239,9 @@ static struct nqt_announcer *nqt_announcer_new(u16 portid,
 	nq_mcast_init(&announcer->mcast, group, nqt_announce_wake, jiffies);
 	atomic_inc(&nr_announcers);
 
-	spin_lock(&notes_lock);
-	list_add_tail(&announcer->entry, &arrivals);
-	spin_unlock(&notes_lock);
+	spin_lock(&announce_lock);
+	list_add_tail(&announcer->entry, &new_announcers);
+	spin_unlock(&announce_lock);
 	return announcer;
 }
 
@@ -266,12 +266,12 @@ void nqt_announce(struct nqt_announcer **announcer, u16 portid,
 	if (old) {
 		stays = address && !memcmp(address, &old->address, sizeof(*address)) &&
 			!memcmp(&group, &old->mcast.group, sizeof(group));
-		spin_lock(&notes_lock);
+		spin_lock(&announce_lock);
 		if (stays)
 			old->wanted.marks = marks;
 		else
 			old->wanted.withdrawn = true;
-		spin_unlock(&notes_lock);
+		spin_unlock(&announce_lock);
 	}
 	if (!stays)
 		*announcer = group.ss_family ? nqt_announcer_new(portid, address, &group, marks) :

@@ -10,8 +10,8 @@
 #include "target.h"
 
 /* Beyond a page for each command: this much for a queue, and this part of all memory. */
-#define NQT_KEPT_BYTES		SZ_2M
-#define NQT_KEPT_PART		128
+#define NQT_CACHE_QUEUE_BYTES	SZ_2M
+#define NQT_CACHE_RAM_DIVISOR	128
 
 static atomic_long_t all_extra_pages;
 
@@ -39,7 +39,7 @@ static int nqt_buffer_alloc(struct nqt_cmd *cmd)
 	return err;
 }
 
-static bool nqt_may_keep_pages(struct nqt_cmd *cmd)
+static bool nqt_may_cache_pages(struct nqt_cmd *cmd)
 {
 	struct nvmet_req *req = &cmd->req;
 
@@ -57,17 +57,17 @@ static bool nqt_may_keep_pages(struct nqt_cmd *cmd)
 }
 
 /* Makes the list of kept pages end after @bytes. */
-static void nqt_kept_set_length(struct nqt_kept *kept, size_t bytes)
+static void nqt_cached_set_length(struct nqt_cached_sgl *cached, size_t bytes)
 {
-	struct scatterlist *last = &kept->sgl[kept->used - 1];
+	struct scatterlist *last = &cached->sgl[cached->used - 1];
 
 	sg_unmark_end(last);
 	last->length = PAGE_SIZE;
 
-	kept->used = DIV_ROUND_UP(bytes, PAGE_SIZE);
-	last = &kept->sgl[kept->used - 1];
+	cached->used = DIV_ROUND_UP(bytes, PAGE_SIZE);
+	last = &cached->sgl[cached->used - 1];
 	sg_mark_end(last);
-	last->length = bytes - (kept->used - 1) * PAGE_SIZE;
+	last->length = bytes - (cached->used - 1) * PAGE_SIZE;
 }
 
 static void nqt_count_extra_pages(struct nqt_queue *queue, long pages)
@@ -77,34 +77,34 @@ static void nqt_count_extra_pages(struct nqt_queue *queue, long pages)
 }
 
 /* In the queue's worker, or once that has ended. */
-void nqt_buffer_free_kept(struct nqt_cmd *cmd)
+void nqt_buffer_free_cached(struct nqt_cmd *cmd)
 {
-	struct nqt_kept *kept = &cmd->kept;
+	struct nqt_cached_sgl *cached = &cmd->cached;
 
-	if (!kept->sgl)
+	if (!cached->sgl)
 		return;
-	nqt_kept_set_length(kept, kept->pages * PAGE_SIZE);
-	sgl_free(kept->sgl);
-	nqt_count_extra_pages(cmd->queue, 1L - kept->pages);
-	*kept = (struct nqt_kept) {};
+	nqt_cached_set_length(cached, cached->pages * PAGE_SIZE);
+	sgl_free(cached->sgl);
+	nqt_count_extra_pages(cmd->queue, 1L - cached->pages);
+	*cached = (struct nqt_cached_sgl) {};
 }
 
 /* Queues that grow at the same moment can together pass the limit for all, by a buffer each. */
-static bool nqt_kept_grow(struct nqt_cmd *cmd, unsigned int pages)
+static bool nqt_cached_grow(struct nqt_cmd *cmd, unsigned int pages)
 {
-	struct nqt_kept *kept = &cmd->kept;
-	long more = pages - max(kept->pages, 1U);
+	struct nqt_cached_sgl *cached = &cmd->cached;
+	long more = pages - max(cached->pages, 1U);
 
-	if (more && (cmd->queue->extra_pages + more > NQT_KEPT_BYTES / PAGE_SIZE ||
-		     atomic_long_read(&all_extra_pages) + more > totalram_pages() / NQT_KEPT_PART))
+	if (more && (cmd->queue->extra_pages + more > NQT_CACHE_QUEUE_BYTES / PAGE_SIZE ||
+		     atomic_long_read(&all_extra_pages) + more > totalram_pages() / NQT_CACHE_RAM_DIVISOR))
 		return false;
 
-	nqt_buffer_free_kept(cmd);
-	kept->sgl = sgl_alloc(pages * PAGE_SIZE, GFP_KERNEL | __GFP_ZERO, NULL);
-	if (!kept->sgl)
+	nqt_buffer_free_cached(cmd);
+	cached->sgl = sgl_alloc(pages * PAGE_SIZE, GFP_KERNEL | __GFP_ZERO, NULL);
+	if (!cached->sgl)
 		return false;
-	kept->pages = pages;
-	kept->used = pages;
+	cached->pages = pages;
+	cached->used = pages;
 	nqt_count_extra_pages(cmd->queue, pages - 1);
 	return true;
 }
@@ -113,13 +113,13 @@ static bool nqt_kept_grow(struct nqt_cmd *cmd, unsigned int pages)
 int nqt_buffer_get(struct nqt_cmd *cmd)
 {
 	unsigned int pages = DIV_ROUND_UP(cmd->data.length, PAGE_SIZE);
-	struct nqt_kept *kept = &cmd->kept;
+	struct nqt_cached_sgl *cached = &cmd->cached;
 
-	if (!nqt_may_keep_pages(cmd) || (pages > kept->pages && !nqt_kept_grow(cmd, pages)))
+	if (!nqt_may_cache_pages(cmd) || (pages > cached->pages && !nqt_cached_grow(cmd, pages)))
 		return nqt_buffer_alloc(cmd);
 
-	nqt_kept_set_length(kept, cmd->data.length);
-	cmd->req.sg = kept->sgl;
+	nqt_cached_set_length(cached, cmd->data.length);
+	cmd->req.sg = cached->sgl;
 	cmd->req.sg_cnt = pages;
 	return 0;
 }
@@ -129,7 +129,7 @@ void nqt_buffer_put(struct nqt_cmd *cmd)
 {
 	struct nvmet_req *req = &cmd->req;
 
-	if (req->sg && req->sg != &cmd->capsule_sg && req->sg != cmd->kept.sgl)
+	if (req->sg && req->sg != &cmd->capsule_sg && req->sg != cmd->cached.sgl)
 		nvmet_req_free_sgls(req);
 	req->sg = NULL;
 }

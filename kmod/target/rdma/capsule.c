@@ -9,7 +9,7 @@ static int nqt_capsule_post(struct nqt_capsule *capsule, struct ib_qp *qp)
 	return ib_post_recv(qp, &capsule->wr, NULL);
 }
 
-static void nqt_received(struct ib_cq *cq, struct ib_wc *wc)
+static void nqt_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct nqt_capsule *capsule = container_of(wc->wr_cqe, struct nqt_capsule, received);
 	struct nqt_queue *queue = wc->qp->qp_context;
@@ -28,11 +28,11 @@ static void nqt_received(struct ib_cq *cq, struct ib_wc *wc)
 
 	spin_lock_irqsave(&queue->lock, flags);
 	queue->cpu = raw_smp_processor_id();
-	overrun = ++queue->unanswered > queue->nr_cmds;
+	overrun = ++queue->outstanding > queue->nr_cmds;
 	if (unlikely(queue->closing)) {
-		nqt_capsule_give_back(queue, capsule);
+		nqt_capsule_repost(queue, capsule);
 	} else {
-		list_add_tail(&capsule->entry, &queue->inbox);
+		list_add_tail(&capsule->entry, &queue->recv_list);
 		nqt_exec_wake(queue);
 	}
 	spin_unlock_irqrestore(&queue->lock, flags);
@@ -57,12 +57,12 @@ void nqt_capsule_read(struct nqt_capsule *capsule, struct nvme_command *sqe)
  * that many can gather for one doorbell and the host still finds a buffer. An
  * SRQ has no such slack, and outlives the queue.
  */
-void nqt_capsule_give_back(struct nqt_queue *queue, struct nqt_capsule *capsule)
+void nqt_capsule_repost(struct nqt_queue *queue, struct nqt_capsule *capsule)
 {
 	struct ib_device *device = capsule->set->pd->device;
 
 	lockdep_assert_held(&queue->lock);
-	queue->unanswered--;
+	queue->outstanding--;
 
 	ib_dma_sync_single_for_device(device, capsule->sqe.dma, NQ_SQE_BYTES, DMA_FROM_DEVICE);
 	if (capsule->data_bytes)
@@ -73,12 +73,12 @@ void nqt_capsule_give_back(struct nqt_queue *queue, struct nqt_capsule *capsule)
 		if (queue->closing)
 			return;
 
-		capsule->wr.next = queue->spent;
-		queue->spent = &capsule->wr;
-		if (++queue->nr_spent < NQ_TARGET_RECV_BATCH)
+		capsule->wr.next = queue->repost_wrs;
+		queue->repost_wrs = &capsule->wr;
+		if (++queue->nr_repost < NQ_TARGET_RECV_BATCH)
 			return;
-		queue->spent = NULL;
-		queue->nr_spent = 0;
+		queue->repost_wrs = NULL;
+		queue->nr_repost = 0;
 	}
 	nqt_check_post(queue, nqt_capsule_post(capsule, queue->qp));
 }
@@ -124,7 +124,7 @@ static int nqt_capsule_init(struct nqt_capsule *capsule, struct nqt_capsules *se
 		return err;
 
 	capsule->set = set;
-	capsule->received.done = nqt_received;
+	capsule->received.done = nqt_recv_done;
 	capsule->sge[0] = (struct ib_sge) {
 		capsule->sqe.dma, NQ_SQE_BYTES, set->pd->local_dma_lkey
 	};

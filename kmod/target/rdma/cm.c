@@ -39,9 +39,9 @@ static int nqt_cm_accept(struct nqt_queue *queue, u8 host_reads)
 		rdma_set_service_type(id, queue->info.tos_asked);
 
 	/* An iWARP device makes the last move itself. */
-	err = nqt_qp_move(queue, IB_QPS_RTR, reads);
+	err = nqt_qp_modify(queue, IB_QPS_RTR, reads);
 	if (!err && rdma_cap_ib_cm(id->device, id->port_num))
-		err = nqt_qp_move(queue, IB_QPS_RTS, reads);
+		err = nqt_qp_modify(queue, IB_QPS_RTS, reads);
 	return err ?: rdma_accept(id, &param);
 }
 
@@ -78,9 +78,9 @@ static int nqt_host_tos(struct rdma_cm_id *id)
 }
 
 /* Returns 0, or the status to reject the request with. */
-static int nqt_cm_vet(u16 portid, const struct nqt_port_marks *marks,
-		      struct rdma_cm_id *id, const struct rdma_conn_param *conn,
-		      struct nqt_queue_request *request)
+static int nqt_cm_check_request(u16 portid, const struct nqt_port_marks *marks,
+				struct rdma_cm_id *id, const struct rdma_conn_param *conn,
+				struct nqt_queue_request *request)
 {
 	struct sockaddr_storage *peer = &id->route.addr.dst_addr;
 	int status, host_tos = nqt_host_tos(id);
@@ -114,7 +114,7 @@ int nqt_cm_connect_request(struct nvmet_port *port, struct rdma_cm_id *id,
 	struct nqt_queue *queue = NULL;
 	int status, err;
 
-	status = nqt_cm_vet(nqt_portid(port), &marks, id, &event->param.conn, &request);
+	status = nqt_cm_check_request(nqt_portid(port), &marks, id, &event->param.conn, &request);
 	if (!status)
 		queue = nqt_queue_new(port, id, &request);
 	if (!queue) {
@@ -127,8 +127,8 @@ int nqt_cm_connect_request(struct nvmet_port *port, struct rdma_cm_id *id,
 	queue->info.tos_peer = nqt_host_tos(id);
 	queue->info.tos_asked = nqt_effective_tos(&marks, queue->info.tos_peer);
 
-	nqt_port_fit_device(port, id->device);
-	err = nqt_queue_equip(queue) ?: nqt_cm_accept(queue, event->param.conn.initiator_depth);
+	nqt_port_limit_to_device(port, id->device);
+	err = nqt_queue_alloc_resources(queue) ?: nqt_cm_accept(queue, event->param.conn.initiator_depth);
 	trace_nqt_accept(&queue->info, err);
 	if (err) {
 		nqt_cm_reject(id, NVME_RDMA_CM_NO_RSC);

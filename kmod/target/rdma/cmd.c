@@ -28,9 +28,9 @@ void nqt_cmds_free(struct nqt_queue *queue, struct list_head *cmds)
 
 	list_for_each_entry(cmd, cmds, entry) {
 		nqt_rw_release(cmd);
-		if (unlikely(cmd->pins_nvmet))
+		if (unlikely(cmd->has_nvmet_refs))
 			nvmet_req_uninit(&cmd->req);
-		cmd->pins_nvmet = false;
+		cmd->has_nvmet_refs = false;
 
 		batch[count++] = &cmd->qos;
 		if (count == NQOS_BATCH || list_is_last(&cmd->entry, cmds)) {
@@ -42,15 +42,15 @@ void nqt_cmds_free(struct nqt_queue *queue, struct list_head *cmds)
 	spin_lock_irqsave(&queue->lock, flags);
 	list_for_each_entry(cmd, cmds, entry) {
 		if (unlikely(cmd->capsule))
-			nqt_capsule_give_back(queue, cmd->capsule);
+			nqt_capsule_repost(queue, cmd->capsule);
 		cmd->capsule = NULL;
-		queue->nr_idle++;
+		queue->nr_free++;
 	}
-	list_splice(cmds, &queue->idle);
+	list_splice(cmds, &queue->free_cmds);
 
 	if (unlikely(queue->closing))
-		wake_up(&queue->all_idle);
-	else if (!list_empty(&queue->inbox))
+		wake_up(&queue->all_free);
+	else if (!list_empty(&queue->recv_list))
 		nqt_exec_wake(queue);
 	spin_unlock_irqrestore(&queue->lock, flags);
 }

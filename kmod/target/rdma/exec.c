@@ -52,7 +52,7 @@ static void nqt_run(struct nqt_cmd *cmd)
  * commands have ended. Those need workers, as keep-alives do, so commands that
  * wait for the lock must never have them all.
  */
-static void nqt_run_if_it_may_wait(struct nqt_cmd *cmd)
+static void nqt_run_blocking_cmd(struct nqt_cmd *cmd)
 {
 	static atomic_t waiters;
 
@@ -74,7 +74,7 @@ static void nqt_run_if_it_may_wait(struct nqt_cmd *cmd)
 
 static void nqt_reservation_work(struct work_struct *work)
 {
-	nqt_run_if_it_may_wait(container_of(work, struct nqt_cmd, reservation_work));
+	nqt_run_blocking_cmd(container_of(work, struct nqt_cmd, reservation_work));
 }
 
 /*
@@ -91,24 +91,24 @@ static void nqt_run_reservation(struct nqt_cmd *cmd)
 static void nqt_start(struct nqt_cmd *cmd);
 
 /* A busy siw host gets an empty read wrong, so on iWARP data that has a key is read again. */
-static void nqt_prove(struct nqt_cmd *cmd)
+static void nqt_check_liveness(struct nqt_cmd *cmd)
 {
-	cmd->proofs++;
+	cmd->liveness_checks++;
 	if (nqt_on_iwarp(cmd->queue) && nqt_cmd_fetches(cmd)) {
 		nqt_rw_release(cmd);
 		nqt_start(cmd);
-	} else if (nqt_proof_begin(cmd)) {
-		nqt_send(cmd, NQT_PROVE);
+	} else if (nqt_liveness_begin(cmd)) {
+		nqt_send(cmd, NQT_CHECK_LIVENESS);
 	}
 }
 
 static void nqt_execute(struct nqt_cmd *cmd)
 {
-	if (unlikely(nqt_needs_proof(cmd))) {
-		nqt_prove(cmd);
+	if (unlikely(nqt_needs_liveness_check(cmd))) {
+		nqt_check_liveness(cmd);
 		return;
 	}
-	if ((cmd->held || cmd->proofs) && !nqt_recheck(cmd))
+	if ((cmd->held || cmd->liveness_checks) && !nqt_recheck(cmd))
 		return;
 
 	if (unlikely(nqt_joins_foreign_controller(cmd))) {
@@ -118,7 +118,7 @@ static void nqt_execute(struct nqt_cmd *cmd)
 		/* nvmet waits for no command before it drops a passthru controller. */
 		nvmet_req_complete(&cmd->req, NVME_SC_INTERNAL_PATH_ERROR);
 	} else if (unlikely(nqt_takes_config_lock(cmd))) {
-		nqt_run_if_it_may_wait(cmd);
+		nqt_run_blocking_cmd(cmd);
 	} else if (unlikely(nqt_cmd_is_reservation(cmd) && cmd->queue->info.qid)) {
 		nqt_run_reservation(cmd);
 	} else {
@@ -139,14 +139,14 @@ static void nqt_start(struct nqt_cmd *cmd)
 }
 
 /* False if the command has been answered. */
-static bool nqt_admit(struct nqt_cmd *cmd)
+static bool nqt_init_request(struct nqt_cmd *cmd)
 {
 	struct nqt_queue *queue = cmd->queue;
 	u16 status;
 
 	cmd->held = false;
-	cmd->proofs = 0;
-	cmd->host_seen = cmd->capsule->arrived;
+	cmd->liveness_checks = 0;
+	cmd->host_seen_at = cmd->capsule->arrived;
 	nqt_capsule_read(cmd->capsule, &cmd->sqe);
 	status = nqt_parse_data(&cmd->sqe, cmd->capsule->data_bytes, &cmd->data);
 	trace_nqt_receive(&queue->info, &cmd->sqe, cmd->data.length);
@@ -154,7 +154,7 @@ static bool nqt_admit(struct nqt_cmd *cmd)
 	/* nvmet has sent the response itself if this fails. */
 	if (!nq_req_init(&cmd->req, &queue->nvme_cq, &queue->nvme_sq, nqt_transport))
 		return false;
-	cmd->pins_nvmet = true;
+	cmd->has_nvmet_refs = true;
 	cmd->passthru = !nvme_is_fabrics(&cmd->sqe) && nvmet_is_passthru_req(&cmd->req);
 
 	if (unlikely(status)) {
@@ -200,12 +200,12 @@ static void nqt_schedule(struct list_head *cmds, struct list_head *runnable)
 		if (cmd->step == NQT_RESUME) {
 			if (!nqt_end_if_stale(cmd))
 				batch[count++] = &cmd->qos;
-		} else if (cmd->step != NQT_ADMIT) {
+		} else if (cmd->step != NQT_INIT) {
 			list_add_tail(&cmd->entry, runnable);
-		} else if (!nqt_admit(cmd)) {
+		} else if (!nqt_init_request(cmd)) {
 			continue;
 		} else if (cmd->queue->info.qid && !nvme_is_fabrics(&cmd->sqe)) {
-			nqt_describe(cmd);
+			nqt_fill_qos_cmd(cmd);
 			batch[count++] = &cmd->qos;
 		} else {
 			last = cmd;
@@ -219,7 +219,7 @@ static void nqt_schedule(struct list_head *cmds, struct list_head *runnable)
 	}
 }
 
-static void nqt_take_step(struct nqt_cmd *cmd)
+static void nqt_run_step(struct nqt_cmd *cmd)
 {
 	if (cmd->step == NQT_START)
 		nqt_start(cmd);
@@ -236,20 +236,20 @@ static void nqt_take_step(struct nqt_cmd *cmd)
  * Commands that the scheduler has let go come last. They may have to wait for the
  * disk's tags, and a new one that it lets pass is meant to overtake them.
  */
-static void nqt_collect(struct nqt_queue *queue, struct list_head *batch)
+static void nqt_collect_cmds(struct nqt_queue *queue, struct list_head *batch)
 {
 	struct nqt_cmd *cmd, *next;
 	LIST_HEAD(arrived);
 
 	spin_lock_irq(&queue->lock);
 	list_splice_init(&queue->ready, batch);
-	while (!list_empty(&queue->inbox) && queue->nr_idle) {
-		cmd = list_first_entry(&queue->idle, struct nqt_cmd, entry);
-		cmd->capsule = list_first_entry(&queue->inbox, struct nqt_capsule, entry);
-		cmd->step = NQT_ADMIT;
+	while (!list_empty(&queue->recv_list) && queue->nr_free) {
+		cmd = list_first_entry(&queue->free_cmds, struct nqt_cmd, entry);
+		cmd->capsule = list_first_entry(&queue->recv_list, struct nqt_capsule, entry);
+		cmd->step = NQT_INIT;
 		list_del(&cmd->capsule->entry);
 		list_move_tail(&cmd->entry, &arrived);
-		queue->nr_idle--;
+		queue->nr_free--;
 	}
 	spin_unlock_irq(&queue->lock);
 
@@ -259,7 +259,7 @@ static void nqt_collect(struct nqt_queue *queue, struct list_head *batch)
 	list_splice_tail(&arrived, batch);
 }
 
-static void nqt_put_back(struct nqt_queue *queue, struct list_head *batch)
+static void nqt_requeue_cmds(struct nqt_queue *queue, struct list_head *batch)
 {
 	spin_lock_irq(&queue->lock);
 	list_splice_init(batch, &queue->ready);
@@ -279,7 +279,7 @@ void nqt_exec_work(struct work_struct *work)
 	LIST_HEAD(runnable);
 	LIST_HEAD(cmds);
 
-	nqt_collect(queue, &cmds);
+	nqt_collect_cmds(queue, &cmds);
 
 	blk_start_plug(&plug);
 	while (!READ_ONCE(queue->closing)) {
@@ -293,7 +293,7 @@ void nqt_exec_work(struct work_struct *work)
 		}
 
 		list_del(&cmd->entry);
-		nqt_take_step(cmd);
+		nqt_run_step(cmd);
 		if (unlikely(time_is_before_jiffies(began)))
 			break;
 	}
@@ -303,5 +303,5 @@ void nqt_exec_work(struct work_struct *work)
 	if (READ_ONCE(queue->closing))
 		nqt_cmds_free(queue, &cmds);
 	else if (!list_empty(&cmds))
-		nqt_put_back(queue, &cmds);
+		nqt_requeue_cmds(queue, &cmds);
 }

@@ -11,13 +11,13 @@
 
 /* Transfer limits, as a power of two of 4 KiB pages. */
 #define NQT_MDTS		ilog2(NQ_MAX_PAGES)
-#define NQT_MDTS_PROTECTED	5	/* what one signature MR is sure to map */
+#define NQT_MDTS_PI		5	/* what one signature MR is sure to map */
 
 static struct configfs_subsystem config_root;
 
 static u8 nqt_mdts(const struct nvmet_ctrl *ctrl)
 {
-	return ctrl->pi_support ? NQT_MDTS_PROTECTED : NQT_MDTS;
+	return ctrl->pi_support ? NQT_MDTS_PI : NQT_MDTS;
 }
 
 static u16 nqt_max_queue_size(const struct nvmet_ctrl *ctrl)

@@ -38,7 +38,7 @@ struct nqt_peer {
 	unsigned int queues;
 };
 
-/* Protects what follows, and each queue's @claimed and @max_io_queues. */
+/* Protects what follows, and each queue's @installed and @max_io_queues. */
 static DEFINE_SPINLOCK(pending_lock);
 static struct rb_root peers = RB_ROOT;
 static struct nqt_queue_counts totals;
@@ -68,7 +68,7 @@ static void nqt_pending_count(struct nqt_queue *queue, int sign)
 	for (int i = 0; i < ARRAY_SIZE(both); i++) {
 		if (queue->info.qid)
 			both[i]->io += sign;
-		else if (queue->claimed)
+		else if (queue->installed)
 			both[i]->io_granted += sign * queue->max_io_queues;
 		else
 			both[i]->admin_pending += sign;
@@ -116,11 +116,11 @@ int nqt_pending_add(struct nqt_queue *queue)
 }
 
 /* nvmet can turn a Connect down after this, so a queue may be claimed again. */
-void nqt_pending_claim(struct nqt_queue *queue, u16 max_io_queues)
+void nqt_pending_install(struct nqt_queue *queue, u16 max_io_queues)
 {
 	spin_lock(&pending_lock);
 	nqt_pending_count(queue, -1);
-	WRITE_ONCE(queue->claimed, true);
+	WRITE_ONCE(queue->installed, true);
 	queue->max_io_queues = max_io_queues;
 	nqt_pending_count(queue, 1);
 	spin_unlock(&pending_lock);
@@ -155,7 +155,7 @@ unsigned long nqt_pending_extension(struct nqt_queue *queue)
 	u64 now = get_jiffies_64(), deadline = now;
 
 	spin_lock(&pending_lock);
-	if (queue->info.qid && !queue->claimed && queue->peer_counts->counts.io_granted)
+	if (queue->info.qid && !queue->installed && queue->peer_counts->counts.io_granted)
 		deadline = last_progress + nqt_pending_timeout();
 	spin_unlock(&pending_lock);
 	return time_after64(deadline, now) ? deadline - now : 0;

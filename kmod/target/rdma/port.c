@@ -119,11 +119,11 @@ static void nqt_relisten_work(struct work_struct *work)
 }
 
 /* Only RoCE shows a host's mark. A wildcard listener has no one fabric. */
-static bool nqt_port_is_blind(struct nqt_port *port)
+static bool nqt_port_sees_host_tos(struct nqt_port *port)
 {
 	struct rdma_cm_id *id = port->listener;
 
-	return id && id->device && !rdma_protocol_roce(id->device, id->port_num);
+	return !id || !id->device || rdma_protocol_roce(id->device, id->port_num);
 }
 
 bool nqt_port_can_require(u16 portid)
@@ -133,13 +133,13 @@ bool nqt_port_can_require(u16 portid)
 
 	mutex_lock(&ports_lock);
 	list_for_each_entry(port, &ports, entry)
-		if (nqt_portid(port->nvmet) == portid && nqt_port_is_blind(port))
+		if (nqt_portid(port->nvmet) == portid && !nqt_port_sees_host_tos(port))
 			can = false;
 	mutex_unlock(&ports_lock);
 	return can;
 }
 
-static void nqt_port_remark(struct nqt_port *port, int tos)
+static void nqt_port_update_listener_tos(struct nqt_port *port, int tos)
 {
 	struct rdma_cm_id *id = port->listener;
 
@@ -162,22 +162,22 @@ void nqt_port_settings_changed(u16 portid)
 	list_for_each_entry(port, &ports, entry) {
 		if (nqt_portid(port->nvmet) != portid)
 			continue;
-		nqt_port_remark(port, nqt_port_marks(portid).tos);
+		nqt_port_update_listener_tos(port, nqt_port_marks(portid).tos);
 		nqt_port_announce(port);
 	}
 	mutex_unlock(&ports_lock);
 }
 
 /* nvmet leaves a parameter below 0 for the transport to choose. */
-static void nqt_port_settle(struct nvmet_port *nvmet, const char *name, int *value,
-			    int preferred, int most)
+static void nqt_port_default_or_clamp(struct nvmet_port *nvmet, const char *name, int *value,
+				      int preferred, int limit)
 {
 	if (!value)
 		return;
 
-	if (*value > most)
-		pr_warn("port %u: %s %d reduced to %d\n", nqt_portid(nvmet), name, *value, most);
-	*value = *value < 0 ? preferred : min(*value, most);
+	if (*value > limit)
+		pr_warn("port %u: %s %d reduced to %d\n", nqt_portid(nvmet), name, *value, limit);
+	*value = *value < 0 ? preferred : min(*value, limit);
 }
 
 static int nqt_port_parse_address(struct nqt_port *port)
@@ -205,12 +205,12 @@ static int nqt_port_start(struct nqt_port *port)
 		       err == -ENODEV ? " (no RDMA device has that address)" : "");
 		return err;
 	}
-	if (nqt_port_marks(portid).policy == NQT_TOS_REQUIRE && nqt_port_is_blind(port)) {
+	if (nqt_port_marks(portid).policy == NQT_TOS_REQUIRE && !nqt_port_sees_host_tos(port)) {
 		pr_err("port %u: tos_policy \"require\" needs RoCE\n", portid);
 		return -EOPNOTSUPP;
 	}
 	if (port->listener->device)
-		nqt_port_fit_device(port->nvmet, port->listener->device);
+		nqt_port_limit_to_device(port->nvmet, port->listener->device);
 
 	list_add(&port->entry, &ports);
 	pr_info("port %u: listening on %pISpcs\n", portid, &port->addr);
@@ -231,10 +231,10 @@ int nqt_port_add(struct nvmet_port *nvmet)
 	INIT_LIST_HEAD(&port->entry);
 	INIT_DELAYED_WORK(&port->relisten_work, nqt_relisten_work);
 
-	nqt_port_settle(nvmet, "param_inline_data_size", &nvmet->inline_data_size,
-			PAGE_SIZE, max_t(int, NQ_MAX_INLINE_BYTES, PAGE_SIZE));
-	nqt_port_settle(nvmet, "param_max_queue_size", nq_port_max_queue_size(nvmet),
-			NQT_DEFAULT_DEPTH, NVME_RDMA_MAX_QUEUE_SIZE);
+	nqt_port_default_or_clamp(nvmet, "param_inline_data_size", &nvmet->inline_data_size,
+				  PAGE_SIZE, max_t(int, NQ_MAX_INLINE_BYTES, PAGE_SIZE));
+	nqt_port_default_or_clamp(nvmet, "param_max_queue_size", nq_port_max_queue_size(nvmet),
+				  NQT_DEFAULT_DEPTH, NVME_RDMA_MAX_QUEUE_SIZE);
 
 	mutex_lock(&ports_lock);
 	err = nqt_port_parse_address(port) ?: nqt_port_start(port);

@@ -19,7 +19,7 @@ static void nqt_qp_set_mark(struct nqt_queue *queue, struct rdma_ah_attr *path)
 }
 
 /* @reads: how many RDMA READs we may have outstanding at the host. */
-int nqt_qp_move(struct nqt_queue *queue, enum ib_qp_state state, u8 reads)
+int nqt_qp_modify(struct nqt_queue *queue, enum ib_qp_state state, u8 reads)
 {
 	struct ib_qp_attr attr = { .qp_state = state };
 	struct rdma_cm_id *id = queue->id;

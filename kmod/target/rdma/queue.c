@@ -13,7 +13,7 @@ static void nqt_connect_timeout(struct work_struct *work)
 	unsigned long extension;
 
 	/* Each of the two can be there while a Connect is being turned down. */
-	if (READ_ONCE(queue->claimed) && READ_ONCE(queue->nvme_sq.ctrl))
+	if (READ_ONCE(queue->installed) && READ_ONCE(queue->nvme_sq.ctrl))
 		return;
 
 	extension = nqt_pending_extension(queue);
@@ -36,7 +36,7 @@ static void nqt_queue_start_qos(struct nqt_queue *queue)
 /* nvmet has accepted a Connect command, so now we know whose queue it is. */
 u16 nqt_queue_install(struct nvmet_sq *sq)
 {
-	struct nqt_queue *queue = nqt_registry_claim(sq);
+	struct nqt_queue *queue = nqt_registry_install(sq);
 
 	if (!queue)
 		return NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR;
@@ -91,18 +91,18 @@ static void nqt_stop_work(struct work_struct *work)
 	nqt_queue_disconnect(queue);
 
 	spin_lock_irq(&queue->lock);
-	list_for_each_entry_safe(capsule, next, &queue->inbox, entry)
-		nqt_capsule_give_back(queue, capsule);
-	INIT_LIST_HEAD(&queue->inbox);
+	list_for_each_entry_safe(capsule, next, &queue->recv_list, entry)
+		nqt_capsule_repost(queue, capsule);
+	INIT_LIST_HEAD(&queue->recv_list);
 	list_splice_tail_init(&queue->posted, &queue->ready);
 	list_splice_tail_init(&queue->unposted, &queue->ready);
-	list_splice_tail_init(&queue->unproven, &queue->ready);
+	list_splice_tail_init(&queue->liveness_waiters, &queue->ready);
 	nqt_exec_wake(queue);
 	spin_unlock_irq(&queue->lock);
 }
 
 /* Waits for every command of a stopped queue to come home. */
-static void nqt_queue_recall(struct nqt_queue *queue)
+static void nqt_queue_wait_for_cmds(struct nqt_queue *queue)
 {
 	/*
 	 * From its next run on, the worker only drops what it is given. The
@@ -116,7 +116,7 @@ static void nqt_queue_recall(struct nqt_queue *queue)
 	nvmet_cq_put(&queue->nvme_cq);
 
 	spin_lock_irq(&queue->lock);
-	wait_event_lock_irq(queue->all_idle, queue->nr_idle == queue->nr_cmds, queue->lock);
+	wait_event_lock_irq(queue->all_free, queue->nr_free == queue->nr_cmds, queue->lock);
 	spin_unlock_irq(&queue->lock);
 
 	cancel_work_sync(&queue->exec_work);
@@ -129,13 +129,13 @@ static void nqt_close_work(struct work_struct *work)
 
 	flush_work(&queue->stop_work);
 	cancel_delayed_work_sync(&queue->connect_timeout);
-	nqt_queue_recall(queue);
+	nqt_queue_wait_for_cmds(queue);
 	nq_info_unpublish(&queue->info);
 	nqos_queue_stop(&queue->qos);
 
 	/* iWARP's CM has a reference to the QP for as long as the id lives. */
 	rdma_destroy_id(queue->id);
-	nqt_queue_unequip(queue);
+	nqt_queue_free_resources(queue);
 	nqt_registry_remove(queue);
 	nqt_pending_remove(queue);
 	kfree(queue);
@@ -167,13 +167,13 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 	};
 
 	spin_lock_init(&queue->lock);
-	INIT_LIST_HEAD(&queue->inbox);
-	INIT_LIST_HEAD(&queue->idle);
+	INIT_LIST_HEAD(&queue->recv_list);
+	INIT_LIST_HEAD(&queue->free_cmds);
 	INIT_LIST_HEAD(&queue->ready);
 	INIT_LIST_HEAD(&queue->unposted);
 	INIT_LIST_HEAD(&queue->posted);
-	INIT_LIST_HEAD(&queue->unproven);
-	INIT_LIST_HEAD(&queue->read);
+	INIT_LIST_HEAD(&queue->liveness_waiters);
+	INIT_LIST_HEAD(&queue->link_reads);
 	nqos_queue_init(&queue->qos, &nqt_qos_ops);
 	INIT_WORK(&queue->exec_work, nqt_exec_work);
 	INIT_WORK(&queue->post_work, nqt_send_work);
@@ -181,7 +181,7 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 	INIT_WORK(&queue->stop_work, nqt_stop_work);
 	INIT_WORK(&queue->close_work, nqt_close_work);
 	INIT_DELAYED_WORK(&queue->connect_timeout, nqt_connect_timeout);
-	init_waitqueue_head(&queue->all_idle);
+	init_waitqueue_head(&queue->all_free);
 	init_completion(&queue->last_receive);
 
 	if (nqt_pending_add(queue))

@@ -45,20 +45,20 @@ void nqt_registry_add(struct nqt_queue *queue)
 	mutex_unlock(&queues_lock);
 }
 
-static void nqt_claim(struct nqt_queue *queue, struct nvmet_ctrl *ctrl)
+static void nqt_mark_installed(struct nqt_queue *queue, struct nvmet_ctrl *ctrl)
 {
-	if (queue->claimed)
+	if (queue->installed)
 		rb_erase(&queue->by_cntlid, &queues_by_cntlid);
 	WRITE_ONCE(queue->info.cntlid, ctrl->cntlid);
 	rb_add(&queue->by_cntlid, &queues_by_cntlid, nqt_cntlid_is_before);
-	nqt_pending_claim(queue, ctrl->subsys->max_qid);
+	nqt_pending_install(queue, ctrl->subsys->max_qid);
 }
 
 /*
  * The queue of @sq, which is no longer pending, or NULL. nvmet asks the
  * controller's transport to install a queue, whichever transport it came by.
  */
-struct nqt_queue *nqt_registry_claim(struct nvmet_sq *sq)
+struct nqt_queue *nqt_registry_install(struct nvmet_sq *sq)
 {
 	struct nqt_queue *queue = NULL;
 
@@ -66,7 +66,7 @@ struct nqt_queue *nqt_registry_claim(struct nvmet_sq *sq)
 	/* The mark policy, and much else, went by the queue id in the CM request. */
 	if (rb_find(sq, &queues_by_sq, nqt_sq_find) && to_nqt_queue(sq)->info.qid == sq->qid) {
 		queue = to_nqt_queue(sq);
-		nqt_claim(queue, sq->ctrl);
+		nqt_mark_installed(queue, sq->ctrl);
 	}
 	mutex_unlock(&queues_lock);
 	return queue;
@@ -94,7 +94,7 @@ void nqt_registry_remove(struct nqt_queue *queue)
 {
 	mutex_lock(&queues_lock);
 	rb_erase(&queue->by_sq, &queues_by_sq);
-	if (queue->claimed)
+	if (queue->installed)
 		rb_erase(&queue->by_cntlid, &queues_by_cntlid);
 	mutex_unlock(&queues_lock);
 }

@@ -9,7 +9,7 @@
 #include "target.h"
 #include "../../common/pi.h"
 
-static u16 nqt_check_protected(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
+static u16 nqt_check_pi(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 {
 	struct nvmet_req *req = &cmd->req;
 
@@ -94,7 +94,7 @@ static u16 nqt_prepare_transfer(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 	nqt_sync(cmd, false);
 
 	/* With its response, it would wait for room for ever. */
-	if (unlikely(wrs >= cmd->queue->send_size))
+	if (unlikely(wrs >= cmd->queue->send_wrs_max))
 		return NVME_SC_INVALID_FIELD | NVME_STATUS_DNR;
 	return NVME_SC_SUCCESS;
 }
@@ -106,7 +106,7 @@ u16 nqt_rw_prepare(struct nqt_cmd *cmd)
 
 	cmd->req.transfer_len = cmd->data.length;
 	if (cmd->req.metadata_len) {
-		u16 status = nqt_check_protected(cmd, &sig);
+		u16 status = nqt_check_pi(cmd, &sig);
 
 		if (status)
 			return status;
@@ -133,11 +133,11 @@ struct ib_send_wr *nqt_rw_chain(struct nqt_cmd *cmd, struct ib_send_wr **last)
 {
 	static struct ib_cqe failed = { .done = nqt_transfer_failed };
 	struct nqt_queue *queue = cmd->queue;
-	struct ib_send_wr *own = &cmd->own.wr, *first, *wr;
+	struct ib_send_wr *send = &cmd->send.wr, *first, *wr;
 
 	nqt_sync(cmd, true);
-	first = rdma_rw_ctx_wrs(&cmd->rw, queue->qp, queue->id->port_num, NULL, own);
-	for (wr = first; wr->next != own; wr = wr->next)
+	first = rdma_rw_ctx_wrs(&cmd->rw, queue->qp, queue->id->port_num, NULL, send);
+	for (wr = first; wr->next != send; wr = wr->next)
 		wr->wr_cqe = &failed;
 	wr->wr_cqe = &failed;
 	wr->sg_list[wr->num_sge - 1].length -= nqt_padding(cmd);

@@ -42,7 +42,7 @@ static dev_t nqt_device_of(struct nvmet_ns *ns)
 }
 
 /* For an I/O command that nvmet has accepted. A passthru command has no namespace. */
-void nqt_describe(struct nqt_cmd *cmd)
+void nqt_fill_qos_cmd(struct nqt_cmd *cmd)
 {
 	struct nvmet_ns *ns = cmd->req.ns;
 	struct nqos_cmd *qos = &cmd->qos;
@@ -92,7 +92,7 @@ static void nqt_dispatch(struct nqos_cmd *qos)
 {
 	struct nqt_cmd *cmd = nqt_cmd_of(qos);
 
-	if (cmd->pins_nvmet)
+	if (cmd->has_nvmet_refs)
 		nqt_cmd_ready(cmd, NQT_RESUME);
 	else
 		nqt_send_result(cmd);
@@ -100,7 +100,7 @@ static void nqt_dispatch(struct nqos_cmd *qos)
 
 static bool nqt_is_stale(struct nqos_cmd *qos)
 {
-	return nqt_cmd_of(qos)->pins_nvmet && nqt_stale_status(nqt_cmd_of(qos));
+	return nqt_cmd_of(qos)->has_nvmet_refs && nqt_stale_status(nqt_cmd_of(qos));
 }
 
 static void nqt_class_changed(struct nqos_queue *qos, const char *name)

@@ -18,9 +18,9 @@
  * RFC 5040 and 5041 forbid checking the STags of an empty read. But STag 0 is special
  * to adapters, and cxgb4 drops the completion of a read into STag 1.
  */
-#define NQT_PROOF_STAG		2
+#define NQT_LIVENESS_STAG	2
 
-static bool nqt_needs_own_completion(struct nqt_cmd *cmd)
+static bool nqt_must_signal(struct nqt_cmd *cmd)
 {
 	return cmd->step != NQT_RESPOND || cmd->data.length > NQT_UNSIGNALLED_BYTES;
 }
@@ -35,9 +35,9 @@ static void nqt_post(struct nqt_queue *queue)
 		return;
 
 	list_for_each_entry_safe(cmd, next, &queue->unposted, entry) {
-		if (cmd->wrs > queue->send_room)
+		if (cmd->wrs > queue->send_wrs_free)
 			break;
-		queue->send_room -= cmd->wrs;
+		queue->send_wrs_free -= cmd->wrs;
 		list_move_tail(&cmd->entry, &queue->posted);
 
 		*(last ? &last->next : &chain) = cmd->first_wr;
@@ -52,13 +52,13 @@ static void nqt_post(struct nqt_queue *queue)
 }
 
 /* Starts the command's own work request, over @sge if there is one. */
-static struct ib_send_wr *nqt_chain_own(struct nqt_cmd *cmd, enum ib_wr_opcode opcode,
-					struct ib_sge *sge)
+static struct ib_send_wr *nqt_init_send_wr(struct nqt_cmd *cmd, enum ib_wr_opcode opcode,
+					   struct ib_sge *sge)
 {
-	struct ib_send_wr *wr = &cmd->own.wr;
+	struct ib_send_wr *wr = &cmd->send.wr;
 
 	wr->opcode = opcode;
-	wr->send_flags = nqt_needs_own_completion(cmd) ? IB_SEND_SIGNALED : 0;
+	wr->send_flags = nqt_must_signal(cmd) ? IB_SEND_SIGNALED : 0;
 	wr->sg_list = sge;
 	wr->num_sge = sge ? 1 : 0;
 	cmd->first_wr = wr;
@@ -70,7 +70,7 @@ static struct ib_send_wr *nqt_chain_own(struct nqt_cmd *cmd, enum ib_wr_opcode o
 static void nqt_chain_response(struct nqt_cmd *cmd, bool with_data)
 {
 	enum ib_wr_opcode opcode = cmd->data.invalidate ? IB_WR_SEND_WITH_INV : IB_WR_SEND;
-	struct ib_send_wr *wr = nqt_chain_own(cmd, opcode, &cmd->own_sge);
+	struct ib_send_wr *wr = nqt_init_send_wr(cmd, opcode, &cmd->send_sge);
 	struct ib_send_wr *last_data;
 
 	wr->ex.invalidate_rkey = cmd->data.key;
@@ -87,15 +87,15 @@ static void nqt_chain_response(struct nqt_cmd *cmd, bool with_data)
  * that can mean 2 GiB, and an rxe host can repeat neither an empty read nor a
  * real one that anything empty has followed: so there it is a fenced write.
  */
-static void nqt_chain_proof(struct nqt_cmd *cmd)
+static void nqt_chain_liveness_check(struct nqt_cmd *cmd)
 {
-	static struct ib_sge empty = { .lkey = NQT_PROOF_STAG };
+	static struct ib_sge empty = { .lkey = NQT_LIVENESS_STAG };
 
-	cmd->own.rkey = NQT_PROOF_STAG;
+	cmd->send.rkey = NQT_LIVENESS_STAG;
 	if (nqt_on_iwarp(cmd->queue))
-		nqt_chain_own(cmd, IB_WR_RDMA_READ, &empty);
+		nqt_init_send_wr(cmd, IB_WR_RDMA_READ, &empty);
 	else
-		nqt_chain_own(cmd, IB_WR_RDMA_WRITE, NULL)->send_flags |= IB_SEND_FENCE;
+		nqt_init_send_wr(cmd, IB_WR_RDMA_WRITE, NULL)->send_flags |= IB_SEND_FENCE;
 }
 
 /* A transfer with no response behind it has a completion of its own. */
@@ -108,11 +108,11 @@ static void nqt_chain_transfer(struct nqt_cmd *cmd)
 }
 
 /* The last that happens to a response before it takes its place in the order. */
-static void nqt_seal_response(struct nqt_cmd *cmd)
+static void nqt_finalize_response(struct nqt_cmd *cmd)
 {
 	struct nqt_queue *queue = cmd->queue;
 
-	nqt_capsule_give_back(queue, cmd->capsule);
+	nqt_capsule_repost(queue, cmd->capsule);
 	cmd->capsule = NULL;
 
 	/* It may have been overtaken since nvmet said where the head was. */
@@ -122,7 +122,7 @@ static void nqt_seal_response(struct nqt_cmd *cmd)
 	if (likely(!queue->closing))
 		nqos_responded(&cmd->qos, !cmd->req.cqe->status);
 	trace_nqt_respond(&queue->info, cmd->req.cqe);
-	ib_dma_sync_single_for_device(queue->qp->device, cmd->own_sge.addr, NQ_CQE_BYTES,
+	ib_dma_sync_single_for_device(queue->qp->device, cmd->send_sge.addr, NQ_CQE_BYTES,
 				      DMA_TO_DEVICE);
 }
 
@@ -144,14 +144,14 @@ void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 	cmd->step = step;
 	if (step == NQT_RESPOND)
 		nqt_chain_response(cmd, nqt_has_data_for_host(cmd));
-	else if (step == NQT_PROVE)
-		nqt_chain_proof(cmd);
+	else if (step == NQT_CHECK_LIVENESS)
+		nqt_chain_liveness_check(cmd);
 	else
 		nqt_chain_transfer(cmd);
 
 	spin_lock_irqsave(&queue->lock, flags);
 	if (step == NQT_RESPOND)
-		nqt_seal_response(cmd);
+		nqt_finalize_response(cmd);
 
 	if (unlikely(queue->closing)) {
 		list_add_tail(&cmd->entry, &queue->ready);
@@ -159,7 +159,7 @@ void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 	} else {
 		list_add_tail(&cmd->entry, &queue->unposted);
 		/* It is itself among the unanswered while it has its capsule. */
-		if (queue->unanswered > (cmd->capsule ? 1 : 0))
+		if (queue->outstanding > (cmd->capsule ? 1 : 0))
 			queue_work(nqt_quick_wq, &queue->post_work);
 		else
 			nqt_post(queue);
@@ -170,16 +170,16 @@ void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 void nqt_send_result(struct nqt_cmd *cmd)
 {
 	nqt_send(cmd, cmd->req.metadata_len && nqt_has_data_for_host(cmd) ?
-		      NQT_PUT_PROTECTED : NQT_RESPOND);
+		      NQT_WRITE_PI_DATA : NQT_RESPOND);
 }
 
 /* Takes commands that the disk has read for to the link's stage, and sends those that pass. */
-static void nqt_send_reads(struct list_head *read)
+static void nqt_send_reads(struct list_head *link_reads)
 {
 	struct nqos_cmd *batch[NQOS_BATCH];
 	unsigned int count;
 
-	while ((count = nqt_take_batch(read, batch)))
+	while ((count = nqt_take_batch(link_reads, batch)))
 		for (u32 passed = nqos_device_done(batch, count); passed; passed &= passed - 1)
 			nqt_send_result(nqt_cmd_of(batch[__ffs(passed)]));
 }
@@ -187,14 +187,14 @@ static void nqt_send_reads(struct list_head *read)
 void nqt_send_work(struct work_struct *work)
 {
 	struct nqt_queue *queue = container_of(work, struct nqt_queue, post_work);
-	LIST_HEAD(read);
+	LIST_HEAD(link_reads);
 
 	spin_lock_irq(&queue->lock);
 	nqt_post(queue);
-	list_splice_init(&queue->read, &read);
+	list_splice_init(&queue->link_reads, &link_reads);
 	spin_unlock_irq(&queue->lock);
 
-	nqt_send_reads(&read);
+	nqt_send_reads(&link_reads);
 }
 
 /* nvmet has completed the command, and is about to let go of it. */
@@ -204,7 +204,7 @@ void nqt_send_response(struct nvmet_req *req)
 	struct nqt_queue *queue = cmd->queue;
 	unsigned long flags;
 
-	cmd->pins_nvmet = false;
+	cmd->has_nvmet_refs = false;
 	if (!nqt_has_data_for_host(cmd) || !nqos_needs_link(&cmd->qos)) {
 		nqt_send_result(cmd);
 		return;
@@ -212,16 +212,16 @@ void nqt_send_response(struct nvmet_req *req)
 
 	/* This may be a disk's interrupt, where the scheduler is not to be entered. */
 	spin_lock_irqsave(&queue->lock, flags);
-	list_add_tail(&cmd->entry, &queue->read);
+	list_add_tail(&cmd->entry, &queue->link_reads);
 	queue_work(nqt_quick_wq, &queue->post_work);
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
-static void nqt_transferred(struct nqt_cmd *cmd)
+static void nqt_transfer_done(struct nqt_cmd *cmd)
 {
-	cmd->host_seen = ktime_get_ns();
-	if (cmd->step == NQT_PROVE) {
-		nqt_proof_end(cmd);
+	cmd->host_seen_at = ktime_get_ns();
+	if (cmd->step == NQT_CHECK_LIVENESS) {
+		nqt_liveness_end(cmd);
 	} else if (cmd->step == NQT_FETCH) {
 		nqos_fetched(&cmd->qos);
 		cmd->status = nqt_rw_finish(cmd);
@@ -232,7 +232,7 @@ static void nqt_transferred(struct nqt_cmd *cmd)
 	}
 }
 
-static void nqt_sent(struct ib_cq *cq, struct ib_wc *wc)
+static void nqt_send_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct nqt_cmd *signalled = container_of(wc->wr_cqe, struct nqt_cmd, done);
 	struct nqt_queue *queue = wc->qp->qp_context;
@@ -247,14 +247,14 @@ static void nqt_sent(struct ib_cq *cq, struct ib_wc *wc)
 	spin_lock_irqsave(&queue->lock, flags);
 	list_for_each_entry_safe(cmd, next, &queue->posted, entry) {
 		if (cmd->step == NQT_RESPOND) {
-			queue->send_room += cmd->wrs;
+			queue->send_wrs_free += cmd->wrs;
 			list_move_tail(&cmd->entry, &answered);
 		}
 		if (cmd == signalled)
 			break;
 	}
 	if (!is_response) {
-		queue->send_room += signalled->wrs;
+		queue->send_wrs_free += signalled->wrs;
 		list_del(&signalled->entry);
 	}
 	if (!list_empty(&queue->unposted))
@@ -262,7 +262,7 @@ static void nqt_sent(struct ib_cq *cq, struct ib_wc *wc)
 	spin_unlock_irqrestore(&queue->lock, flags);
 
 	if (!is_response)
-		nqt_transferred(signalled);
+		nqt_transfer_done(signalled);
 	nqt_cmds_free(queue, &answered);
 }
 
@@ -272,10 +272,10 @@ void nqt_send_init(struct nqt_cmd *cmd)
 	unsigned int index = cmd - queue->cmds;
 
 	cmd->req.cqe = (struct nvme_completion *)queue->responses.cpu + index;
-	cmd->done.done = nqt_sent;
-	cmd->own_sge = (struct ib_sge) {
+	cmd->done.done = nqt_send_done;
+	cmd->send_sge = (struct ib_sge) {
 		queue->responses.dma + index * NQ_CQE_BYTES, NQ_CQE_BYTES,
 		queue->pd->local_dma_lkey
 	};
-	cmd->own.wr.wr_cqe = &cmd->done;
+	cmd->send.wr.wr_cqe = &cmd->done;
 }

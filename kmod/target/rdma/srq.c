@@ -53,7 +53,7 @@ static void nqt_srq_free(struct nqt_srq *srq)
 	kfree(srq);
 }
 
-static int nqt_srq_fill(struct nqt_capsules *set, struct ib_device *device)
+static int nqt_srq_create(struct nqt_capsules *set, struct ib_device *device)
 {
 	unsigned int count = min_t(u32, READ_ONCE(srq_size), device->attrs.max_srq_wr);
 	struct ib_srq_init_attr init = {
@@ -75,8 +75,8 @@ static int nqt_srq_fill(struct nqt_capsules *set, struct ib_device *device)
 	return nqt_capsules_alloc(set, count) ?: nqt_capsules_post_all(set, NULL);
 }
 
-static struct nqt_srq *nqt_srq_find_or_make(struct ib_device *device, int vector,
-					    unsigned int inline_bytes)
+static struct nqt_srq *nqt_srq_find_or_create(struct ib_device *device, int vector,
+					      unsigned int inline_bytes)
 {
 	struct nqt_srq *srq;
 	int err;
@@ -92,7 +92,7 @@ static struct nqt_srq *nqt_srq_find_or_make(struct ib_device *device, int vector
 	srq->vector = vector;
 	srq->capsules.inline_bytes = inline_bytes;
 
-	err = nqt_srq_fill(&srq->capsules, device);
+	err = nqt_srq_create(&srq->capsules, device);
 	if (err) {
 		nqt_srq_free(srq);
 		return ERR_PTR(err);
@@ -115,7 +115,7 @@ struct nqt_srq *nqt_srq_get(struct ib_device *device, int vector,
 	}
 
 	mutex_lock(&srqs_lock);
-	srq = nqt_srq_find_or_make(device, vector % device->attrs.max_srq, inline_bytes);
+	srq = nqt_srq_find_or_create(device, vector % device->attrs.max_srq, inline_bytes);
 	if (!IS_ERR(srq))
 		srq->users++;
 	mutex_unlock(&srqs_lock);

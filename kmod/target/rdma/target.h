@@ -48,20 +48,20 @@ struct nqt_capsules {
 /* What happens to a command next. */
 enum nqt_step {
 	/* In the worker, from the queue's ready list. */
-	NQT_ADMIT,		/* read the capsule and show it to nvmet */
+	NQT_INIT,		/* read the capsule and show it to nvmet */
 	NQT_RESUME,		/* go on through the scheduler */
 	NQT_START,		/* get buffers, and data */
 	NQT_EXECUTE,
 	NQT_FAIL,		/* complete with @status */
 	/* On the wire, from the queue's unposted list. */
 	NQT_FETCH,		/* read the data from the host */
-	NQT_PROVE,		/* see that the host is still there */
-	NQT_PUT_PROTECTED,	/* write data whose check decides the status */
+	NQT_CHECK_LIVENESS,	/* see that the host is still there */
+	NQT_WRITE_PI_DATA,	/* write data whose check decides the status */
 	NQT_RESPOND,		/* write the data, if any, and the response */
 };
 
 /* The pages that a command keeps from one transfer to the next. */
-struct nqt_kept {
+struct nqt_cached_sgl {
 	struct scatterlist *sgl;	/* an entry for each */
 	unsigned int pages;
 	unsigned int used;		/* the list is marked as ending after this many */
@@ -78,17 +78,17 @@ struct nqt_cmd {
 	struct list_head entry;
 	enum nqt_step step;
 	u16 status;
-	u8 proofs;
-	u64 host_seen;			/* when its host was last known to want it */
+	u8 liveness_checks;
+	u64 host_seen_at;		/* when its host was last known to want it */
 	bool held;			/* the scheduler has made it wait */
-	bool pins_nvmet;		/* from nvmet_req_init() to its completion */
+	bool has_nvmet_refs;		/* from nvmet_req_init() to its completion */
 	bool passthru;			/* as nvmet accepted it */
 
 	struct nqos_cmd qos;
 	struct nqt_capsule *capsule;
 	struct nqt_data data;
 	struct scatterlist capsule_sg;
-	struct nqt_kept kept;
+	struct nqt_cached_sgl cached;
 	struct rdma_rw_ctx rw;
 	enum dma_data_direction rw_dir;
 	unsigned int rw_wrs;		/* 0 while @rw is not set up */
@@ -98,8 +98,8 @@ struct nqt_cmd {
 	struct ib_send_wr *last_wr;
 	unsigned int wrs;
 	struct ib_cqe done;
-	struct ib_rdma_wr own;		/* the response, or the proof */
-	struct ib_sge own_sge;
+	struct ib_rdma_wr send;		/* the response, or the proof */
+	struct ib_sge send_sge;
 
 	struct work_struct reservation_work;
 };
@@ -111,21 +111,21 @@ struct nqt_queue {
 	 * later the command may be finished, and the queue gone.
 	 */
 	spinlock_t lock;
-	struct list_head inbox;		/* capsules without a command yet */
-	struct list_head idle;		/* free commands, last used first */
+	struct list_head recv_list;	/* capsules without a command yet */
+	struct list_head free_cmds;	/* free commands, last used first */
 	struct list_head ready;		/* commands for the worker */
-	struct list_head unproven;	/* waiting for the answer to another's proof */
-	struct list_head read;		/* with data that has to take its turn on the link */
+	struct list_head liveness_waiters;	/* waiting for the answer to another's proof */
+	struct list_head link_reads;	/* with data that has to take its turn on the link */
 	struct list_head unposted;	/* waiting for a doorbell or for room */
 	struct list_head posted;	/* in the order of the send queue */
-	struct ib_recv_wr *spent;	/* capsules to post again, chained */
-	unsigned int nr_spent;
-	unsigned int nr_idle;
-	unsigned int unanswered;	/* capsules received and not given back */
-	u64 proven_at;			/* when the host last answered a proof */
-	bool proving;			/* one is under way */
+	struct ib_recv_wr *repost_wrs;	/* capsules to post again, chained */
+	unsigned int nr_repost;
+	unsigned int nr_free;
+	unsigned int outstanding;	/* capsules received and not given back */
+	u64 host_alive_at;		/* when the host last answered a proof */
+	bool checking_liveness;		/* one is under way */
 	int cpu;			/* where its capsules arrive, and its worker runs */
-	unsigned int send_room;		/* free entries in the send queue */
+	unsigned int send_wrs_free;	/* free entries in the send queue */
 	/*
 	 * A queue is open from its connect request, and closing, for good, from
 	 * the first nqt_queue_close(). Then nothing is posted or executed.
@@ -148,7 +148,7 @@ struct nqt_queue {
 	struct nqt_srq *srq;
 	struct nqos_queue qos;		/* started for an I/O queue, by its Connect */
 	unsigned int nr_cmds;
-	unsigned int send_size;
+	unsigned int send_wrs_max;
 	long extra_pages;		/* that its commands keep, beyond one each; the worker's */
 	bool qp_started;
 	bool pi;
@@ -160,13 +160,13 @@ struct nqt_queue {
 	struct work_struct stop_work;
 	struct work_struct close_work;
 	struct delayed_work connect_timeout;
-	wait_queue_head_t all_idle;
+	wait_queue_head_t all_free;
 	struct completion last_receive;
 
 	struct rb_node by_sq;		/* among all queues */
 	struct rb_node by_cntlid;	/* among the claimed ones */
 	struct nqt_peer *peer_counts;
-	bool claimed;			/* by a Connect command */
+	bool installed;			/* by a Connect command */
 	u16 max_io_queues;		/* of its controller, in a claimed admin queue */
 	struct nq_device_ref dev_ref;
 	struct nq_queue_size size;
@@ -252,7 +252,7 @@ void nqt_ports_config_init(struct config_group *parent);
 int nqt_cm_connect_request(struct nvmet_port *port, struct rdma_cm_id *id,
 			   struct rdma_cm_event *event);
 
-/* priority.c */
+/* service_level.c */
 u8 nqt_service_level(const struct ib_gid_attr *source, u8 tos);
 
 /* queue.c */
@@ -260,22 +260,22 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 				const struct nqt_queue_request *request);
 u16 nqt_queue_install(struct nvmet_sq *sq);
 
-/* equip.c */
-void nqt_port_fit_device(struct nvmet_port *nvmet, struct ib_device *device);
-int nqt_queue_equip(struct nqt_queue *queue);
-void nqt_queue_unequip(struct nqt_queue *queue);
+/* resources.c */
+void nqt_port_limit_to_device(struct nvmet_port *nvmet, struct ib_device *device);
+int nqt_queue_alloc_resources(struct nqt_queue *queue);
+void nqt_queue_free_resources(struct nqt_queue *queue);
 
 /* pending.c */
 bool nqt_pending_has_room(const struct sockaddr_storage *peer, u16 qid);
 int nqt_pending_add(struct nqt_queue *queue);
-void nqt_pending_claim(struct nqt_queue *queue, u16 max_io_queues);
+void nqt_pending_install(struct nqt_queue *queue, u16 max_io_queues);
 void nqt_pending_remove(struct nqt_queue *queue);
 unsigned long nqt_pending_timeout(void);
 unsigned long nqt_pending_extension(struct nqt_queue *queue);
 
 /* registry.c */
 void nqt_registry_add(struct nqt_queue *queue);
-struct nqt_queue *nqt_registry_claim(struct nvmet_sq *sq);
+struct nqt_queue *nqt_registry_install(struct nvmet_sq *sq);
 bool nqt_registry_has_controller(u16 cntlid);
 void nqt_registry_remove(struct nqt_queue *queue);
 void nqt_close_port_queues(struct nvmet_port *port);
@@ -287,7 +287,7 @@ int nqt_capsules_alloc(struct nqt_capsules *set, unsigned int count);
 void nqt_capsules_free(struct nqt_capsules *set);
 int nqt_capsules_post_all(struct nqt_capsules *set, struct ib_qp *qp);
 void nqt_capsule_read(struct nqt_capsule *capsule, struct nvme_command *sqe);
-void nqt_capsule_give_back(struct nqt_queue *queue, struct nqt_capsule *capsule);
+void nqt_capsule_repost(struct nqt_queue *queue, struct nqt_capsule *capsule);
 
 /* srq.c */
 struct nqt_srq *nqt_srq_get(struct ib_device *device, int vector,
@@ -299,14 +299,14 @@ void nqt_srq_put(struct nqt_srq *srq);
 extern const struct nvmet_fabrics_ops *nqt_transport;	/* main.c sets it */
 void nqt_exec_work(struct work_struct *work);
 
-/* proof.c */
-bool nqt_needs_proof(struct nqt_cmd *cmd);
-bool nqt_proof_begin(struct nqt_cmd *cmd);
-void nqt_proof_end(struct nqt_cmd *cmd);
+/* liveness.c */
+bool nqt_needs_liveness_check(struct nqt_cmd *cmd);
+bool nqt_liveness_begin(struct nqt_cmd *cmd);
+void nqt_liveness_end(struct nqt_cmd *cmd);
 
 /* schedule.c */
 extern const struct nqos_ops nqt_qos_ops;
-void nqt_describe(struct nqt_cmd *cmd);
+void nqt_fill_qos_cmd(struct nqt_cmd *cmd);
 
 /* recheck.c */
 u16 nqt_stale_status(struct nqt_cmd *cmd);
@@ -323,7 +323,7 @@ void nqt_rw_release(struct nqt_cmd *cmd);
 void nqt_buffer_use_capsule(struct nqt_cmd *cmd);
 int nqt_buffer_get(struct nqt_cmd *cmd);
 void nqt_buffer_put(struct nqt_cmd *cmd);
-void nqt_buffer_free_kept(struct nqt_cmd *cmd);
+void nqt_buffer_free_cached(struct nqt_cmd *cmd);
 
 /* send.c */
 void nqt_send_init(struct nqt_cmd *cmd);
@@ -333,7 +333,7 @@ void nqt_send_response(struct nvmet_req *req);
 void nqt_send_work(struct work_struct *work);
 
 /* qp.c */
-int nqt_qp_move(struct nqt_queue *queue, enum ib_qp_state state, u8 reads);
+int nqt_qp_modify(struct nqt_queue *queue, enum ib_qp_state state, u8 reads);
 
 /* port_settings.c */
 #define NQT_DEFAULT_MARKS ((struct nqt_port_marks) { NQ_TOS_UNSET, NQT_TOS_OVERRIDE })

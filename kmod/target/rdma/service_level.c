@@ -37,12 +37,12 @@ static u8 nqt_map_priority(struct net_device *dev, u32 priority)
 u8 nqt_service_level(const struct ib_gid_attr *source, u8 tos)
 {
 	struct net_device *dev;
-	u8 level = 0;
+	u8 sl = 0;
 
 	rcu_read_lock();
 	dev = rdma_read_gid_attr_ndev_rcu(source);
 	if (!IS_ERR_OR_NULL(dev))
-		level = nqt_map_priority(dev, rt_tos2priority(tos));
+		sl = nqt_map_priority(dev, rt_tos2priority(tos));
 	rcu_read_unlock();
-	return level;
+	return sl;
 }

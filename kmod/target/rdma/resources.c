@@ -5,7 +5,7 @@
 #include "target.h"
 
 /* Takes back what nvmet would promise hosts and @device cannot do. */
-void nqt_port_fit_device(struct nvmet_port *nvmet, struct ib_device *device)
+void nqt_port_limit_to_device(struct nvmet_port *nvmet, struct ib_device *device)
 {
 	if (nvmet->pi_enable && !nq_device_has_pi(device)) {
 		pr_warn("port %u: %s has no T10-PI offload; param_pi_enable is now off\n",
@@ -24,7 +24,7 @@ static void nqt_queue_device_removal(struct nq_device_ref *dev_ref)
 	nqt_queue_close(container_of(dev_ref, struct nqt_queue, dev_ref), false);
 }
 
-static int nqt_queue_make_cmds(struct nqt_queue *queue)
+static int nqt_queue_alloc_cmds(struct nqt_queue *queue)
 {
 	struct ib_device *device = queue->id->device;
 	unsigned int count = queue->info.depth;
@@ -47,14 +47,14 @@ static int nqt_queue_make_cmds(struct nqt_queue *queue)
 			cmd->req.p2p_client = &device->dev;
 		nqos_cmd_init(&cmd->qos, &queue->qos);
 		nqt_send_init(cmd);
-		list_add_tail(&cmd->entry, &queue->idle);
+		list_add_tail(&cmd->entry, &queue->free_cmds);
 	}
 	queue->nr_cmds = count;
-	queue->nr_idle = count;
+	queue->nr_free = count;
 	return 0;
 }
 
-static int nqt_queue_make_qp(struct nqt_queue *queue, int vector)
+static int nqt_queue_create_qp(struct nqt_queue *queue, int vector)
 {
 	const struct nq_queue_size *size = &queue->size;
 	struct ib_qp_init_attr attr = {
@@ -92,10 +92,10 @@ static int nqt_queue_make_qp(struct nqt_queue *queue, int vector)
 	queue->info.qp = qp;
 
 	/* One entry stays free for the drain. */
-	queue->send_size = min(size->send_wrs, attr.cap.max_send_wr) - 1;
-	queue->send_room = queue->send_size;
+	queue->send_wrs_max = min(size->send_wrs, attr.cap.max_send_wr) - 1;
+	queue->send_wrs_free = queue->send_wrs_max;
 
-	err = nqt_qp_move(queue, IB_QPS_INIT, 0);
+	err = nqt_qp_modify(queue, IB_QPS_INIT, 0);
 	queue->qp_started = !err;
 	return err;
 }
@@ -105,7 +105,7 @@ static int nqt_queue_make_qp(struct nqt_queue *queue, int vector)
  * the SRQ's PD. But an iWARP host has a key to each buffer that we fetch into,
  * which an aborted fetch leaves valid: no other queue may be able to use it.
  */
-static int nqt_queue_make_receives(struct nqt_queue *queue, int vector)
+static int nqt_queue_alloc_recvs(struct nqt_queue *queue, int vector)
 {
 	unsigned int inline_bytes = queue->info.qid ? queue->port->inline_data_size : 0;
 	struct ib_device *device = queue->id->device;
@@ -138,7 +138,7 @@ static int nqt_queue_make_receives(struct nqt_queue *queue, int vector)
 }
 
 /* After a failure, closing the queue frees what it did get. */
-int nqt_queue_equip(struct nqt_queue *queue)
+int nqt_queue_alloc_resources(struct nqt_queue *queue)
 {
 	static atomic_t next_vector;
 	struct ib_device *device = queue->id->device;
@@ -148,14 +148,14 @@ int nqt_queue_equip(struct nqt_queue *queue)
 	queue->pi = queue->info.qid && queue->port->pi_enable;
 
 	return nq_device_get(&queue->dev_ref, device, nqt_queue_device_removal) ?:
-	       nqt_queue_make_receives(queue, vector) ?:
-	       nqt_queue_make_cmds(queue) ?:
-	       nqt_queue_make_qp(queue, vector) ?:
+	       nqt_queue_alloc_recvs(queue, vector) ?:
+	       nqt_queue_alloc_cmds(queue) ?:
+	       nqt_queue_create_qp(queue, vector) ?:
 	       nqt_capsules_post_all(&queue->capsules, queue->qp);
 }
 
 /* For a queue that is drained and idle, and whose CM id is gone. */
-void nqt_queue_unequip(struct nqt_queue *queue)
+void nqt_queue_free_resources(struct nqt_queue *queue)
 {
 	struct ib_device *device = queue->dev_ref.device;
 
@@ -167,7 +167,7 @@ void nqt_queue_unequip(struct nqt_queue *queue)
 		ib_cq_pool_put(queue->cq, queue->size.cqes);
 
 	for (unsigned int i = 0; i < queue->nr_cmds; i++)
-		nqt_buffer_free_kept(&queue->cmds[i]);
+		nqt_buffer_free_cached(&queue->cmds[i]);
 	kvfree(queue->cmds);
 	nq_dma_area_free(device, &queue->responses);
 	nqt_capsules_free(&queue->capsules);

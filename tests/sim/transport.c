@@ -451,7 +451,7 @@ static void conclude(void)
 
 	hash_for_each_possible(world.connections->qos.bindings, binding, hash,
 			       world.connections->commands->qos.nsid) {
-		world.result->lockings = (double)binding->pool->stage.lockings;
+		world.result->lockings = (double)binding->pool->stage.lock_count;
 		world.result->commands = (double)binding->pool->commands;
 	}
 	for (int i = 0; i < MAX_CLASSES && world.classes[i]; i++) {

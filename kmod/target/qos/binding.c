@@ -122,13 +122,13 @@ struct nqos_binding *nqos_binding_find(struct nqos_cmd *cmd)
 static struct nqos_node *nqos_hint_branch(struct nqos_stage *stage, struct nqos_node *node,
 					  enum nqos_hint hint)
 {
-	static const char subjects[NQOS_HINTS];
+	static const char hint_keys[NQOS_HINTS];
 
 	if (hint == NQOS_HINT_IDLE)
-		return nqos_branch_get(stage, node, &subjects[hint], 1);
+		return nqos_branch_get(stage, node, &hint_keys[hint], 1);
 
-	node = nqos_branch_get(stage, node, &subjects[NQOS_HINT_NORMAL], NQOS_WEIGHT_NOT_IDLE);
-	return nqos_branch_get(stage, node, &subjects[hint],
+	node = nqos_branch_get(stage, node, &hint_keys[NQOS_HINT_NORMAL], NQOS_WEIGHT_NOT_IDLE);
+	return nqos_branch_get(stage, node, &hint_keys[hint],
 			       hint == NQOS_HINT_LOW ? NQOS_WEIGHT_LOW : 1);
 }
 

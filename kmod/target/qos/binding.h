@@ -14,7 +14,7 @@
 enum nqos_step {
 	NQOS_STEP_POOL = NQOS_CEILINGS,
 	NQOS_STEP_LINK,
-	NQOS_STEP_PAST
+	NQOS_STEP_DONE
 };
 
 struct nqos_binding {

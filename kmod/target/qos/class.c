@@ -9,7 +9,7 @@
 
 /* Any setting that is not here is 0 by default, and takes any number. */
 static const struct {
-	u64 initial, least, most;
+	u64 initial, min, max;
 } ranges[NQOS_SETTINGS] = {
 	[NQOS_BURST_SECONDS]	= { 60, 1, 3600 },
 	[NQOS_WEIGHT]		= { 100, 1, 10000 },
@@ -50,7 +50,7 @@ void nqos_class_put(struct nqos_class *class)
 int nqos_class_set(struct nqos_class *class, enum nqos_setting setting, u64 value)
 {
 	lockdep_assert_held(&nqos_lock);
-	if (value < ranges[setting].least || value > (ranges[setting].most ?: U64_MAX))
+	if (value < ranges[setting].min || value > (ranges[setting].max ?: U64_MAX))
 		return -ERANGE;
 	if (value == class->setting[setting])
 		return 0;

@@ -39,7 +39,7 @@ static void nqos_cmd_bind(struct nqos_cmd *cmd)
 	}
 
 	/* Without memory it goes unscheduled, which is better than failing it. */
-	cmd->step = NQOS_STEP_PAST;
+	cmd->step = NQOS_STEP_DONE;
 	cmd->link.leaf = NULL;
 	binding = nqos_binding_find(cmd);
 	if (unlikely(!binding))
@@ -80,44 +80,44 @@ static struct nqos_ticket *nqos_cmd_ticket(struct nqos_cmd *cmd, u64 now)
 	return ticket->leaf ? ticket : NULL;
 }
 
-/* Of the bits in @which, those whose tickets are for the same stage as the first. */
-static u32 nqos_same_stage(struct nqos_ticket **tickets, u32 which, struct nqos_stage **stage)
+/* Of the bits in @mask, those whose tickets are for the same stage as the first. */
+static u32 nqos_same_stage(struct nqos_ticket **tickets, u32 mask, struct nqos_stage **stage)
 {
 	u32 same = 0;
 
-	*stage = to_branch(tickets[__ffs(which)]->leaf)->stage;
-	for (; which; which &= which - 1)
-		if (to_branch(tickets[__ffs(which)]->leaf)->stage == *stage)
-			same |= BIT(__ffs(which));
+	*stage = to_branch(tickets[__ffs(mask)]->leaf)->stage;
+	for (; mask; mask &= mask - 1)
+		if (to_branch(tickets[__ffs(mask)]->leaf)->stage == *stage)
+			same |= BIT(__ffs(mask));
 	return same;
 }
 
-/* Returns the bits of @which whose commands are now held. */
-static u32 nqos_pass(struct nqos_ticket **tickets, u32 which, u64 now)
+/* Returns the bits of @mask whose commands are now held. */
+static u32 nqos_pass(struct nqos_ticket **tickets, u32 mask, u64 now)
 {
 	u32 held = 0;
 
-	while (which) {
+	while (mask) {
 		struct nqos_stage *stage;
-		u32 same = nqos_same_stage(tickets, which, &stage);
+		u32 same = nqos_same_stage(tickets, mask, &stage);
 
 		held |= same & ~nqos_stage_pass(stage, tickets, same, now);
-		which &= ~same;
+		mask &= ~same;
 	}
 	return held;
 }
 
-/* Takes the tickets of @which out of their windows, and lets others in. */
-static void nqos_leave_windows(struct nqos_ticket **tickets, u32 which, u32 served)
+/* Takes the tickets of @mask out of their windows, and lets others in. */
+static void nqos_leave_windows(struct nqos_ticket **tickets, u32 mask, u32 served)
 {
-	u64 now = which ? ktime_get_ns() : 0;
+	u64 now = mask ? ktime_get_ns() : 0;
 
-	while (which) {
+	while (mask) {
 		struct nqos_stage *stage;
-		u32 same = nqos_same_stage(tickets, which, &stage);
+		u32 same = nqos_same_stage(tickets, mask, &stage);
 		LIST_HEAD(released);
 
-		which &= ~same;
+		mask &= ~same;
 		nqos_stage_lock(stage);
 		for (; same; same &= same - 1) {
 			unsigned int i = __ffs(same);
@@ -132,16 +132,16 @@ static void nqos_leave_windows(struct nqos_ticket **tickets, u32 which, u32 serv
 }
 
 /* The same for the pool tickets of commands, of which not all need be in a window. */
-static void nqos_leave_pools(struct nqos_cmd **cmds, u32 which, u32 served)
+static void nqos_leave_pools(struct nqos_cmd **cmds, u32 mask, u32 served)
 {
 	struct nqos_ticket *tickets[NQOS_BATCH];
 
-	for (u32 left = which; left; left &= left - 1) {
+	for (u32 left = mask; left; left &= left - 1) {
 		tickets[__ffs(left)] = &cmds[__ffs(left)]->pool;
 		if (!READ_ONCE(tickets[__ffs(left)]->stage))
-			which &= ~BIT(__ffs(left));
+			mask &= ~BIT(__ffs(left));
 	}
-	nqos_leave_windows(tickets, which, served);
+	nqos_leave_windows(tickets, mask, served);
 }
 
 /* For 1 to NQOS_BATCH commands of one queue. It may sleep. */
@@ -149,8 +149,8 @@ u32 nqos_submit(struct nqos_cmd **cmds, unsigned int count)
 {
 	struct nqos_queue *queue = cmds[0]->queue;
 	struct nqos_ticket *tickets[NQOS_BATCH];
-	u32 ours = GENMASK(count - 1, 0);
-	u8 first_step = NQOS_STEP_PAST;
+	u32 passed = GENMASK(count - 1, 0);
+	u8 first_step = NQOS_STEP_DONE;
 	u64 now = 0;
 
 	mutex_lock(&queue->lock);
@@ -158,13 +158,13 @@ u32 nqos_submit(struct nqos_cmd **cmds, unsigned int count)
 		nqos_cmd_bind(cmds[i]);
 		first_step = min(first_step, cmds[i]->step);
 	}
-	if (first_step < NQOS_STEP_PAST)
+	if (first_step < NQOS_STEP_DONE)
 		now = ktime_get_ns();
 
-	for (u8 step = first_step; step < NQOS_STEP_PAST; step++) {
+	for (u8 step = first_step; step < NQOS_STEP_DONE; step++) {
 		u32 stopping = 0;
 
-		for (u32 left = ours; left; left &= left - 1) {
+		for (u32 left = passed; left; left &= left - 1) {
 			unsigned int i = __ffs(left);
 			struct nqos_cmd *cmd = cmds[i];
 
@@ -179,7 +179,7 @@ u32 nqos_submit(struct nqos_cmd **cmds, unsigned int count)
 				cmd->step++;
 		}
 		stopping = nqos_pass(tickets, stopping, now);
-		ours &= ~stopping;
+		passed &= ~stopping;
 		/*
 		 * A write that waits for the link leaves its room in the pool to
 		 * others. It can come back only to our caller, so we may touch it.
@@ -189,7 +189,7 @@ u32 nqos_submit(struct nqos_cmd **cmds, unsigned int count)
 	}
 	nqos_queue_check_soon(queue);
 	mutex_unlock(&queue->lock);
-	return ours;
+	return passed;
 }
 
 /* For a command that has been executed, and has data for the host. */

@@ -11,7 +11,7 @@
 #define NQOS_TAG_SHIFT	18
 
 /* More than any command is charged, and so than a tag can be ahead, besides its credit. */
-#define NQOS_MOST_LEAD	BIT_ULL(34)
+#define NQOS_MAX_LEAD	BIT_ULL(34)
 
 static bool nqos_tag_before(u64 a, u64 b)
 {
@@ -55,8 +55,8 @@ void nqos_fair_init(struct nqos_node *node, struct nqos_node *parent, u32 weight
 /* For a node with nothing waiting or in flight. */
 void nqos_fair_exit(struct nqos_node *node)
 {
-	if (node->parent->filler == node)
-		node->parent->filler = NULL;
+	if (node->parent->last_full_child == node)
+		node->parent->last_full_child = NULL;
 }
 
 /* What the node has had in advance is paid back at the new weight. */
@@ -93,7 +93,7 @@ void nqos_fair_add(struct nqos_ticket *ticket, u64 credit)
 		if (node->inflight || ticket->cost < NQOS_LARGE_COST)
 			earliest -= nqos_tag_span(node, credit);
 		/* One that has been idle for terabytes has wrapped, and only looks far ahead. */
-		if (node->tag - earliest > nqos_tag_span(node, 2 * credit + NQOS_MOST_LEAD))
+		if (node->tag - earliest > nqos_tag_span(node, 2 * credit + NQOS_MAX_LEAD))
 			node->tag = earliest;
 		nqos_fair_set_tag(node, node->tag, 1);
 	}
@@ -110,14 +110,14 @@ struct nqos_ticket *nqos_fair_first(struct nqos_node *node)
 	return list_first_entry_or_null(&node->tickets, struct nqos_ticket, entry);
 }
 
-/* Takes a command out, and charges it as far as no tag gets @most_lead ahead. */
-static void nqos_fair_charge(struct nqos_ticket *ticket, u64 cost, u64 most_lead)
+/* Takes a command out, and charges it as far as no tag gets @max_lead ahead. */
+static void nqos_fair_charge(struct nqos_ticket *ticket, u64 cost, u64 max_lead)
 {
 	struct nqos_node *node = ticket->leaf;
 
 	list_del(&ticket->entry);
 	for (; node->parent; node = node->parent) {
-		s64 room = node->parent->vtime + nqos_tag_span(node, most_lead) - node->tag;
+		s64 room = node->parent->vtime + nqos_tag_span(node, max_lead) - node->tag;
 
 		room = clamp_t(s64, room, 0, nqos_tag_span(node, cost));
 		nqos_fair_set_tag(node, node->tag + room, node->waiting - 1);
@@ -162,20 +162,20 @@ void nqos_fair_take_early(struct nqos_ticket *ticket, u64 credit)
 	nqos_fair_charge(ticket, ticket->cost, credit + ticket->cost);
 }
 
-/* The command is in flight. A node with a cost of @filling in flight fills the window. */
-void nqos_fair_count(struct nqos_ticket *ticket, u64 filling, u64 now)
+/* The command is in flight. A node with a cost of @full_cost in flight fills the window. */
+void nqos_fair_add_inflight(struct nqos_ticket *ticket, u64 full_cost, u64 now)
 {
 	for (struct nqos_node *node = ticket->leaf; node; node = node->parent) {
 		node->inflight++;
 		node->inflight_cost += ticket->cost;
-		if (node->parent && node->inflight_cost >= filling) {
-			node->parent->filler = node;
-			node->parent->filled_at = now;
+		if (node->parent && node->inflight_cost >= full_cost) {
+			node->parent->last_full_child = node;
+			node->parent->last_full_at = now;
 		}
 	}
 }
 
-void nqos_fair_uncount(struct nqos_ticket *ticket)
+void nqos_fair_sub_inflight(struct nqos_ticket *ticket)
 {
 	for (struct nqos_node *node = ticket->leaf; node; node = node->parent) {
 		node->inflight--;
@@ -183,11 +183,11 @@ void nqos_fair_uncount(struct nqos_ticket *ticket)
 	}
 }
 
-/* Whether @leaf, or a node above it, is below its share with at most @most commands in flight. */
-bool nqos_fair_is_behind(const struct nqos_node *leaf, u32 most)
+/* Whether @leaf, or a node above it, is below its share with at most @max_inflight commands in flight. */
+bool nqos_fair_is_below_share(const struct nqos_node *leaf, u32 max_inflight)
 {
 	for (const struct nqos_node *node = leaf; node->parent; node = node->parent)
-		if (node->inflight <= most && nqos_tag_before(node->tag, node->parent->vtime))
+		if (node->inflight <= max_inflight && nqos_tag_before(node->tag, node->parent->vtime))
 			return true;
 	return false;
 }
@@ -196,15 +196,15 @@ bool nqos_fair_is_behind(const struct nqos_node *leaf, u32 most)
  * When a node last filled the window that would go before @leaf if it had a
  * command waiting. 0 if there is no such node.
  */
-u64 nqos_fair_filled_at(const struct nqos_node *leaf)
+u64 nqos_fair_last_full_at(const struct nqos_node *leaf)
 {
 	u64 latest = 0;
 
 	for (const struct nqos_node *node = leaf; node->parent; node = node->parent) {
-		const struct nqos_node *filler = node->parent->filler;
+		const struct nqos_node *last_full_child = node->parent->last_full_child;
 
-		if (filler && nqos_tag_before(filler->tag, node->tag))
-			latest = max(latest, node->parent->filled_at);
+		if (last_full_child && nqos_tag_before(last_full_child->tag, node->tag))
+			latest = max(latest, node->parent->last_full_at);
 	}
 	return latest;
 }

@@ -23,8 +23,8 @@
  * @tag: when its next command is due, in the parent's virtual time. It wraps.
  * @vtime: the highest tag with which a child has gone in its turn
  * @inflight_cost: the cost of @inflight
- * @filler: the last child to fill the window by itself
- * @filled_at: when it did
+ * @last_full_child: the last child to fill the window by itself
+ * @last_full_at: when it did
  * @weight: its share against its siblings'
  * @waiting: commands that wait in it or below
  * @inflight: commands that have gone from there, and have not ended
@@ -37,8 +37,8 @@ struct nqos_node {
 	u64 tag;
 	u64 vtime;
 	u64 inflight_cost;
-	struct nqos_node *filler;
-	u64 filled_at;
+	struct nqos_node *last_full_child;
+	u64 last_full_at;
 	u32 weight;
 	u32 waiting;
 	u32 inflight;
@@ -54,9 +54,9 @@ void nqos_fair_remove(struct nqos_ticket *ticket);
 void nqos_fair_take(struct nqos_ticket *ticket);
 void nqos_fair_take_early(struct nqos_ticket *ticket, u64 credit);
 
-void nqos_fair_count(struct nqos_ticket *ticket, u64 filling, u64 now);
-void nqos_fair_uncount(struct nqos_ticket *ticket);
-bool nqos_fair_is_behind(const struct nqos_node *leaf, u32 most);
-u64 nqos_fair_filled_at(const struct nqos_node *leaf);
+void nqos_fair_add_inflight(struct nqos_ticket *ticket, u64 full_cost, u64 now);
+void nqos_fair_sub_inflight(struct nqos_ticket *ticket);
+bool nqos_fair_is_below_share(const struct nqos_node *leaf, u32 max_inflight);
+u64 nqos_fair_last_full_at(const struct nqos_node *leaf);
 
 #endif /* NVMEQOS_QOS_FAIR_H */

@@ -15,7 +15,7 @@ static DEFINE_HASHTABLE(entries, 13);
 static u32 nqos_key_hash(const struct nqos_key *key)
 {
 	const uintptr_t words[] = {
-		key->kind, key->id, (uintptr_t)key->owner, (uintptr_t)key->subject
+		key->kind, key->id, (uintptr_t)key->owner, (uintptr_t)key->object
 	};
 	u32 hash = jhash(words, sizeof(words), 0);
 
@@ -29,7 +29,7 @@ static u32 nqos_key_hash(const struct nqos_key *key)
 static bool nqos_key_equal(const struct nqos_key *a, const struct nqos_key *b)
 {
 	return a->kind == b->kind && a->id == b->id && a->owner == b->owner &&
-	       a->subject == b->subject && !strcmp(a->name ?: "", b->name ?: "") &&
+	       a->object == b->object && !strcmp(a->name ?: "", b->name ?: "") &&
 	       !strcmp(a->subsysnqn ?: "", b->subsysnqn ?: "");
 }
 

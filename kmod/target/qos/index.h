@@ -32,7 +32,7 @@ struct nqos_key {
 	enum nqos_kind kind;
 	u32 id;
 	const void *owner;
-	const void *subject;
+	const void *object;
 	const char *name;
 	const char *subsysnqn;
 };

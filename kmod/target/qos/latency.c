@@ -6,41 +6,41 @@
 #include "class.h"
 #include "latency.h"
 
-#define NQOS_CAP_STEP		6	/* a miss takes this part off */
+#define NQOS_CAP_DIVISOR	6	/* a miss takes this part off */
 #define NQOS_HITS_PER_MISS	200
 
 /* A tenant that has gone, or has become busy, holds nobody back after this. */
-#define NQOS_CAP_LASTS_NS	(2 * NSEC_PER_SEC)
+#define NQOS_CAP_EXPIRY_NS	(2 * NSEC_PER_SEC)
 
 /* For each command that leaves the window, having been served. */
 void nqos_cap_update(struct nqos_latency_cap *cap, const struct nqos_window *window,
 		     const struct nqos_ticket *ticket, u64 now)
 {
-	u64 least;
+	u64 min_cost;
 
-	if (!ticket->light)
+	if (!ticket->bypass)
 		cap->latency = (7 * cap->latency + now - min(now, ticket->since)) / 8;
 
-	if (!ticket->behind || !nqos_setting(ticket->class, NQOS_LATENCY_US)) {
-		if (now > cap->used_at + NQOS_CAP_LASTS_NS)
+	if (!ticket->below_share || !nqos_setting(ticket->class, NQOS_LATENCY_US)) {
+		if (now > cap->used_at + NQOS_CAP_EXPIRY_NS)
 			cap->cost = 0;
 		return;
 	}
 	cap->used_at = now;
 
 	/* While the window is still growing, the pool's throughput is not known. */
-	if (ticket->cmd->responded && ticket->cmd->late && (cap->cost || window->has_plateau)) {
+	if (ticket->cmd->responded && ticket->cmd->late && (cap->cost || window->saturated)) {
 		cap->cost = cap->cost ?: window->size.cost;
-		cap->cost -= div_u64(cap->cost, NQOS_CAP_STEP);
+		cap->cost -= div_u64(cap->cost, NQOS_CAP_DIVISOR);
 	} else if (cap->cost) {
-		cap->cost += div_u64(cap->cost, NQOS_CAP_STEP * NQOS_HITS_PER_MISS) + 1;
+		cap->cost += div_u64(cap->cost, NQOS_CAP_DIVISOR * NQOS_HITS_PER_MISS) + 1;
 	} else {
 		return;
 	}
 
 	/* By Little's law, this much keeps half the throughput that the whole window gave. */
-	least = mul_u64_u64_div_u64(window->rate, cap->latency, 2 * NSEC_PER_SEC) + 1;
-	cap->cost = max(cap->cost, least);
+	min_cost = mul_u64_u64_div_u64(window->rate, cap->latency, 2 * NSEC_PER_SEC) + 1;
+	cap->cost = max(cap->cost, min_cost);
 	if (cap->cost >= window->size.cost)
 		cap->cost = 0;
 }

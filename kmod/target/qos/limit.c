@@ -11,7 +11,7 @@
 #include "limit.h"
 
 /* What an idle tenant saves up without a burst, and so how late a timer may be at no loss. */
-#define NQOS_SAVED_NS		(50 * NSEC_PER_MSEC)
+#define NQOS_BUCKET_DEPTH_NS	(50 * NSEC_PER_MSEC)
 
 /* At high rates, one timer interrupt lets many commands go. */
 #define NQOS_TIMER_MIN_NS	(100 * NSEC_PER_USEC)
@@ -35,9 +35,9 @@ static void nqos_bucket_take(struct nqos_bucket *bucket, u64 amount, u64 rate, s
 	/* What is left over from a higher rate would be a long wait at this one. */
 	if (bucket->remainder >= rate)
 		bucket->remainder = 0;
-	bucket->opens = max(bucket->opens, full_at) +
-			div64_u64_rem(amount * NSEC_PER_SEC + bucket->remainder, rate,
-				      &bucket->remainder);
+	bucket->next_at = max(bucket->next_at, full_at) +
+			  div64_u64_rem(amount * NSEC_PER_SEC + bucket->remainder, rate,
+					&bucket->remainder);
 }
 
 static u64 nqos_burst_rate(const struct nqos_ceiling *ceiling)
@@ -52,16 +52,16 @@ static u64 nqos_burst_rate(const struct nqos_ceiling *ceiling)
 static void nqos_ceiling_take(struct nqos_ceiling *ceiling, u64 amount, u64 rate, u64 now)
 {
 	u64 burst = nqos_burst_rate(ceiling);
-	s64 full_at = now - NQOS_SAVED_NS;
+	s64 full_at = now - NQOS_BUCKET_DEPTH_NS;
 
 	if (burst > rate) {
-		u64 lasts = nqos_setting(ceiling->class, NQOS_BURST_SECONDS) * NSEC_PER_SEC;
+		u64 burst_ns = nqos_setting(ceiling->class, NQOS_BURST_SECONDS) * NSEC_PER_SEC;
 
 		nqos_bucket_take(&ceiling->peak, amount, burst, full_at);
 		/* Credit for a million times the ceiling would take years to earn. */
 		if (div64_u64(burst, rate) >= SZ_1M)
 			burst = rate * SZ_1M;
-		full_at -= mul_u64_u64_div_u64(lasts, burst - rate, rate);
+		full_at -= mul_u64_u64_div_u64(burst_ns, burst - rate, rate);
 	}
 	nqos_bucket_take(&ceiling->sustained, amount, rate, full_at);
 }
@@ -70,7 +70,7 @@ static void nqos_ceiling_take(struct nqos_ceiling *ceiling, u64 amount, u64 rate
 static void nqos_ceiling_reset(struct nqos_ceiling *ceiling, u64 set_at, u64 since)
 {
 	ceiling->set_at = set_at;
-	ceiling->sustained = (struct nqos_bucket) { .opens = since - NQOS_SAVED_NS };
+	ceiling->sustained = (struct nqos_bucket) { .next_at = since - NQOS_BUCKET_DEPTH_NS };
 	ceiling->peak = ceiling->sustained;
 }
 
@@ -85,14 +85,14 @@ static u64 nqos_ceiling_release(struct nqos_stage *stage, struct list_head *rele
 		nqos_ceiling_reset(ceiling, set_at, set_at);
 
 	/* A flow's commands may be away for as long as the tenant can save up. */
-	stage->credit = min_t(u64, div_u64(rate, NSEC_PER_SEC / NQOS_SAVED_NS) + 1, U32_MAX);
+	stage->credit = min_t(u64, div_u64(rate, NSEC_PER_SEC / NQOS_BUCKET_DEPTH_NS) + 1, U32_MAX);
 
 	for (int count = 0; stage->root.waiting; count++) {
-		s64 opens = max(ceiling->sustained.opens, ceiling->peak.opens);
+		s64 next_at = max(ceiling->sustained.next_at, ceiling->peak.next_at);
 		struct nqos_ticket *ticket;
 
-		if (rate && opens > (s64)now)
-			return max_t(u64, opens, now + NQOS_TIMER_MIN_NS);
+		if (rate && next_at > (s64)now)
+			return max_t(u64, next_at, now + NQOS_TIMER_MIN_NS);
 		if (count == NQOS_RELEASE_BATCH)
 			return now;
 

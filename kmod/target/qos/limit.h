@@ -11,7 +11,7 @@
  * command of any size goes, and is paid for afterwards.
  */
 struct nqos_bucket {
-	s64 opens;
+	s64 next_at;
 	u64 remainder;		/* of the division, so that no rate is rounded */
 };
 

@@ -49,7 +49,7 @@ static void nqos_minimums_sort(struct nqos_minimums *minimums, struct nqos_ticke
 			       u64 bytes, u64 ios, u64 now)
 {
 	struct nqos_branch *tenant = nqos_tenant_branch(ticket);
-	s64 clock = now - minimums->lost_ns;
+	s64 clock = now - minimums->lag_ns;
 	bool has_waited = tenant->has_minimum;
 
 	nqos_minimums_remove(minimums, tenant);
@@ -87,7 +87,7 @@ void nqos_minimums_add(struct nqos_minimums *minimums, struct nqos_ticket *ticke
 }
 
 /* @ticket has left the fair tree. */
-void nqos_minimums_left(struct nqos_minimums *minimums, struct nqos_ticket *ticket)
+void nqos_minimums_dequeued(struct nqos_minimums *minimums, struct nqos_ticket *ticket)
 {
 	struct nqos_branch *tenant = nqos_tenant_branch(ticket);
 
@@ -104,13 +104,13 @@ struct nqos_ticket *nqos_minimums_first(struct nqos_minimums *minimums, u64 now,
 	if (!first)
 		return NULL;
 
-	late = now - minimums->lost_ns - nqos_due(to_tenant(first));
+	late = now - minimums->lag_ns - nqos_due(to_tenant(first));
 	if (late < 0) {
 		*due = min(*due, now - late);
 		return NULL;
 	}
 	if (late > NQOS_CATCH_UP_NS)
-		minimums->lost_ns += late - NQOS_CATCH_UP_NS;
+		minimums->lag_ns += late - NQOS_CATCH_UP_NS;
 	return nqos_fair_first(&to_tenant(first)->node);
 }
 

@@ -14,11 +14,11 @@
 
 struct nqos_minimums {
 	struct rb_root_cached tenants;	/* those with commands waiting, by when they are due */
-	u64 lost_ns;			/* how far the clock is behind real time */
+	u64 lag_ns;			/* how far the clock is behind real time */
 };
 
 void nqos_minimums_add(struct nqos_minimums *minimums, struct nqos_ticket *ticket, u64 now);
-void nqos_minimums_left(struct nqos_minimums *minimums, struct nqos_ticket *ticket);
+void nqos_minimums_dequeued(struct nqos_minimums *minimums, struct nqos_ticket *ticket);
 struct nqos_ticket *nqos_minimums_first(struct nqos_minimums *minimums, u64 now, u64 *due);
 void nqos_minimums_charge(struct nqos_minimums *minimums, struct nqos_ticket *ticket, u64 now);
 

@@ -46,7 +46,7 @@ static bool nqos_put_pool(struct sk_buff *skb, void *entry)
 
 	spin_lock_bh(&pool->stage.lock);
 	full = nla_put_string(skb, NQOS_A_POOL, pool->name) ||
-	       nqos_put_u64(skb, NQOS_A_LOCKINGS, pool->stage.lockings) ||
+	       nqos_put_u64(skb, NQOS_A_LOCKINGS, pool->stage.lock_count) ||
 	       nqos_put_u64(skb, NQOS_A_COMMANDS, pool->commands) ||
 	       (pool->window.latency_us && nqos_put_window(skb, &pool->window));
 	spin_unlock_bh(&pool->stage.lock);

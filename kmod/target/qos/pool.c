@@ -34,7 +34,7 @@
 #define NQOS_STALL_NS		(100 * NSEC_PER_MSEC)
 
 /* The most patience with a command. A host can make its commands take as long as it likes. */
-#define NQOS_SLOWEST_NS		NSEC_PER_SEC
+#define NQOS_MAX_STALL_NS	NSEC_PER_SEC
 
 /* How long the pool takes for @cost, up to a second. 0 if that is not known yet. */
 static u64 nqos_pool_time(const struct nqos_pool *pool, u64 cost)
@@ -44,7 +44,7 @@ static u64 nqos_pool_time(const struct nqos_pool *pool, u64 cost)
 	return rate ? mul_u64_u64_div_u64(min(cost, rate), NSEC_PER_SEC, rate) : 0;
 }
 
-static void nqos_pool_waits(struct nqos_stage *stage, struct nqos_ticket *ticket, u64 now)
+static void nqos_pool_enqueued(struct nqos_stage *stage, struct nqos_ticket *ticket, u64 now)
 {
 	const struct nqos_node *root = &stage->root, *leaf = ticket->leaf;
 	bool others = root->inflight + root->waiting > leaf->inflight + leaf->waiting;
@@ -73,18 +73,18 @@ static bool nqos_pool_needs_no_window(const struct nqos_pool *pool,
 	if (pool->since_idle.commands < NQOS_ALONE_COMMANDS * NQOS_ONE &&
 	    pool->since_idle.cost + ticket->cost <= NQOS_ALONE_COST)
 		return true;
-	return pool->window.has_plateau &&
+	return pool->window.saturated &&
 	       nqos_pool_time(pool, pool->window.load.cost) < NQOS_ALONE_QUEUE_NS;
 }
 
 /* Until the window has turned over, and half of what @ticket would take on top. */
 static u64 nqos_pool_reserved_until(const struct nqos_pool *pool, const struct nqos_ticket *ticket)
 {
-	u64 filled_at = nqos_fair_filled_at(ticket->leaf);
+	u64 last_full_at = nqos_fair_last_full_at(ticket->leaf);
 
-	if (!filled_at)
+	if (!last_full_at)
 		return 0;
-	return filled_at + nqos_pool_time(pool, pool->window.size.cost + ticket->cost / 2);
+	return last_full_at + nqos_pool_time(pool, pool->window.size.cost + ticket->cost / 2);
 }
 
 /* For a command that has left the fair tree. */
@@ -92,7 +92,7 @@ static void nqos_pool_start(struct nqos_pool *pool, struct nqos_ticket *ticket, 
 {
 	struct nqos_window *window = &pool->window;
 
-	nqos_minimums_left(&pool->minimums, ticket);
+	nqos_minimums_dequeued(&pool->minimums, ticket);
 	pool->commands++;
 	pool->since_idle.cost += ticket->cost;
 	pool->since_idle.commands += NQOS_ONE;
@@ -100,30 +100,30 @@ static void nqos_pool_start(struct nqos_pool *pool, struct nqos_ticket *ticket, 
 		WRITE_ONCE(ticket->stage, NULL);
 		return;
 	}
-	if (!ticket->light) {
+	if (!ticket->bypass) {
 		window->load.cost += ticket->cost;
 		window->load.commands += NQOS_ONE;
-		window->shortfall |= ticket->behind;
-		window->saw_not_idle |= ticket->cmd->hint != NQOS_HINT_IDLE ||
+		window->saw_below_share |= ticket->below_share;
+		window->saw_non_idle |= ticket->cmd->hint != NQOS_HINT_IDLE ||
 					!nqos_setting(ticket->class, NQOS_IONICE);
 	}
-	window->saw_light |= ticket->light;
+	window->saw_bypass |= ticket->bypass;
 	/* Two thirds of the window keep the device busy: that is how it is sized. */
-	nqos_fair_count(ticket, max(nqos_scale(window->size.cost, NQOS_PROBE_SIZE),
-				    NQOS_FEW_COMMANDS * window->mean_cost), now);
+	nqos_fair_add_inflight(ticket, max(nqos_scale(window->size.cost, NQOS_PROBE_SIZE),
+					   NQOS_FEW_COMMANDS * window->mean_cost), now);
 }
 
 /*
  * However many tenants are light, together they have about one more window in
  * flight. Large commands never are: each would be a long wait for everyone else.
  */
-static bool nqos_pool_is_light(const struct nqos_pool *pool, const struct nqos_ticket *ticket)
+static bool nqos_pool_may_bypass(const struct nqos_pool *pool, const struct nqos_ticket *ticket)
 {
 	u32 size = div_u64(pool->window.size.commands, NQOS_ONE);
 	u32 outside = pool->stage.root.inflight - div_u64(pool->window.load.commands, NQOS_ONE);
 
 	return ticket->cost < NQOS_LARGE_COST && outside <= max_t(u32, size, NQOS_FEW_COMMANDS) &&
-	       nqos_fair_is_behind(ticket->leaf, max_t(u32, size / 4, NQOS_FEW_COMMANDS));
+	       nqos_fair_is_below_share(ticket->leaf, max_t(u32, size / 4, NQOS_FEW_COMMANDS));
 }
 
 /* Takes the next command that may go, or else sets *@due to when one may by itself. */
@@ -134,17 +134,17 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 	bool has_room = nqos_pool_has_room(pool);
 
 	if (ticket && has_room) {
-		ticket->behind = false;
-		ticket->light = false;
+		ticket->below_share = false;
+		ticket->bypass = false;
 		nqos_fair_take_early(ticket, pool->stage.credit);
 		nqos_minimums_charge(&pool->minimums, ticket, now);
 		return ticket;
 	}
 
 	ticket = nqos_fair_first(&pool->stage.root);
-	ticket->behind = nqos_fair_is_behind(ticket->leaf, U32_MAX);
-	ticket->light = ticket->behind && nqos_pool_is_light(pool, ticket);
-	if (!ticket->light) {
+	ticket->below_share = nqos_fair_is_below_share(ticket->leaf, U32_MAX);
+	ticket->bypass = ticket->below_share && nqos_pool_may_bypass(pool, ticket);
+	if (!ticket->bypass) {
 		u64 reserved_until;
 
 		if (!has_room && !nqos_pool_needs_no_window(pool, ticket, now))
@@ -182,7 +182,7 @@ static u64 nqos_pool_release(struct nqos_stage *stage, struct list_head *release
 	/* Under a cap or beyond the window, samples would say nothing about its size. */
 	if (!pool->cap.cost && !pool->exceeded)
 		list_for_each_entry(ticket, released, entry)
-			if (ticket->stage && !ticket->light)
+			if (ticket->stage && !ticket->bypass)
 				nqos_window_sample(&pool->window, ticket, stage->root.inflight_cost,
 						   stage->root.waiting, now);
 	nqos_window_update(&pool->window, stage->root.waiting, now);
@@ -197,28 +197,28 @@ void nqos_pool_done(struct nqos_ticket *ticket, bool served, u64 now)
 	u64 latency = now - min(now, ticket->since);
 
 	WRITE_ONCE(ticket->stage, NULL);
-	if (!ticket->light) {
+	if (!ticket->bypass) {
 		pool->window.load.cost -= ticket->cost;
 		pool->window.load.commands -= NQOS_ONE;
 	}
-	nqos_fair_uncount(ticket);
+	nqos_fair_sub_inflight(ticket);
 	nqos_window_sample_done(&pool->window, ticket, served, now);
 	if (!served)
 		return;
 
 	nqos_cap_update(&pool->cap, &pool->window, ticket, now);
 	pool->last_done = now;
-	if (latency >= pool->longest || now > pool->longest_at + NSEC_PER_SEC) {
-		pool->longest = max(latency, pool->longest / 2);
-		pool->longest_at = now;
+	if (latency >= pool->max_latency || now > pool->max_latency_at + NSEC_PER_SEC) {
+		pool->max_latency = max(latency, pool->max_latency / 2);
+		pool->max_latency_at = now;
 	}
 }
 
 /* A command that waits leaves without its turn. */
-void nqos_pool_withdraw(struct nqos_ticket *ticket)
+void nqos_pool_cancel(struct nqos_ticket *ticket)
 {
 	nqos_fair_remove(ticket);
-	nqos_minimums_left(&to_pool(ticket->stage)->minimums, ticket);
+	nqos_minimums_dequeued(&to_pool(ticket->stage)->minimums, ticket);
 }
 
 /* A command that waits goes now, whatever the weights and the window say. */
@@ -226,8 +226,8 @@ void nqos_pool_expedite(struct nqos_ticket *ticket, u64 now)
 {
 	struct nqos_pool *pool = to_pool(ticket->stage);
 
-	ticket->behind = false;
-	ticket->light = false;
+	ticket->below_share = false;
+	ticket->bypass = false;
 	nqos_fair_take_early(ticket, pool->stage.credit);
 	nqos_pool_start(pool, ticket, now);
 }
@@ -236,12 +236,12 @@ void nqos_pool_expedite(struct nqos_ticket *ticket, u64 now)
 bool nqos_pool_is_stalled(struct nqos_ticket *ticket, u64 progress_at, u64 now)
 {
 	const struct nqos_pool *pool = to_pool(ticket->stage);
-	u64 expected = pool->longest + nqos_pool_time(pool, ticket->cost);
-	u64 since = clamp_t(u64, progress_at, ticket->since, ticket->since + NQOS_SLOWEST_NS);
+	u64 expected = pool->max_latency + nqos_pool_time(pool, ticket->cost);
+	u64 since = clamp_t(u64, progress_at, ticket->since, ticket->since + NQOS_MAX_STALL_NS);
 
 	return now > since + (pool->window.rate ?
-			      min_t(u64, NQOS_STALL_NS + 2 * expected, NQOS_SLOWEST_NS) :
-			      NQOS_SLOWEST_NS);
+			      min_t(u64, NQOS_STALL_NS + 2 * expected, NQOS_MAX_STALL_NS) :
+			      NQOS_MAX_STALL_NS);
 }
 
 /* Whether it has served a command well after @since. If not, the device itself has stalled. */
@@ -251,7 +251,7 @@ bool nqos_pool_has_served(struct nqos_pool *pool, u64 since)
 }
 
 static const struct nqos_stage_ops pool_ops = {
-	.waits		= nqos_pool_waits,
+	.enqueued	= nqos_pool_enqueued,
 	.release	= nqos_pool_release,
 };
 

@@ -20,8 +20,8 @@ struct nqos_pool {
 	struct nqos_latency_cap cap;
 	u64 commands;
 	u64 last_done;
-	u64 longest;			/* the highest latency of late */
-	u64 longest_at;
+	u64 max_latency;		/* the highest latency of late */
+	u64 max_latency_at;
 	u64 shared_at;			/* when two flows last had commands here */
 	struct nqos_load since_idle;	/* all that has gone since it last had none */
 	bool exceeded;			/* the last release went beyond the window */
@@ -47,7 +47,7 @@ void nqos_pool_init(struct nqos_pool *pool);
 
 /* These need the stage's lock, and an nqos_stage_run() afterwards. */
 void nqos_pool_done(struct nqos_ticket *ticket, bool served, u64 now);
-void nqos_pool_withdraw(struct nqos_ticket *ticket);
+void nqos_pool_cancel(struct nqos_ticket *ticket);
 void nqos_pool_expedite(struct nqos_ticket *ticket, u64 now);
 
 /* These need the stage's lock. */

@@ -70,8 +70,8 @@ struct nqos_ticket {
 	u64 since;			/* when it began to wait, or went */
 	bool waiting;
 	bool stalled;			/* it is to go without entering the window */
-	bool behind;			/* it went while its tenant or flow was below its share */
-	bool light;			/* and had so little in flight that it takes no room */
+	bool below_share;		/* it went while its tenant or flow was below its share */
+	bool bypass;			/* and had so little in flight that it takes no room */
 };
 
 struct nqos_cmd {

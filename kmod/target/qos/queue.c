@@ -79,7 +79,7 @@ static void nqos_check_waiting(struct nqos_stage *stage, struct nqos_ticket *tic
 		if (at_ceiling)
 			nqos_fair_remove(ticket);
 		else
-			nqos_pool_withdraw(ticket);
+			nqos_pool_cancel(ticket);
 		WRITE_ONCE(ticket->stage, NULL);
 	} else if (at_ceiling) {
 		return;
@@ -91,7 +91,7 @@ static void nqos_check_waiting(struct nqos_stage *stage, struct nqos_ticket *tic
 		/* While others are served, this one would only stall in the window too. */
 		ticket->stalled = binding->stalled &&
 				  nqos_pool_has_served(to_pool(stage), binding->progress_at);
-		stage->ops->waits(stage, ticket, now);
+		stage->ops->enqueued(stage, ticket, now);
 		return;
 	}
 	nqos_ticket_end_wait(ticket, now);

@@ -7,7 +7,7 @@
 #include "round.h"
 
 /* Rounds whose commands differ in size by more than this have measured different work. */
-#define NQOS_ALIKE	1250
+#define NQOS_SIMILAR_COST	1250
 
 /* A rate that keeps this much of itself has not fallen by more than chance. */
 #define NQOS_SAME_RATE	850
@@ -34,7 +34,7 @@ void nqos_round_end(struct nqos_round *round, u64 cost, u64 latency_ns, bool ser
 	round->latency += latency;
 	round->squares += latency * latency;
 	round->weighted_latency += nqos_weight(cost) * latency;
-	round->spoilt |= !served;
+	round->invalid |= !served;
 	round->pending--;
 }
 
@@ -76,18 +76,18 @@ u64 nqos_round_growth(const struct nqos_round *more, const struct nqos_round *le
 			  div64_u64(less->weighted_inflight, less->weight));
 }
 
-bool nqos_rounds_are_alike(const struct nqos_round *a, const struct nqos_round *b)
+bool nqos_rounds_are_similar(const struct nqos_round *a, const struct nqos_round *b)
 {
 	u64 x = nqos_round_mean_cost(a), y = nqos_round_mean_cost(b);
 
-	return nqos_ratio(max(x, y), min(x, y)) < NQOS_ALIKE;
+	return nqos_ratio(max(x, y), min(x, y)) < NQOS_SIMILAR_COST;
 }
 
 /*
- * The throughput with more in flight, over that with less. With @doubt_gain, what
+ * The throughput with more in flight, over that with less. With @conservative, what
  * is within the noise counts against a gain.
  */
-u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less, bool doubt_gain)
+u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less, bool conservative)
 {
 	s64 gain = nqos_ratio(nqos_round_rate(more), nqos_round_rate(less));
 	s64 noise = nqos_round_noise(more) + nqos_round_noise(less);
@@ -103,7 +103,7 @@ u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less
 		s64 slow = div64_u64(growth * nqos_slow_latency(less), nqos_slow_latency(more));
 
 		gain = clamp_t(s64, slow, gain - noise * 3 / 2,
-			       gain + (doubt_gain ? noise / 5 : noise * 7 / 10));
+			       gain + (conservative ? noise / 5 : noise * 7 / 10));
 	}
 	gain = clamp_t(s64, gain, 1, growth);
 
@@ -112,7 +112,7 @@ u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less
 	 * is limited by commands, and the larger window has only favoured large ones.
 	 */
 	in_commands = div64_u64(gain * nqos_round_mean_cost(less), nqos_round_mean_cost(more));
-	if (!nqos_rounds_are_alike(more, less) && in_commands > NQOS_SAME_RATE)
+	if (!nqos_rounds_are_similar(more, less) && in_commands > NQOS_SAME_RATE)
 		return min_t(u64, gain, in_commands);
 	return gain;
 }

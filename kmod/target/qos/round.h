@@ -32,7 +32,7 @@ struct nqos_round {
 
 	u32 count;
 	u32 pending;		/* samples that have yet to end */
-	bool spoilt;		/* one was dropped, or stalled */
+	bool invalid;		/* one was dropped, or stalled */
 };
 
 static inline u64 nqos_ratio(u64 a, u64 b)
@@ -53,7 +53,7 @@ u64 nqos_round_noise(const struct nqos_round *round);
 u64 nqos_round_rate(const struct nqos_round *round);
 u64 nqos_round_mean_cost(const struct nqos_round *round);
 u64 nqos_round_growth(const struct nqos_round *more, const struct nqos_round *less);
-bool nqos_rounds_are_alike(const struct nqos_round *a, const struct nqos_round *b);
-u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less, bool doubt_gain);
+bool nqos_rounds_are_similar(const struct nqos_round *a, const struct nqos_round *b);
+u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less, bool conservative);
 
 #endif /* NVMEQOS_QOS_ROUND_H */

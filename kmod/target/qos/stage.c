@@ -12,7 +12,7 @@ void nqos_stage_lock(struct nqos_stage *stage)
 	__acquires(&stage->lock)
 {
 	spin_lock_bh(&stage->lock);
-	stage->lockings++;
+	stage->lock_count++;
 }
 
 /* Hands the commands on @released back to their queues, which may end them at once. */
@@ -89,30 +89,30 @@ static enum hrtimer_restart nqos_stage_timer(struct hrtimer *timer)
 }
 
 /*
- * Brings the tickets named by the bits of @which to @stage, and returns the bits
+ * Brings the tickets named by the bits of @mask to @stage, and returns the bits
  * of those that pass at once. The others are no longer the caller's.
  */
-u32 nqos_stage_pass(struct nqos_stage *stage, struct nqos_ticket **tickets, u32 which, u64 now)
+u32 nqos_stage_pass(struct nqos_stage *stage, struct nqos_ticket **tickets, u32 mask, u64 now)
 {
-	u8 step = tickets[__ffs(which)]->cmd->step;
+	u8 step = tickets[__ffs(mask)]->cmd->step;
 	struct nqos_ticket *ticket;
 	LIST_HEAD(released);
 	u32 passed = 0;
 
 	nqos_stage_lock(stage);
-	for (u32 left = which; left; left &= left - 1) {
+	for (u32 left = mask; left; left &= left - 1) {
 		ticket = tickets[__ffs(left)];
 		WRITE_ONCE(ticket->since, now);
 		ticket->stalled = false;
 		WRITE_ONCE(ticket->stage, stage);
 		nqos_fair_add(ticket, stage->credit);
-		if (stage->ops->waits)
-			stage->ops->waits(stage, ticket, now);
+		if (stage->ops->enqueued)
+			stage->ops->enqueued(stage, ticket, now);
 	}
 
 	nqos_stage_run(stage, &released, now);
 
-	for (u32 left = which; left; left &= left - 1) {
+	for (u32 left = mask; left; left &= left - 1) {
 		ticket = tickets[__ffs(left)];
 		if (ticket->cmd->step == step) {
 			nqos_ticket_hold(ticket);
@@ -141,13 +141,13 @@ void nqos_stage_exit(struct nqos_stage *stage)
 }
 
 /*
- * The child of @parent that stands for @subject, made if need be. The caller's
+ * The child of @parent that stands for @object, made if need be. The caller's
  * use of @parent passes to it. Returns NULL if @parent is, or without memory.
  */
 struct nqos_node *nqos_branch_get(struct nqos_stage *stage, struct nqos_node *parent,
-				  const void *subject, u32 weight)
+				  const void *object, u32 weight)
 {
-	const struct nqos_key key = { .kind = NQOS_BRANCH, .owner = parent, .subject = subject };
+	const struct nqos_key key = { .kind = NQOS_BRANCH, .owner = parent, .object = object };
 	struct nqos_branch *branch;
 	struct nqos_entry *entry;
 

@@ -18,12 +18,12 @@
 
 /**
  * struct nqos_stage_ops - a kind of stage. All are called under its lock.
- * @waits: optional; a command has been added, or its class's settings may have changed
+ * @enqueued: optional; a command has been added, or its class's settings may have changed
  * @release: moves the commands that may go to a list, and returns when to ask
  *	     again if nothing else happens, or U64_MAX
  */
 struct nqos_stage_ops {
-	void (*waits)(struct nqos_stage *stage, struct nqos_ticket *ticket, u64 now);
+	void (*enqueued)(struct nqos_stage *stage, struct nqos_ticket *ticket, u64 now);
 	u64 (*release)(struct nqos_stage *stage, struct list_head *released, u64 now);
 };
 
@@ -36,7 +36,7 @@ struct nqos_stage {
 	const struct nqos_stage_ops *ops;
 	struct nqos_node root;
 	u64 credit;			/* see nqos_fair_add() */
-	u64 lockings;
+	u64 lock_count;
 	struct hrtimer timer;
 	u64 timer_due;			/* U64_MAX while it is not set */
 };
@@ -72,13 +72,13 @@ static inline struct nqos_branch *nqos_tenant_branch(const struct nqos_ticket *t
 void nqos_stage_init(struct nqos_stage *stage, const struct nqos_stage_ops *ops);
 void nqos_stage_exit(struct nqos_stage *stage);
 struct nqos_node *nqos_branch_get(struct nqos_stage *stage, struct nqos_node *parent,
-				  const void *subject, u32 weight);
+				  const void *object, u32 weight);
 void nqos_branch_put(struct nqos_node *node);
 
 void nqos_stage_lock(struct nqos_stage *stage);
 void nqos_stage_run(struct nqos_stage *stage, struct list_head *released, u64 now);
 void nqos_stage_unlock(struct nqos_stage *stage, struct list_head *released);
-u32 nqos_stage_pass(struct nqos_stage *stage, struct nqos_ticket **tickets, u32 which, u64 now);
+u32 nqos_stage_pass(struct nqos_stage *stage, struct nqos_ticket **tickets, u32 mask, u64 now);
 void nqos_ticket_end_wait(struct nqos_ticket *ticket, u64 now);
 
 #endif /* NVMEQOS_QOS_STAGE_H */

@@ -28,7 +28,7 @@ static struct nqos_tenant *nqos_tenant_get(struct nqos_class *class,
 	/* The subject tells a host from a subsystem of the same NQN. */
 	if (per == NQOS_PER_HOST) {
 		key.name = queue->hostnqn;
-		key.subject = class;
+		key.object = class;
 	} else if (per == NQOS_PER_VOLUME) {
 		key.name = queue->subsysnqn;
 		key.id = nsid;

@@ -11,7 +11,7 @@
 #define PROBE_LOSS	10
 
 /* And while the window is more than a busy tenant can fill its share of. */
-#define SHORTFALL_LOSS	15
+#define BELOW_SHARE_LOSS	15
 
 /*
  * And while idle-class commands alone fill it, beside a light flow. Where size takes no
@@ -72,10 +72,10 @@ static void nqos_window_begin(struct nqos_window *window, u64 ratio, enum nqos_w
 	window->probe = (struct nqos_round) {};
 }
 
-static void nqos_window_cap(struct nqos_window *window, struct nqos_load most)
+static void nqos_window_cap(struct nqos_window *window, struct nqos_load cap)
 {
-	window->size.cost = min(window->size.cost, most.cost);
-	window->size.commands = min(window->size.commands, most.commands);
+	window->size.cost = min(window->size.cost, cap.cost);
+	window->size.commands = min(window->size.commands, cap.commands);
 }
 
 void nqos_window_init(struct nqos_window *window)
@@ -94,7 +94,7 @@ bool nqos_window_has_room(const struct nqos_window *window)
 }
 
 /* Takes in a round at the whole window. */
-static void nqos_window_learn(struct nqos_window *window)
+static void nqos_window_record_rate(struct nqos_window *window)
 {
 	const struct nqos_round *full = &window->full;
 	struct nqos_load mean = {
@@ -104,7 +104,7 @@ static void nqos_window_learn(struct nqos_window *window)
 
 	if (nqos_ratio(max(rate, window->rate), min(rate, window->rate)) >
 	    CHANGE + 2 * nqos_round_noise(full))
-		window->rest_until = 0;
+		window->no_probe_until = 0;
 	window->rate = rate;
 	window->mean_cost = nqos_round_mean_cost(full);
 	nqos_window_cap(window, nqos_load_scale(mean, CHANGE));
@@ -117,7 +117,7 @@ static bool nqos_found_no_queue(const struct nqos_round *more, const struct nqos
 	return gain > ONE + SEARCH_NOISE && nqos_ratio(nqos_round_growth(more, less), gain) < rise;
 }
 
-static void nqos_window_searched(struct nqos_window *window)
+static void nqos_window_end_search(struct nqos_window *window)
 {
 	const struct nqos_round *full = &window->full, previous = window->previous;
 	u64 noise = min_t(u64, nqos_round_noise(&previous), SEARCH_NOISE), gain;
@@ -125,14 +125,14 @@ static void nqos_window_searched(struct nqos_window *window)
 	window->previous = *full;
 	window->size.cost = max(window->size.cost, window->mean_cost);
 	window->streak = 0;
-	window->has_plateau = false;
+	window->saturated = false;
 	if (!previous.count) {
 		nqos_window_begin(window, 2 * ONE, NQOS_SEARCH);
 		return;
 	}
 
-	gain = nqos_round_gain(full, &previous, window->shortfall);
-	if (!nqos_rounds_are_alike(full, &previous))
+	gain = nqos_round_gain(full, &previous, window->saw_below_share);
+	if (!nqos_rounds_are_similar(full, &previous))
 		nqos_window_begin(window, ONE, NQOS_FULL);
 	else if (nqos_found_no_queue(full, &previous, gain, CHANGE + noise))
 		nqos_window_begin(window, 2 * ONE, NQOS_SEARCH);
@@ -148,8 +148,8 @@ static u64 nqos_window_step_up(struct nqos_window *window, u64 loss, u64 now)
 
 	/* It has just gone below the knee. Keep the cost of such probes near PROBE_LOSS. */
 	if (window->streak < 0 && noise < 3 * ROUND_NOISE)
-		window->rest_until = now + min_t(u64, (now - window->started) * loss / PROBE_LOSS,
-						 UNUSED_NS);
+		window->no_probe_until = now + min_t(u64, (now - window->started) * loss / PROBE_LOSS,
+						     UNUSED_NS);
 
 	if (window->size.commands < 3 * ONE || loss < noise)
 		window->streak = 1;
@@ -161,23 +161,23 @@ static u64 nqos_window_step_up(struct nqos_window *window, u64 loss, u64 now)
 /* While someone is short of their share, it hurries. It never goes below what it has tried. */
 static u64 nqos_window_step_down(struct nqos_window *window, u64 margin)
 {
-	window->has_plateau = true;
+	window->saturated = true;
 	window->streak = clamp_t(int, window->streak - 1, -5, -1);
-	margin <<= -window->streak - 1 + (window->shortfall ? 3 : 0);
-	return ONE - min_t(u64, margin, window->shortfall ? ONE - NQOS_PROBE_SIZE : ONE / 5);
+	margin <<= -window->streak - 1 + (window->saw_below_share ? 3 : 0);
+	return ONE - min_t(u64, margin, window->saw_below_share ? ONE - NQOS_PROBE_SIZE : ONE / 5);
 }
 
 static u64 nqos_allowed_loss(const struct nqos_window *window)
 {
-	if (window->saw_light && !window->saw_not_idle)
+	if (window->saw_bypass && !window->saw_non_idle)
 		return IDLE_LOSS;
-	return window->shortfall ? SHORTFALL_LOSS : PROBE_LOSS;
+	return window->saw_below_share ? BELOW_SHARE_LOSS : PROBE_LOSS;
 }
 
-static void nqos_window_probed(struct nqos_window *window, u64 now)
+static void nqos_window_end_probe(struct nqos_window *window, u64 now)
 {
 	const struct nqos_round *full = &window->full, *probe = &window->probe;
-	u64 gain = nqos_round_gain(full, probe, window->shortfall);
+	u64 gain = nqos_round_gain(full, probe, window->saw_below_share);
 	bool no_queue = window->streak >= 0 &&
 			nqos_found_no_queue(full, probe, gain, ONE + ONE / 10);
 	u64 allowed = ONE + nqos_allowed_loss(window);
@@ -190,26 +190,26 @@ static void nqos_window_probed(struct nqos_window *window, u64 now)
 
 	window->latency_us = div_u64(probe->latency, probe->count);
 	window->previous = *full;
-	window->shortfall = false;
-	window->saw_light = false;
-	window->saw_not_idle = false;
+	window->saw_below_share = false;
+	window->saw_bypass = false;
+	window->saw_non_idle = false;
 	nqos_window_begin(window, ratio, no_queue ? NQOS_SEARCH : NQOS_FULL);
 }
 
 /* All samples of the phase have ended. */
-static void nqos_window_conclude(struct nqos_window *window, u64 now)
+static void nqos_window_end_phase(struct nqos_window *window, u64 now)
 {
-	if (window->full.spoilt || window->probe.spoilt) {
+	if (window->full.invalid || window->probe.invalid) {
 		nqos_window_begin(window, ONE,
 				  window->phase == NQOS_SEARCH ? NQOS_SEARCH : NQOS_FULL);
 		return;
 	}
 
-	nqos_window_learn(window);
+	nqos_window_record_rate(window);
 	if (window->phase == NQOS_SEARCH)
-		nqos_window_searched(window);
+		nqos_window_end_search(window);
 	else if (window->phase == NQOS_PROBE)
-		nqos_window_probed(window, now);
+		nqos_window_end_probe(window, now);
 	else
 		nqos_window_begin(window, ONE, NQOS_FULL);
 }
@@ -258,12 +258,12 @@ void nqos_window_sample_done(struct nqos_window *window, struct nqos_ticket *tic
 static bool nqos_round_is_complete(struct nqos_window *window, u64 now)
 {
 	const struct nqos_round *round = nqos_window_round(window);
-	unsigned int haste = window->phase == NQOS_SEARCH ? 2 : 1;
+	unsigned int speedup = window->phase == NQOS_SEARCH ? 2 : 1;
 	u64 age = now - min(now, window->started);
 
 	/* The window has to turn over twice. */
-	if (round->count < 2 || age * haste < ROUND_MIN_NS ||
-	    (u64)round->count * round->count * ONE * haste < 2 * round->load.commands)
+	if (round->count < 2 || age * speedup < ROUND_MIN_NS ||
+	    (u64)round->count * round->count * ONE * speedup < 2 * round->load.commands)
 		return false;
 	if (age >= ROUND_MAX_NS)
 		return true;
@@ -296,7 +296,7 @@ void nqos_window_update(struct nqos_window *window, bool limited, u64 now)
 	nqos_window_track_use(window, limited, now);
 
 	if (window->sampling && nqos_round_is_complete(window, now)) {
-		if (window->phase == NQOS_FULL && now >= window->rest_until) {
+		if (window->phase == NQOS_FULL && now >= window->no_probe_until) {
 			window->phase = NQOS_PROBE;
 			window->limit = nqos_load_scale(window->size, NQOS_PROBE_SIZE);
 			return;
@@ -305,5 +305,5 @@ void nqos_window_update(struct nqos_window *window, bool limited, u64 now)
 		window->limit = window->size;
 	}
 	if (!window->sampling && !window->full.pending && !window->probe.pending)
-		nqos_window_conclude(window, now);
+		nqos_window_end_phase(window, now);
 }

@@ -38,9 +38,9 @@ struct nqos_window {
 	struct nqos_load load;	/* what is. The caller keeps this. */
 
 	/* The caller sets these, and the end of a probe clears them. */
-	bool shortfall;		/* a busy tenant is below its share */
-	bool saw_light;		/* a command went that takes no room */
-	bool saw_not_idle;	/* one took room that is not of the idle class */
+	bool saw_below_share;	/* a busy tenant is below its share */
+	bool saw_bypass;	/* a command went that takes no room */
+	bool saw_non_idle;	/* one took room that is not of the idle class */
 
 	enum nqos_window_phase phase;
 	bool sampling;		/* else it waits for the phase's samples to end */
@@ -49,8 +49,8 @@ struct nqos_window {
 	struct nqos_round probe;
 	struct nqos_round previous;	/* the full round before */
 	int streak;		/* steps up in a row, or down if below 0 */
-	bool has_plateau;	/* since the last search, a probe has lost nothing */
-	u64 rest_until;		/* no probe starts before */
+	bool saturated;		/* since the last search, a probe has lost nothing */
+	u64 no_probe_until;	/* no probe starts before */
 
 	u64 limited_at;		/* when a command last had to wait */
 	struct nqos_load peak;	/* the most in flight since then */

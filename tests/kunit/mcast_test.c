@@ -51,7 +51,7 @@ static int set_up(struct kunit *test)
 	return 0;
 }
 
-static void expect_out(struct kunit *test)
+static void expect_idle(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, fabric->mc.state, NQ_MCAST_IDLE);
 	KUNIT_EXPECT_EQ(test, fabric->ids, 0);
@@ -64,7 +64,7 @@ static void expect_out(struct kunit *test)
 
 static void expect_problem(struct kunit *test, int error, const char *words)
 {
-	expect_out(test);
+	expect_idle(test);
 	KUNIT_EXPECT_EQ(test, fabric->mc.error, error);
 	KUNIT_EXPECT_NOT_NULL(test, strstr(fabric->mc.problem ?: "", words));
 }
@@ -203,7 +203,7 @@ static void a_new_sm_gets_a_new_join_with_its_values(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fabric->request.rec.mtu, 5);
 }
 
-static void every_state_can_leave_or_be_evicted(struct kunit *test)
+static void every_state_can_leave_or_lose_its_device(struct kunit *test)
 {
 	struct nq_mcast *mc = &fabric->mc;
 	enum nq_mcast_state state;
@@ -213,7 +213,7 @@ static void every_state_can_leave_or_be_evicted(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, mc->state, state);
 		nq_mcast_leave(mc);
 		nq_mcast_leave(mc);
-		expect_out(test);
+		expect_idle(test);
 
 		reach(test, state);
 		mc->dev_ref.on_removal(&mc->dev_ref);
@@ -256,7 +256,7 @@ static struct kunit_case mcast_cases[] = {
 	KUNIT_CASE(the_answer_may_come_early_or_late),
 	KUNIT_CASE(the_back_off_doubles_until_a_send_works),
 	KUNIT_CASE(a_new_sm_gets_a_new_join_with_its_values),
-	KUNIT_CASE(every_state_can_leave_or_be_evicted),
+	KUNIT_CASE(every_state_can_leave_or_lose_its_device),
 	KUNIT_CASE(each_step_can_fail_and_leaves_nothing),
 	KUNIT_CASE(a_send_that_never_ends_is_given_up),
 	{}

@@ -13,7 +13,7 @@ struct described {
 	bool offloaded;
 };
 
-static struct described describe(u16 control, u8 pi_type, enum nq_pi_absent bare)
+static struct described describe(u16 control, u8 pi_type, enum nq_pi_absent absent)
 {
 	struct nvme_command cmd = {};
 	struct described d;
@@ -22,7 +22,7 @@ static struct described describe(u16 control, u8 pi_type, enum nq_pi_absent bare
 	cmd.rw.reftag = cpu_to_le32(0x01020304);
 	cmd.common.cdw15 = cpu_to_le32(0xff00abcd);
 	memset(&d, 0xff, sizeof(d));
-	d.offloaded = nq_pi_set_sig_attrs(&cmd, 12, pi_type, bare, &d.attrs);
+	d.offloaded = nq_pi_set_sig_attrs(&cmd, 12, pi_type, absent, &d.attrs);
 	d.control = le16_to_cpu(cmd.rw.control);
 	return d;
 }
@@ -48,7 +48,7 @@ static void both_sides_carry_it_without_pract(struct kunit *test)
 	expect_protected(test, &d.attrs.wire);
 }
 
-static void pract_bares_one_side_and_is_cleared(struct kunit *test)
+static void pract_strips_one_side_and_is_cleared(struct kunit *test)
 {
 	const u16 others = CHECK_ALL | NVME_RW_FUA, control = others | NVME_RW_PRINFO_PRACT;
 	struct described host = describe(control, NVME_NS_DPS_PI_TYPE1, NQ_PI_ABSENT_IN_MEMORY);
@@ -75,7 +75,8 @@ static void each_check_is_asked_for_alone(struct kunit *test)
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(rows); i++) {
-		struct described d = describe(rows[i][0], NVME_NS_DPS_PI_TYPE1, NQ_PI_ABSENT_ON_WIRE);
+		struct described d = describe(rows[i][0], NVME_NS_DPS_PI_TYPE1,
+					      NQ_PI_ABSENT_ON_WIRE);
 
 		KUNIT_EXPECT_EQ(test, d.attrs.check_mask, rows[i][1]);
 		KUNIT_EXPECT_EQ(test, d.attrs.wire.sig.dif.ref_remap,
@@ -138,7 +139,7 @@ static void findings_become_statuses(struct kunit *test)
 
 static struct kunit_case pi_cases[] = {
 	KUNIT_CASE(both_sides_carry_it_without_pract),
-	KUNIT_CASE(pract_bares_one_side_and_is_cleared),
+	KUNIT_CASE(pract_strips_one_side_and_is_cleared),
 	KUNIT_CASE(each_check_is_asked_for_alone),
 	KUNIT_CASE(only_type_3_escapes_by_reference_tag),
 	KUNIT_CASE(findings_become_statuses),

@@ -114,7 +114,7 @@ static void inline_buffers_are_whole_orders(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, nq_inline_buffer_bytes(16384, 65536), 65536);
 }
 
-static void pieces_round_up_and_survive_zero(struct kunit *test)
+static void division_rounds_up_and_survives_zero(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, nq_div_round_up(0, 16), 0);
 	KUNIT_EXPECT_EQ(test, nq_div_round_up(16, 16), 1);
@@ -129,7 +129,7 @@ static struct kunit_case sizing_cases[] = {
 	KUNIT_CASE(protection_needs_mrs_on_any_device),
 	KUNIT_CASE(send_queue_stops_at_the_device_limit),
 	KUNIT_CASE(inline_buffers_are_whole_orders),
-	KUNIT_CASE(pieces_round_up_and_survive_zero),
+	KUNIT_CASE(division_rounds_up_and_survives_zero),
 	{}
 };
 

@@ -187,7 +187,8 @@ void nqos_fair_sub_inflight(struct nqos_ticket *ticket)
 bool nqos_fair_is_below_share(const struct nqos_node *leaf, u32 max_inflight)
 {
 	for (const struct nqos_node *node = leaf; node->parent; node = node->parent)
-		if (node->inflight <= max_inflight && nqos_tag_before(node->tag, node->parent->vtime))
+		if (node->inflight <= max_inflight &&
+		    nqos_tag_before(node->tag, node->parent->vtime))
 			return true;
 	return false;
 }

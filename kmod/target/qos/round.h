@@ -54,6 +54,7 @@ u64 nqos_round_rate(const struct nqos_round *round);
 u64 nqos_round_mean_cost(const struct nqos_round *round);
 u64 nqos_round_growth(const struct nqos_round *more, const struct nqos_round *less);
 bool nqos_rounds_are_similar(const struct nqos_round *a, const struct nqos_round *b);
-u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less, bool conservative);
+u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less,
+		    bool conservative);
 
 #endif /* NVMEQOS_QOS_ROUND_H */

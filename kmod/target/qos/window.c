@@ -148,8 +148,8 @@ static u64 nqos_window_step_up(struct nqos_window *window, u64 loss, u64 now)
 
 	/* It has just gone below the knee. Keep the cost of such probes near PROBE_LOSS. */
 	if (window->streak < 0 && noise < 3 * ROUND_NOISE)
-		window->no_probe_until = now + min_t(u64, (now - window->started) * loss / PROBE_LOSS,
-						     UNUSED_NS);
+		window->no_probe_until =
+			now + min_t(u64, (now - window->started) * loss / PROBE_LOSS, UNUSED_NS);
 
 	if (window->size.commands < 3 * ONE || loss < noise)
 		window->streak = 1;

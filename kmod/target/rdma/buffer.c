@@ -96,7 +96,8 @@ static bool nqt_cached_grow(struct nqt_cmd *cmd, unsigned int pages)
 	long more = pages - max(cached->pages, 1U);
 
 	if (more && (cmd->queue->extra_pages + more > NQT_CACHE_QUEUE_BYTES / PAGE_SIZE ||
-		     atomic_long_read(&all_extra_pages) + more > totalram_pages() / NQT_CACHE_RAM_DIVISOR))
+		     atomic_long_read(&all_extra_pages) + more >
+		     totalram_pages() / NQT_CACHE_RAM_DIVISOR))
 		return false;
 
 	nqt_buffer_free_cached(cmd);

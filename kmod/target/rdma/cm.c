@@ -128,7 +128,8 @@ int nqt_cm_connect_request(struct nvmet_port *port, struct rdma_cm_id *id,
 	queue->info.tos_asked = nqt_effective_tos(&marks, queue->info.tos_peer);
 
 	nqt_port_limit_to_device(port, id->device);
-	err = nqt_queue_alloc_resources(queue) ?: nqt_cm_accept(queue, event->param.conn.initiator_depth);
+	err = nqt_queue_alloc_resources(queue) ?:
+	      nqt_cm_accept(queue, event->param.conn.initiator_depth);
 	trace_nqt_accept(&queue->info, err);
 	if (err) {
 		nqt_cm_reject(id, NVME_RDMA_CM_NO_RSC);

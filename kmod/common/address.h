@@ -5,8 +5,8 @@
 #include <net/ipv6.h>
 
 /*
- * Whether two IP addresses are the same, their ports aside. If @wanted is
- * link-local and names no interface, it matches on any.
+ * Returns true if two IP addresses are equal, ignoring their ports. If @wanted is
+ * link-local and has no scope id, it matches on any interface.
  */
 static inline bool nq_address_matches(const struct sockaddr_storage *wanted,
 				      const struct sockaddr_storage *addr)
@@ -22,7 +22,7 @@ static inline bool nq_address_matches(const struct sockaddr_storage *wanted,
 	       (!wanted6->sin6_scope_id || wanted6->sin6_scope_id == addr6->sin6_scope_id);
 }
 
-/* Orders IP addresses, their ports aside, as memcmp() does. */
+/* Compares two IP addresses as memcmp() does, ignoring their ports. */
 static inline int nq_address_compare(const struct sockaddr_storage *a,
 				     const struct sockaddr_storage *b)
 {

@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * What a target port tells its multicast group: the whole payload of one
- * unreliable datagram. Shared with the tool; see Documentation/announcements.md.
+ * The announcement that a target port sends to its multicast group. It is the whole
+ * payload of one unreliable datagram. The tool includes this header too; see
+ * Documentation/announcements.md.
  */
 #ifndef NVMEQOS_ANNOUNCE_H
 #define NVMEQOS_ANNOUNCE_H
 
 #include <linux/types.h>
 
-/* "NQOS". IPoIB reads the first half as an EtherType, and knows no such one. */
+/* "NQOS". IPoIB reads the first two bytes as an EtherType, which it does not know. */
 #define NVMEQOS_ANNOUNCE_MAGIC		0x4e514f53
 #define NVMEQOS_ANNOUNCE_VERSION	1
 
-/* The optional fields. One whose bit is clear is sent as 0 and not read. */
+/* The optional fields. If a field's bit is clear, it is sent as 0 and ignored on receipt. */
 enum nvmeqos_announce_field {
 	NVMEQOS_ANNOUNCE_HAS_TOS	= 0x1,
 	NVMEQOS_ANNOUNCE_HAS_POLICY	= 0x2,

@@ -20,7 +20,7 @@
 
 #define NQ_PROBE(...)
 
-/* An initializer, with its comma, of a member that exists only where @probe holds. */
+/* Expands to a member's initializer and a comma if @probe succeeded, or else to nothing. */
 #define NQ_IF(probe, ...)	__PASTE(NQ_IF_, NQ_HAS_##probe)(__VA_ARGS__)
 #define NQ_IF_0(...)
 #define NQ_IF_1(...)		__VA_ARGS__,
@@ -45,7 +45,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
-/* A workqueue was per CPU unless it said otherwise. */
+/* Before this flag existed, workqueues were per CPU by default. */
 NQ_PROBE(WQ_PERCPU, WQ_PERCPU)
 #if !NQ_HAS_WQ_PERCPU
 #define WQ_PERCPU 0
@@ -73,7 +73,7 @@ static inline int nq_blk_rq_map_sg(struct request *rq, struct scatterlist *sg)
 #define blk_rq_map_sg nq_blk_rq_map_sg
 #endif
 
-/* A request's count of integrity segments can be trusted since the same change. */
+/* The commit that changed this function also made rq->nr_integrity_segments reliable. */
 NQ_PROBE(MAP_INTEGRITY_OF_REQUEST, blk_rq_map_integrity_sg(0, 0))
 static inline int nq_rq_integrity_segments(struct request *rq)
 {
@@ -117,7 +117,7 @@ NQ_PROBE(STATUS_DNR, NVME_STATUS_DNR)
 #define NVME_STATUS_DNR NVME_SC_DNR
 #endif
 
-/* The field follows hsqsize on the wire, even where the struct calls it reserved. */
+/* CNTLID follows HSQSIZE on the wire, even in kernels whose struct calls it reserved. */
 static inline void nq_cm_req_set_cntlid(struct nvme_rdma_cm_req *req, u16 id)
 {
 	put_unaligned_le16(id, (u8 *)req + offsetofend(struct nvme_rdma_cm_req, hsqsize));
@@ -210,7 +210,7 @@ NQ_PROBE(FORMAT_IN_HEAD, offsetof(struct nvme_ns_head, lba_shift))
 
 NQ_PROBE(HOST_TRADDR_OP, offsetof(struct nvmet_fabrics_ops, host_traddr))
 
-/* NULL where ports have no param_max_queue_size. */
+/* Returns NULL on kernels whose ports have no param_max_queue_size. */
 NQ_PROBE(PORT_MAX_QUEUE_SIZE, offsetof(struct nvmet_port, max_queue_size))
 static inline int *nq_port_max_queue_size(struct nvmet_port *port)
 {
@@ -234,7 +234,7 @@ static inline bool nq_has_passthru_ctrl(struct nvmet_subsys *subsys)
 #endif
 }
 
-/* Whether a Preempt and Abort is waiting for @req to end. */
+/* Returns true if a Preempt and Abort is waiting for @req to complete. */
 NQ_PROBE(RESERVATIONS, offsetof(struct nvmet_req, pc_ref))
 static inline bool nq_req_is_preempted(struct nvmet_req *req)
 {
@@ -256,7 +256,7 @@ NQ_PROBE(SQ_WITH_CQ, nvmet_sq_init(0, 0))
 #define nvmet_sq_init(sq, ...) nvmet_sq_init(sq)
 #endif
 
-/* nvmet_req_init(), which used to be told the CQ with each command. */
+/* Wraps nvmet_req_init(), which takes the CQ as an argument on older kernels. */
 NQ_PROBE(REQ_WITHOUT_CQ, nvmet_req_init(0, 0, 0))
 static inline bool nq_req_init(struct nvmet_req *req, struct nvmet_cq *cq, struct nvmet_sq *sq,
 			       const struct nvmet_fabrics_ops *ops)

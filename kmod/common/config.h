@@ -8,9 +8,12 @@
 #include <linux/module.h>
 #include <linux/string.h>
 
-#define NQ_NAME_MAX	63	/* of a class or a rule */
+#define NQ_NAME_MAX	63	/* the longest name of a class or a rule */
 
-/* One of several attributes that @fn##_show() and @fn##_store() serve by @index. */
+/*
+ * Defines one of several attributes that share @fn##_show() and @fn##_store(), which
+ * tell them apart by @index.
+ */
 #define NQ_INDEXED_ATTR(prefix, name, fn, index)				\
 static const int prefix##name##_index = (index);				\
 static ssize_t prefix##name##_show(struct config_item *item, char *page)	\
@@ -24,7 +27,7 @@ static ssize_t prefix##name##_store(struct config_item *item,			\
 }										\
 CONFIGFS_ATTR(prefix, name)
 
-/* Copies the one line that was written, without the white space at its end. */
+/* Copies a single line from a configfs write, without its trailing white space. */
 static inline int nq_config_line(const char *page, size_t len, char *line, size_t size)
 {
 	while (len && isspace(page[len - 1]))
@@ -39,7 +42,7 @@ static inline int nq_config_line(const char *page, size_t len, char *line, size_
 	return 0;
 }
 
-/* The top directory, which is named after the module. */
+/* Initialises the top directory, which is named after the module. */
 static inline void nq_config_root_init(struct configfs_subsystem *root,
 				       const struct config_item_type *type)
 {

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Claims on RDMA devices. A CM id pins its device too, but the id has to be
- * destroyed before the QP, the CQ and the PD, so it cannot protect those.
+ * References to RDMA devices. A CM id also pins its device, but it must be destroyed
+ * before the QP, the CQ and the PD, so it cannot protect them.
  */
 #include <linux/slab.h>
 #include <rdma/rw.h>
 
 #include "device.h"
 
-/* Protects the list. A device's client data is NULL once it starts to leave. */
+/* Protects the list. A device's client data becomes NULL when its removal starts. */
 static DEFINE_SPINLOCK(refs_lock);
 static LIST_HEAD(refs);
 static DECLARE_WAIT_QUEUE_HEAD(refs_released);
@@ -53,7 +53,7 @@ static struct ib_client client = {
 	.remove	= nq_device_remove,
 };
 
-/* The caller keeps @device in place meanwhile, with a CM id for one. */
+/* The caller must keep @device from being removed during the call, for example with a CM id. */
 int nq_device_get(struct nq_device_ref *dev_ref, struct ib_device *device,
 		  void (*on_removal)(struct nq_device_ref *dev_ref))
 {
@@ -82,7 +82,7 @@ void nq_device_put(struct nq_device_ref *dev_ref)
 	spin_unlock(&refs_lock);
 }
 
-/* ib_core's parameter force_mr shows only in how many contexts rdma_rw wants. */
+/* ib_core's parameter force_mr is not exported, but it changes rdma_rw_mr_factor()'s result. */
 static bool nq_mrs_are_forced(struct rdma_cm_id *id)
 {
 	const struct ib_device_attr *attrs = &id->device->attrs;
@@ -140,7 +140,7 @@ int nq_devices_init(void)
 	return ib_register_client(&client);
 }
 
-/* Evicts every claim, and waits until all are released. */
+/* Calls on_removal() for every reference, and waits until all have been put. */
 void nq_devices_exit(void)
 {
 	ib_unregister_client(&client);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Keeps an RDMA device from going away under the objects made on it. */
+/* Delays the removal of an RDMA device until the objects created on it are destroyed. */
 #ifndef NVMEQOS_DEVICE_H
 #define NVMEQOS_DEVICE_H
 
@@ -8,11 +8,12 @@
 #include "sizing.h"
 
 /**
- * struct nq_device_ref - one user's claim on a device
- * @entry: on the list of all claims
- * @device: the device, or NULL while there is no claim
- * @on_removal: asks the user to let go soon, because the device or the module is
- *	   leaving. It must neither sleep nor release the claim itself.
+ * struct nq_device_ref - one user's reference to a device
+ * @entry: on the list of all references
+ * @device: the device, or NULL while no reference is held
+ * @on_removal: asks the user to put the reference soon, because the device is being
+ *	removed or the module unloaded. It must not sleep, and must not put the reference
+ *	itself.
  */
 struct nq_device_ref {
 	struct list_head entry;
@@ -43,7 +44,7 @@ int nq_dma_area_alloc(struct ib_device *device, struct nq_dma_area *area,
 		      size_t bytes, enum dma_data_direction dir);
 void nq_dma_area_free(struct ib_device *device, struct nq_dma_area *area);
 
-/* Passes a list that is mapped towards @device to that device, or back to the CPU. */
+/* Syncs a scatterlist that is mapped DMA_TO_DEVICE, for the device or for the CPU. */
 static inline void nq_dma_sync_outgoing(struct ib_device *device, struct scatterlist *sg,
 					int entries, bool for_device)
 {

@@ -10,7 +10,10 @@
 #include "mcast.h"
 #include "mcast_record.h"
 
-/* A success publishes what the callback has stored, and never hides an error. */
+/*
+ * Records a callback's result. A success publishes the fields that the callback has
+ * stored, and never overwrites an earlier error.
+ */
 static void nq_mcast_report(struct nq_mcast *mc, int status)
 {
 	if (status)
@@ -52,9 +55,9 @@ static int nq_mcast_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 }
 
 /*
- * Called with the SA's answer, and again with -ENETRESET after a port flap or
- * when a new SM asks its clients to register again. Any result but 0 would free
- * @sa behind the owner's back.
+ * Called with the SA's answer, and again with -ENETRESET after a port flap or when a
+ * new SM asks its clients to register again. It must return 0, because any other value
+ * makes the core free @sa while the owner still points to it.
  */
 static int nq_mcast_sa_event(int status, struct ib_sa_multicast *sa)
 {
@@ -69,7 +72,7 @@ static int nq_mcast_sa_event(int status, struct ib_sa_multicast *sa)
 	return 0;
 }
 
-/* The MGID that IPoIB gives the group: its hardware address without the QPN. */
+/* Computes the MGID that IPoIB gives the group: its hardware address without the QPN. */
 static void nq_mcast_ipoib_mgid(const struct nq_mcast *mc, union ib_gid *mgid)
 {
 	const struct sockaddr_in6 *in6 = (const struct sockaddr_in6 *)&mc->group;
@@ -92,7 +95,7 @@ static int nq_mcast_join_sa(struct nq_mcast *mc, const char **problem)
 	struct ib_sa_multicast *sa;
 	ib_sa_comp_mask mask;
 
-	/* The record exists, blank or stale, while IPoIB's own join is under way. */
+	/* While IPoIB's own join is in progress, the record exists but is blank or stale. */
 	ib_addr_get_mgid(dev_addr, &mgid);
 	if (ib_sa_get_mcmember_rec(mc->id->device, mc->id->port_num, &mgid, &broadcast) ||
 	    !broadcast.join_state) {
@@ -131,7 +134,7 @@ static int nq_mcast_request_join(struct nq_mcast *mc, const char **problem)
 		*problem = "RoCE needs an IPv4 group";
 		return -EAFNOSUPPORT;
 	}
-	/* A sender needs no IGMP, and so neither joining nor leaving takes the RTNL. */
+	/* A send-only join needs no IGMP, so neither joining nor leaving takes the RTNL. */
 	return rdma_join_multicast(id, (struct sockaddr *)&mc->group,
 				   BIT(SENDONLY_FULLMEMBER_JOIN), NULL);
 }
@@ -163,7 +166,7 @@ void nq_mcast_init(struct nq_mcast *mc, const struct sockaddr_storage *group,
 	mc->backoff = NQ_MCAST_MIN_BACKOFF;
 }
 
-/* Does nothing unless @mc is out and its back-off is over. */
+/* Does nothing unless @mc is idle and its back-off has expired. */
 void nq_mcast_join(struct nq_mcast *mc, const struct sockaddr_storage *source,
 		   unsigned long now)
 {
@@ -214,7 +217,10 @@ static void nq_mcast_finish_send(struct nq_mcast *mc, unsigned long now)
 	}
 }
 
-/* Acts on the news. The end of a send wakes nobody: call this until it is over. */
+/*
+ * Acts on what the callbacks have reported. A send completion does not wake the owner,
+ * so call this repeatedly while the state is NQ_MCAST_SENDING.
+ */
 void nq_mcast_advance(struct nq_mcast *mc, unsigned long now)
 {
 	int status = atomic_read_acquire(&mc->status);
@@ -234,7 +240,7 @@ void nq_mcast_advance(struct nq_mcast *mc, unsigned long now)
 	}
 }
 
-/* For a member that is not sending. With @tos not set, the group's own applies. */
+/* The state must be NQ_MCAST_MEMBER. If @tos is unset, the group's traffic class is used. */
 void nq_mcast_send(struct nq_mcast *mc, const void *data, size_t bytes, int tos,
 		   unsigned long now)
 {
@@ -246,7 +252,7 @@ void nq_mcast_send(struct nq_mcast *mc, const void *data, size_t bytes, int tos,
 		nq_mcast_fail(mc, err, "sending failed", now);
 }
 
-/* The jitter keeps a whole subnet from calling on a new SM in the same instant. */
+/* The back-off has jitter, so that a subnet's ports do not all query a new SM at once. */
 void nq_mcast_fail(struct nq_mcast *mc, int error, const char *problem, unsigned long now)
 {
 	nq_mcast_leave(mc);
@@ -256,7 +262,7 @@ void nq_mcast_fail(struct nq_mcast *mc, int error, const char *problem, unsigned
 	mc->backoff = min(2 * mc->backoff, NQ_MCAST_MAX_BACKOFF);
 }
 
-/* Safe in every state. Afterwards no callback is running, and none will. */
+/* May be called in any state. After it returns, no callback is running or will run. */
 void nq_mcast_leave(struct nq_mcast *mc)
 {
 	if (mc->state == NQ_MCAST_IDLE)

@@ -13,12 +13,12 @@
 #define NQ_MCAST_MAX_BYTES	64
 
 /*
- * OUT -> JOINING -> MEMBER <-> SENDING. Any failure leads back to OUT, where
- * nothing is held, and the next join waits for a back-off that doubles each time.
+ * IDLE -> JOINING -> MEMBER <-> SENDING. Any failure leads back to IDLE, where no
+ * resources are held. The next join then waits for a back-off that doubles each time.
  *
- * There is no lock. One owner makes every call, from a context that may sleep,
- * and none of them waits for the fabric. Callbacks leave their news in @status
- * and wake the owner, who then calls nq_mcast_advance().
+ * There is no lock. A single owner makes every call, from a context that may sleep, and
+ * no call waits for the fabric. Callbacks store their result in @status and wake the
+ * owner, which then calls nq_mcast_advance().
  */
 enum nq_mcast_state {
 	NQ_MCAST_IDLE,
@@ -27,7 +27,7 @@ enum nq_mcast_state {
 	NQ_MCAST_SENDING,
 };
 
-/* A UD QP with room for one datagram. Its CQ is polled, so it calls nobody back. */
+/* A UD QP with room for one datagram. Its CQ is polled, so it has no completion handler. */
 struct nq_mcast_sender {
 	struct ib_pd *pd;
 	struct ib_cq *cq;
@@ -43,7 +43,7 @@ struct nq_mcast {
 	enum nq_mcast_state state;
 	/* -EINPROGRESS, then 0 once joined. An error stays until the next join. */
 	atomic_t status;
-	unsigned long deadline;		/* of the back-off when OUT, or of the send */
+	unsigned long deadline;		/* end of the back-off, or the send's timeout */
 	unsigned long backoff;
 	/* Why the last attempt failed. NULL once a datagram has gone out. */
 	const char *problem;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What to ask the subnet administrator for. tests/mcast/sa_join.c compiles this
- * file outside the kernel, with its own definitions of the types.
+ * Builds the MCMemberRecord for a join request to the subnet administrator.
+ * tests/mcast/sa_join.c compiles this file outside the kernel, with its own definitions
+ * of the types.
  */
 #ifndef NVMEQOS_MCAST_RECORD_H
 #define NVMEQOS_MCAST_RECORD_H
@@ -10,13 +11,13 @@
 #include <rdma/ib_sa.h>
 #endif
 
-/* Every SA knows this join state. Nothing arrives, as no QP is attached. */
+/* Every SA supports this join state. We receive no traffic, because no QP is attached. */
 #define NQ_MCAST_FULL_MEMBER	1
 
 /*
- * Fills in @rec and returns its component mask. The first join creates a group,
- * and the SA chooses whatever that join leaves open. IPoIB insists on the values
- * of its @broadcast group, so we have to name each of them too.
+ * Fills in @rec and returns its component mask. The first join creates a group, and the
+ * SA chooses any value that this join leaves unspecified. IPoIB requires the values of
+ * its @broadcast group, so we must specify all of them too.
  */
 static inline ib_sa_comp_mask nq_mcast_record(const struct ib_sa_mcmember_rec *broadcast,
 					      const union ib_gid *mgid,

@@ -7,7 +7,7 @@
 #include "mcast.h"
 #include "tos.h"
 
-/* The core finds the MAC of an address handle only for user space. */
+/* The RDMA core resolves an address handle's MAC address only for user space. */
 static void nq_mcast_set_mac(struct rdma_ah_attr *route)
 {
 	struct in6_addr mgid;
@@ -20,8 +20,8 @@ static void nq_mcast_set_mac(struct rdma_ah_attr *route)
 }
 
 /*
- * The CM joins only for an id without a QP, so this comes after the join.
- * nq_mcast_sender_close() undoes however much of it succeeded.
+ * Call this after the join, because the CM joins only for an id that has no QP. After a
+ * failure, nq_mcast_sender_close() frees whatever was created.
  */
 int nq_mcast_sender_open(struct nq_mcast *mc)
 {
@@ -66,7 +66,7 @@ static void nq_mcast_drop_ah(struct nq_mcast_sender *sender)
 	sender->ah = NULL;
 }
 
-/* The mark is part of the address handle, so each datagram gets its own. */
+/* The mark is part of the address handle, so a handle is created for each datagram. */
 int nq_mcast_sender_post(struct nq_mcast *mc, const void *data, size_t bytes, int tos)
 {
 	struct nq_mcast_sender *sender = &mc->sender;
@@ -98,7 +98,7 @@ int nq_mcast_sender_post(struct nq_mcast *mc, const void *data, size_t bytes, in
 	return ib_post_send(mc->id->qp, &wr.wr, NULL);
 }
 
-/* -EINPROGRESS while the datagram is still the device's. */
+/* Returns -EINPROGRESS until the send has completed. */
 int nq_mcast_sender_poll(struct nq_mcast *mc)
 {
 	struct ib_wc wc;
@@ -113,7 +113,7 @@ int nq_mcast_sender_poll(struct nq_mcast *mc)
 	return 0;
 }
 
-/* The QP goes first: a send that is under way uses all the rest. */
+/* The QP is destroyed first, because a send in progress uses all the other resources. */
 void nq_mcast_sender_close(struct nq_mcast *mc)
 {
 	struct nq_mcast_sender *sender = &mc->sender;

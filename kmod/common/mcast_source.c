@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A group's address, and which local address sends to it. */
+/* Parses a group's address, and finds the local address that sends to it. */
 #include <linux/inet.h>
 #include <linux/inetdevice.h>
 #include <net/ipv6.h>
@@ -8,7 +8,7 @@
 #include "compat.h"
 #include "mcast.h"
 
-/* Takes a bare multicast address. "" gives a @group of no family. */
+/* Accepts a multicast address without a port. An empty string gives AF_UNSPEC. */
 int nq_mcast_parse_group(const char *text, struct sockaddr_storage *group)
 {
 	struct sockaddr_in6 *in6 = (struct sockaddr_in6 *)group;
@@ -43,7 +43,7 @@ static __be32 nq_mcast_routed_source(const struct sockaddr_in *group)
 	return flow.saddr;
 }
 
-/* Not inet_select_addr(), which may borrow the address of another interface. */
+/* inet_select_addr() is not used, because it may return another interface's address. */
 static __be32 nq_mcast_first_ipv4(int ifindex)
 {
 	struct in_device *in_dev = NULL;
@@ -64,8 +64,8 @@ static __be32 nq_mcast_first_ipv4(int ifindex)
 }
 
 /*
- * Finds the @source from which a listener on @local reaches @group: as a rule,
- * @local itself. Returns NULL, or why there is none.
+ * Finds the @source address from which a listener on @local reaches @group, which is
+ * usually @local itself. Returns NULL on success, or else the reason as text.
  */
 const char *nq_mcast_find_source(const struct sockaddr_storage *local,
 				 const struct sockaddr_storage *group,
@@ -76,7 +76,7 @@ const char *nq_mcast_find_source(const struct sockaddr_storage *local,
 	struct rdma_dev_addr dev_addr = { .net = &init_net };
 
 	*source = *local;
-	in->sin_port = 0;	/* in the same place in both families */
+	in->sin_port = 0;	/* The port has the same offset in both families. */
 
 	if (inet_addr_is_any(source)) {
 		if (local->ss_family != AF_INET || group->ss_family != AF_INET)

@@ -7,7 +7,7 @@
 #include "netlink.h"
 #include "tos.h"
 
-/* Held while a published entry is read, changed or withdrawn. */
+/* Held while a published entry is read, changed or unpublished. */
 static DEFINE_MUTEX(published_lock);
 static DEFINE_XARRAY_ALLOC1(published);
 static struct genl_family family;
@@ -17,7 +17,7 @@ int nq_info_publish(struct nq_queue_info *info)
 	if (info->index)
 		return 0;
 
-	/* The address vector of a connected QP cannot change: ask once. */
+	/* The address vector of a connected QP cannot change, so it is queried only once. */
 	info->tos_qp = nq_tos_of_qp(info->id, info->qp, &info->peer_qpn);
 	return xa_alloc(&published, &info->index, info, xa_limit_31b, GFP_KERNEL);
 }
@@ -95,7 +95,7 @@ static bool nq_put_queue(struct sk_buff *skb, struct netlink_callback *cb,
 	return true;
 }
 
-/* Each call fills one buffer, going on from the index in args[0]. */
+/* Each call fills one buffer, continuing from the index in args[0]. */
 static int nq_dump_queues(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct nq_queue_info *info;

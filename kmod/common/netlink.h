@@ -9,8 +9,8 @@
 #include "sizing.h"
 
 /*
- * A queue as it is shown. The owner fills it in, and what it points to lives
- * until the owner has withdrawn it. A number below 0 does not apply.
+ * A queue as the dump shows it. The owner fills it in, and keeps everything that it
+ * points to valid until it is unpublished. A negative number means "does not apply".
  */
 struct nq_queue_info {
 	u32 index;			/* 0 while it is not published */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What we use of the NVMe core and BTF does not record: variables, macros and
- * inline functions. tests/build/drift.sh finds each name here by itself, and
- * requires that it compiles to the same code as with the kernel's own headers.
+ * The parts of the NVMe core that we use and BTF does not record: variables, macros and
+ * inline functions. tests/build/drift.sh extracts each name from this file, and checks
+ * that it compiles to the same code as with the kernel's own headers.
  */
 #ifndef NVMEQOS_NVME_INLINE_H
 #define NVMEQOS_NVME_INLINE_H
@@ -24,7 +24,7 @@ extern unsigned int nvme_io_timeout;
 #define NVME_INLINE_METADATA_SG_CNT	(IS_ENABLED(CONFIG_ARCH_NO_SG_CHAIN) ? 0 : 1)
 #define NVME_INLINE_SG_CNT		(IS_ENABLED(CONFIG_ARCH_NO_SG_CHAIN) ? 0 : 2)
 
-/* In jiffies. The module parameter may be too large for them. */
+/* In jiffies. The module parameter is clamped, because the conversion could overflow. */
 #define NVME_IO_TIMEOUT			(min(nvme_io_timeout, UINT_MAX / HZ) * HZ)
 
 static inline struct nvme_request *nvme_req(struct request *rq)
@@ -32,7 +32,7 @@ static inline struct nvme_request *nvme_req(struct request *rq)
 	return blk_mq_rq_to_pdu(rq);
 }
 
-/* A command ID has the tag in its low 12 bits, and above them counts the tag's uses. */
+/* A command ID has the tag in its low 12 bits, and a generation counter above them. */
 #define nvme_tag_from_cid(cid)		((cid) & 0xfff)
 
 static inline u16 nvme_cid(struct request *rq)
@@ -55,7 +55,7 @@ static inline bool nvme_ns_has_pi(struct nvme_ns_format *format)
 	return format->pi_type && format->ms == format->pi_size;
 }
 
-/* Whether @rq may be sent now, on a queue that is @connected or not. */
+/* Returns true if @rq may be sent now. @connected is the state of its queue. */
 static inline bool nvme_check_ready(struct nvme_ctrl *nvme, struct request *rq, bool connected)
 {
 	enum nvme_ctrl_state now = nvme_ctrl_state(nvme);
@@ -94,7 +94,10 @@ static inline bool nvme_try_complete_req(struct request *rq, __le16 status_and_p
 	return unlikely(blk_should_fake_timeout(rq->q)) || blk_mq_complete_request_remote(rq);
 }
 
-/* The name that the subsystem gave, once it has; a discovery controller keeps ours. */
+/*
+ * Returns the NQN that the subsystem reported. Before it has reported one, and for a
+ * discovery controller, this is the NQN from the connect options.
+ */
 static inline char *nvmf_ctrl_subsysnqn(struct nvme_ctrl *nvme)
 {
 	char *asked = nvme->opts->subsysnqn;
@@ -103,7 +106,7 @@ static inline char *nvmf_ctrl_subsysnqn(struct nvme_ctrl *nvme)
 									nvme->subsys->subnqn;
 }
 
-/* How many I/O queues to ask for: of each kind, no more than there are CPUs. */
+/* Returns how many I/O queues to request: at most one of each type for each CPU. */
 static inline unsigned int nvmf_nr_io_queues(struct nvmf_ctrl_options *options)
 {
 	unsigned int count = min(options->nr_io_queues, num_online_cpus());
@@ -119,7 +122,10 @@ extern struct workqueue_struct *nvmet_wq;
 #define NVMF_KEYED_SGLS			BIT(0)
 #define NVMF_METADATA_SUPPORTED		BIT(1)
 
-/* The result of a refused Connect: bit 16 says that the offset below it is in the data. */
+/*
+ * The result of a failed Connect: the invalid parameter's offset (IPO), with bit 16
+ * (IATTR) set to say that it is in the data.
+ */
 #define IPO_IATTR_CONNECT_DATA(field) \
 	cpu_to_le32(BIT(16) | offsetof(struct nvmf_connect_data, field))
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The installed headers on which the NVMe core's private declarations and the
- * probes of compat.h rest. In declarations that are made from BTF, a member
- * whose type none of these defines is plain bytes.
+ * The installed kernel headers that the NVMe core's private declarations and the probes
+ * of compat.h depend on. In declarations generated from BTF, a member becomes an array
+ * of bytes if none of these headers defines its type.
  */
 #ifndef NVMEQOS_NVME_PUBLIC_H
 #define NVMEQOS_NVME_PUBLIC_H

@@ -3,9 +3,9 @@
 #include "pi.h"
 
 /*
- * Fills @attrs for the read or write @cmd. Where the command has PRACT, the
- * RDMA device does that job in the controller's place: the bit is cleared, and
- * the result is true.
+ * Fills in @attrs for the read or write @cmd. If the command has PRACT set, the RDMA
+ * device inserts or strips the protection information instead of the controller. The
+ * function then clears PRACT and returns true.
  */
 bool nq_pi_set_sig_attrs(struct nvme_command *cmd, unsigned int block_shift,
 			 u8 pi_type, enum nq_pi_absent absent,
@@ -44,7 +44,7 @@ bool nq_pi_set_sig_attrs(struct nvme_command *cmd, unsigned int block_shift,
 	return true;
 }
 
-/* The NVMe status for what the device found during a transfer through @mr. */
+/* Returns the NVMe status for the device's signature check of a transfer through @mr. */
 u16 nq_pi_status(struct ib_mr *mr)
 {
 	static const u16 status_of[] = {

@@ -6,7 +6,7 @@
 #include <linux/nvme.h>
 #include <rdma/ib_verbs.h>
 
-/* What PRACT leaves without protection information. */
+/* Which signature domain has no protection information when PRACT is set. */
 enum nq_pi_absent {
 	NQ_PI_ABSENT_IN_MEMORY,	/* the host: its buffer has none */
 	NQ_PI_ABSENT_ON_WIRE,	/* the target: the host sends none */

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What one queue asks of an RDMA device, on each side.
+ * Computes the RDMA resources that one queue needs, on the host and on the target.
  *
- * The modules allocate by these functions and the tool plans by them, so this
- * header is plain C that is also C++, and includes nothing.
+ * The modules allocate with these functions and the tool's "plan" predicts with them,
+ * so this header must compile as both C and C++, and includes nothing. For the same
+ * reason it cannot call rdma_rw_mr_factor(), which needs a struct ib_device.
  */
 #ifndef NVMEQOS_SIZING_H
 #define NVMEQOS_SIZING_H
@@ -37,7 +38,7 @@ struct nq_queue_size {
 	unsigned int recv_sges;
 	unsigned int cqes;
 	unsigned int mrs;
-	unsigned int pi_mrs;		/* of those, for protection information */
+	unsigned int pi_mrs;		/* how many of @mrs are integrity MRs */
 	unsigned int receives;		/* buffers; 0 with an SRQ */
 	unsigned int rw_contexts;	/* for rdma_rw; target only */
 	unsigned long buffer_bytes;	/* pinned for capsules */
@@ -48,13 +49,13 @@ static inline unsigned int nq_min(unsigned int a, unsigned int b)
 	return a < b ? a : b;
 }
 
-/* How many pieces of @d it takes to hold @n. */
+/* Like DIV_ROUND_UP(), but a divisor of 0 counts as 1. */
 static inline unsigned int nq_div_round_up(unsigned int n, unsigned int d)
 {
 	return d ? (n + d - 1) / d : n;
 }
 
-/* The power of two of pages that holds a capsule's data. */
+/* Returns the size of a buffer for in-capsule data, which is a power of two of pages. */
 static inline unsigned int nq_inline_buffer_bytes(unsigned int inline_bytes,
 						  unsigned int page_size)
 {
@@ -73,16 +74,19 @@ static inline void nq_size_host_queue(const struct nq_device_caps *caps,
 				      unsigned int depth, bool pi,
 				      struct nq_queue_size *size)
 {
-	/* Up to a batch less one has been consumed and not posted again. */
+	/*
+	 * One batch is added, because all but one receive of a batch can be waiting to
+	 * be reposted.
+	 */
 	unsigned int batches = nq_div_round_up(depth, NQ_HOST_RECV_BATCH) + 1;
 
 	size->receives = batches * NQ_HOST_RECV_BATCH;
-	/* Register, send, invalidate. Draining takes one more each way. */
+	/* A command needs a REG_MR, a SEND and a LOCAL_INV. Draining needs one WR in each queue. */
 	size->send_wrs = 3 * depth + 1;
 	size->recv_wrs = size->receives + 1;
 	size->send_sges = nq_min(1 + NQ_HOST_INLINE_SGES, caps->max_send_sge);
 	size->recv_sges = 1;
-	/* A QP that fails completes its unsignalled work too. */
+	/* A QP in the error state generates completions for unsignalled work requests too. */
 	size->cqes = size->send_wrs + size->recv_wrs;
 	size->pi_mrs = pi ? depth - 1 : 0;
 	size->mrs = depth - 1 + size->pi_mrs;
@@ -106,9 +110,10 @@ static inline void nq_size_target_queue(const struct nq_device_caps *caps,
 		nq_inline_buffer_bytes(inline_bytes, caps->page_size);
 
 	/*
-	 * Every command can have the MRs for the largest transfer. Work
-	 * requests are another matter: commands wait their turn for those, so
-	 * the send queue holds two each and at least one largest transfer.
+	 * There are enough MRs for every command to make the largest transfer. Commands
+	 * can wait for send queue entries, however, so the send queue only has room for
+	 * two work requests for each command, and for at least one transfer of the
+	 * largest size.
 	 */
 	size->rw_contexts = depth * (mrs ? nq_div_round_up(NQ_MAX_PAGES, mr_pages) : 2);
 	if (size->rw_contexts * (mrs ? 3 : 1) < nq_div_round_up(NQ_MAX_PAGES, sges))

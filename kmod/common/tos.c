@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What both modules say and ask about a mark. */
+/* Warns about unsuitable marks, and queries a QP's mark. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <rdma/rdma_cm.h>
@@ -14,9 +14,9 @@ void nq_tos_warn_ecn(int tos)
 }
 
 /*
- * Asks the device which mark a connected QP sends, and to which QP. An iWARP
- * QP has no address vector, and an InfiniBand one inside a subnet no global
- * route header, so those give NQ_TOS_UNSET.
+ * Queries the mark that a connected QP sends, and its peer's QPN. Returns NQ_TOS_UNSET
+ * for an iWARP QP, which has no address vector, and for an InfiniBand QP within one
+ * subnet, which has no global route header.
  */
 int nq_tos_of_qp(struct rdma_cm_id *id, struct ib_qp *qp, u32 *peer_qpn)
 {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An association: all of a controller's links, brought up and down together. */
+/* Sets up and tears down an association: all of a controller's connections together. */
 #include "host.h"
 
 #define NQH_SGLS_KEYED		BIT(2)
 
-/* Not one of the core's: those can be full of controllers that wait for this work. */
+/* The core's workqueues cannot be used: they can be full of resets that wait for this work. */
 struct workqueue_struct *nqh_connect_wq;
 
-/* Opens the link of @qid and sends its Connect command. */
+/* Opens the connection for @qid and sends its Connect command. */
 static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
 			enum nvmeqos_queue_kind kind)
 {
@@ -18,7 +18,7 @@ static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
 	if (IS_ERR(conn))
 		return PTR_ERR(conn);
 
-	/* From here on, nqh_assoc_down() frees it. */
+	/* From here on, nqh_assoc_down() frees the connection. */
 	mutex_lock(&ctrl->conns_lock);
 	err = nqh_io_post_recvs(conn);
 	rcu_assign_pointer(ctrl->queues[qid].conn, conn);
@@ -26,7 +26,7 @@ static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
 	if (err)
 		return err;
 
-	/* An abort that ran before the link was there has missed it. */
+	/* If abort_work ran before the connection was added, it has not stopped it. */
 	if (test_bit(NQH_FAILED, &ctrl->flags))
 		return -ECONNRESET;
 
@@ -48,7 +48,7 @@ static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
 	return nq_info_publish(&conn->info);
 }
 
-/* Lets all commands onto the links that have been connected so far. */
+/* Allows all commands on the connections that have been established so far. */
 static int nqh_assoc_make_ready(struct nqh_ctrl *ctrl)
 {
 	mutex_lock(&ctrl->conns_lock);
@@ -75,7 +75,7 @@ static int nqh_admin_up(struct nqh_ctrl *ctrl)
 	if (err)
 		return err;
 
-	/* A buffer that starts inside a page spans one page more. */
+	/* A buffer that is not page-aligned spans one more page. */
 	device = nqh_ctrl_conn(ctrl, 0)->device;
 	segments = nqh_max_mr_pages(device) - 1;
 	nvme->max_segments = segments;
@@ -86,7 +86,7 @@ static int nqh_admin_up(struct nqh_ctrl *ctrl)
 	return nvme_init_ctrl_finish(nvme, false);
 }
 
-/* Holds what the controller said of itself against what we can work with. */
+/* Checks that we support what the controller reported in Identify, and limits the queue size. */
 static int nqh_check_controller(struct nqh_ctrl *ctrl)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;
@@ -140,7 +140,7 @@ void nqh_io_queue_connect_work(struct work_struct *work)
 		wake_up_all(&ctrl->nvme.state_wq);
 }
 
-/* Connects the I/O queues that are granted, known to blk-mq, and not yet up, all at once. */
+/* Connects in parallel the I/O queues that are granted, known to blk-mq and not yet up. */
 static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 {
 	unsigned int last = min(ctrl->nvme.queue_count - 1, ctrl->io_tags.nr_hw_queues);
@@ -151,7 +151,8 @@ static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 		struct nqh_conn *conn = nqh_ctrl_conn(ctrl, qid);
 
 		if (conn && conn->info.kind != nqh_queue_kind(ctrl->io_queues, qid))
-			return -ERESTART;	/* reshaped: nqh_ctrl_connect() starts again */
+			/* Its type changed, so nqh_ctrl_connect() retries. */
+			return -ERESTART;
 	}
 
 	ctrl->connect_error = 0;
@@ -162,7 +163,7 @@ static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 		queue_work(nqh_connect_wq, &ctrl->queues[qid].connect_work);
 	}
 
-	/* The workers get no signals, so one for us has to call them off. */
+	/* The work items receive no signals, so we must cancel them if we receive one. */
 	err = wait_event_interruptible(ctrl->nvme.state_wq, !atomic_read(&ctrl->connecting));
 	if (err)
 		nqh_ctrl_fail(ctrl);
@@ -206,7 +207,7 @@ static int nqh_io_up(struct nqh_ctrl *ctrl)
 	return err;
 }
 
-/* After a failure the caller runs nqh_assoc_down(). */
+/* After a failure, the caller must call nqh_assoc_down(). */
 int nqh_assoc_up(struct nqh_ctrl *ctrl)
 {
 	struct nqh_marks marks;
@@ -237,7 +238,10 @@ void nqh_assoc_down(struct nqh_ctrl *ctrl)
 		blk_mq_tagset_busy_iter(sets[i], nqh_cancel_dropped, nvme);
 	mutex_unlock(&ctrl->conns_lock);
 
-	/* A flush cannot end while its timeout handler waits for the lock. */
+	/*
+	 * Wait without the lock: a flush request cannot complete while its timeout
+	 * handler is waiting for it.
+	 */
 	for (i = 0; i < ARRAY_SIZE(sets) && sets[i]; i++)
 		blk_mq_tagset_wait_completed_request(sets[i]);
 
@@ -255,7 +259,7 @@ void nqh_assoc_down(struct nqh_ctrl *ctrl)
 	list_for_each_entry_safe(conn, next, &removed, removed)
 		nqh_conn_free(conn);
 
-	/* No link is left that could ask for an abort, or renew the keep-alive. */
+	/* With no connection left, nothing can queue abort_work or rearm the keep-alive. */
 	nvme_stop_keep_alive(nvme);
 	cancel_work_sync(&ctrl->abort_work);
 	clear_bit(NQH_FAILED, &ctrl->flags);

@@ -5,7 +5,10 @@
 
 #include "host.h"
 
-/* The queue's link if it takes commands. It does until the RCU section ends. */
+/*
+ * Returns the queue's connection if it accepts commands. It is not drained before the
+ * caller leaves its RCU read-side section.
+ */
 static struct nqh_conn *nqh_running_conn(struct nqh_queue *queue)
 {
 	struct nqh_conn *conn = rcu_dereference(queue->conn);
@@ -15,11 +18,17 @@ static struct nqh_conn *nqh_running_conn(struct nqh_queue *queue)
 
 static blk_status_t nqh_fail_nonready(struct nqh_ctrl *ctrl, struct request *rq)
 {
-	/* It failed while the core was pausing it, and could not be reset then. */
+	/*
+	 * The association failed while the core had the controller paused, when no
+	 * reset could start.
+	 */
 	if (nvme_ctrl_state(&ctrl->nvme) == NVME_CTRL_LIVE && test_bit(NQH_FAILED, &ctrl->flags))
 		nvme_reset_ctrl(&ctrl->nvme);
 
-	/* These belong to one connection. Waiting for the next would block it. */
+	/*
+	 * A fabrics command is only valid on its own connection. Requeueing it would
+	 * block the reconnect that it would be waiting for.
+	 */
 	if (blk_rq_is_passthrough(rq) && nvme_is_fabrics(nvme_req(rq)->cmd))
 		return nvme_host_path_error(rq);
 	return nvme_fail_nonready_command(&ctrl->nvme, rq);
@@ -30,7 +39,7 @@ module_param(ionice_hints, bool, 0644);
 MODULE_PARM_DESC(ionice_hints,
 		 "Send a request's I/O priority class as its Access Latency hint (default: yes)");
 
-/* The core sets other bits of that dword, and a passthrough command is left as it is. */
+/* Preserves the bits that the core sets in dword 13. Passthrough commands are not changed. */
 static void nqh_set_latency_hint(struct request *rq, struct nvme_command *cmd)
 {
 	unsigned int class = IOPRIO_PRIO_CLASS(req_get_ioprio(rq));
@@ -69,11 +78,11 @@ static blk_status_t nqh_submit(struct nqh_conn *conn, struct request *rq)
 	dev_err_ratelimited(nvme->device, "queue %u: cannot map %u bytes: %d\n",
 			    conn->info.qid, blk_rq_payload_bytes(rq), err);
 
-	/* The DMA mapping failed, and another path's might not. */
+	/* The DMA mapping failed, but it might succeed on another path. */
 	if (err == -EIO)
 		return nvme_host_path_error(rq);
 
-	/* No key can cover this buffer, and multipath would retry it for ever. */
+	/* No MR can map this buffer. As a path error, multipath would retry it for ever. */
 	nvme_cleanup_cmd(rq);
 	return BLK_STS_IOERR;
 }
@@ -133,7 +142,7 @@ static int nqh_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *iob)
 	return found;
 }
 
-/* The AER has no request and no timeout, and a slot that no tag reaches. */
+/* The AER has no request and no timeout. It uses the slot after the last tag. */
 void nqh_submit_async_event(struct nvme_ctrl *nvme)
 {
 	const struct nvme_command aer = {
@@ -152,8 +161,8 @@ void nqh_submit_async_event(struct nvme_ctrl *nvme)
 }
 
 /*
- * A command cannot be taken back while the target has a key to its buffer, so
- * a timeout always costs the association.
+ * A command cannot be cancelled while the target has a valid key to its buffer, so a
+ * timeout always tears down the association.
  */
 static enum blk_eh_timer_return nqh_timeout(struct request *rq)
 {
@@ -165,8 +174,8 @@ static enum blk_eh_timer_return nqh_timeout(struct request *rq)
 			     nvme_req(rq)->cmd->common.opcode);
 
 	/*
-	 * Under the lock, a request in flight means that its association has
-	 * not been taken down, so it is not a later one that we give up.
+	 * If the request is still in flight under the lock, its association has not
+	 * been torn down yet. So we cannot fail a later association by mistake.
 	 */
 	mutex_lock(&ctrl->conns_lock);
 	if (blk_mq_rq_state(rq) == MQ_RQ_IN_FLIGHT) {

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Connecting a link through the RDMA CM. The connecting thread takes each step
- * itself; the event handler only tells it how the step ended.
+ * Establishes a connection through the RDMA CM. The connecting thread starts each step
+ * itself, and the event handler only reports the step's result.
  */
 #include "host.h"
 #include "trace.h"
 
 #define NQH_RESOLVE_MS		3000
-#define NQH_RETRIES_MAX		7	/* for receiver-not-ready, without limit */
+#define NQH_RETRIES_MAX		7	/* As an RNR retry count, 7 means no limit. */
 #define NQH_CM_PENDING		1
 
-/* ECONNREFUSED tells a target that said no from one that is not there. */
+/* Returns -ECONNREFUSED if a target rejected us, and -ECONNRESET if no target is there. */
 static int nqh_cm_rejected(struct nqh_conn *conn, struct rdma_cm_event *event)
 {
 	struct device *dev = conn->ctrl->nvme.device;
@@ -55,7 +55,10 @@ static int nqh_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		break;
 	}
 
-	/* A failure either ends the step under way, or a working connection. */
+	/*
+	 * A failure event ends the step in progress or, if there is none, the
+	 * established connection.
+	 */
 	if (cmpxchg(&conn->cm_result, NQH_CM_PENDING, result) == NQH_CM_PENDING)
 		wake_up_all(&conn->ctrl->nvme.state_wq);
 	else if (result)
@@ -70,8 +73,8 @@ static bool nqh_cm_is_cancelled(struct nqh_ctrl *ctrl)
 }
 
 /*
- * @err is what starting the step returned. The CM can retry for a minute, which
- * neither a deletion nor a signal has to sit through.
+ * Waits for a step to finish. @err is the result of starting it. The CM can retry for a
+ * minute, so a deletion or a signal interrupts the wait.
  */
 static int nqh_cm_finish_step(struct nqh_conn *conn, int err, const char *step)
 {
@@ -82,7 +85,10 @@ static int nqh_cm_finish_step(struct nqh_conn *conn, int err, const char *step)
 					       READ_ONCE(conn->cm_result) != NQH_CM_PENDING ||
 					       nqh_cm_is_cancelled(ctrl));
 	if (!err) {
-		/* Pairs with the cmpxchg(): the id's new contents are there. */
+		/*
+		 * Pairs with the cmpxchg() in nqh_cm_event(), so the CM's updates to
+		 * the id are visible.
+		 */
 		err = smp_load_acquire(&conn->cm_result);
 		if (err == NQH_CM_PENDING)
 			err = -ECONNRESET;
@@ -93,7 +99,7 @@ static int nqh_cm_finish_step(struct nqh_conn *conn, int err, const char *step)
 	return err;
 }
 
-/* Finds the device and the path. The mark goes into the path. */
+/* Resolves the address and the route. The mark must be set first, to become part of the path. */
 int nqh_cm_resolve(struct nqh_conn *conn)
 {
 	struct nqh_ctrl *ctrl = conn->ctrl;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One RDMA connection, and what it has on the device. */
+/* One RDMA connection and its resources on the device. */
 #include "host.h"
 #include "trace.h"
 
-#define NQH_SGLS_OFFSET		BIT(20)	/* the controller takes in-capsule data */
+#define NQH_SGLS_OFFSET		BIT(20)	/* SGLS: the controller supports in-capsule data */
 #define NQH_IOCCSZ_UNIT		16
 
 static void nqh_conn_device_removal(struct nq_device_ref *dev_ref)
@@ -14,7 +14,10 @@ static void nqh_conn_device_removal(struct nq_device_ref *dev_ref)
 	set_bit(NQH_DEVICE_GONE, &ctrl->flags);
 	nqh_conn_fail(conn, "the RDMA device is being removed");
 
-	/* Count on no reset: none can start while the core has it paused. */
+	/*
+	 * Do not rely on a reset to delete the controller: none can start while the
+	 * core has it paused.
+	 */
 	if (completion_done(&ctrl->created) && test_bit(NQH_OWNS_OPTIONS, &ctrl->flags))
 		nvme_delete_ctrl(&ctrl->nvme);
 }
@@ -27,14 +30,14 @@ static void nqh_qp_event(struct ib_event *event, void *context)
 		nqh_conn_fail(context, "%s", ib_event_msg(event->event));
 }
 
-/* How many pages each MR on @device maps. */
+/* Returns how many pages each MR on @device can map. */
 unsigned int nqh_max_mr_pages(struct ib_device *device)
 {
 	unsigned int limit = nq_device_has_pi(device) ?
 			     device->attrs.max_pi_fast_reg_page_list_len :
 			     device->attrs.max_fast_reg_page_list_len;
 
-	/* A request can be one segment, and a bounce buffer has at most 256 KiB. */
+	/* A request can be a single segment, and a bounce buffer holds at most 256 KiB. */
 	if (!ib_uses_virt_dma(device))
 		limit = min_t(size_t, limit,
 			      dma_max_mapping_size(device->dma_device) / NVME_CTRL_PAGE_SIZE + 1);
@@ -65,7 +68,10 @@ static int nqh_conn_alloc_mrs(struct nqh_conn *conn)
 	return 0;
 }
 
-/* Each caller that finds the pool full adds a CQ for every vector, so they take turns. */
+/*
+ * Serialises ib_cq_pool_get(). Otherwise, each concurrent caller that finds the pool
+ * full would add a CQ for every vector.
+ */
 static struct ib_cq *nqh_shared_cq_get(struct nqh_conn *conn, int vector)
 {
 	static DEFINE_MUTEX(pool_lock);
@@ -79,7 +85,7 @@ static struct ib_cq *nqh_shared_cq_get(struct nqh_conn *conn, int vector)
 
 static int nqh_conn_create_qp(struct nqh_conn *conn)
 {
-	/* I/O queue n goes with vector n - 1, as it does with CPU n - 1. */
+	/* I/O queue n serves CPU n - 1, so it uses completion vector n - 1. */
 	int vector = max(conn->info.qid - 1, 0) % conn->device->num_comp_vectors;
 	struct ib_qp_init_attr attr = {
 		.qp_type = IB_QPT_RC,
@@ -119,7 +125,7 @@ static int nqh_conn_create_qp(struct nqh_conn *conn)
 	return err;
 }
 
-/* Makes all that the link needs on the device that its address led to. */
+/* Allocates the connection's resources on the device that its address resolved to. */
 static int nqh_conn_alloc_resources(struct nqh_conn *conn)
 {
 	struct nvme_ctrl *nvme = &conn->ctrl->nvme;
@@ -141,7 +147,11 @@ static int nqh_conn_alloc_resources(struct nqh_conn *conn)
 	conn->siw = ib_uses_virt_dma(conn->device) &&
 		    rdma_protocol_iwarp(conn->device, conn->id->port_num);
 
-	/* A busy siw garbles the empty READ by which our target vets a held in-capsule write. */
+	/*
+	 * Our target checks that the host is alive with a zero-length RDMA READ before
+	 * it executes a held in-capsule write. A busy siw answers that READ
+	 * incorrectly, so send no in-capsule data on siw.
+	 */
 	if (conn->siw)
 		conn->inline_bytes = 0;
 
@@ -175,7 +185,7 @@ static void nqh_conn_set_io_limits(struct nqh_conn *conn)
 		conn->inline_bytes = min_t(u64, capsule - NQ_SQE_BYTES, UINT_MAX);
 }
 
-/* Returns a connected link, in NQH_CONN_OPEN, with nothing posted yet. */
+/* Returns an established connection in NQH_CONN_OPEN, with no work requests posted yet. */
 struct nqh_conn *nqh_conn_open(struct nqh_ctrl *ctrl, u16 qid,
 			       enum nvmeqos_queue_kind kind)
 {
@@ -217,8 +227,9 @@ struct nqh_conn *nqh_conn_open(struct nqh_ctrl *ctrl, u16 qid,
 }
 
 /*
- * For a stopped link, after a grace period: nothing is posted behind the drain.
- * Once this returns, the device is done with the link and no handler runs.
+ * The connection must be stopped and an RCU grace period must have passed, so that
+ * nothing is posted after the drain. When this returns, the device has finished with
+ * the connection and no completion handler is running.
  */
 void nqh_conn_drain(struct nqh_conn *conn)
 {
@@ -231,7 +242,7 @@ void nqh_conn_free(struct nqh_conn *conn)
 {
 	nq_info_unpublish(&conn->info);
 
-	/* The id goes first, as the CM may otherwise still move the QP. */
+	/* Destroy the id first, because the CM could otherwise still modify the QP. */
 	if (conn->id)
 		rdma_destroy_id(conn->id);
 	if (conn->qp)

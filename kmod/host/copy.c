@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Copies of a request's data, in pages of their own. There are two uses.
+ * Copies a request's data into private pages. This is needed in two cases.
  *
- * siw lends TCP the pages that it sends, and TCP delivers them even after the QP
- * has gone and the request is cancelled. A copy of a write is never written again,
- * and TCP's own references keep it alive.
+ * siw passes the pages that it sends to TCP by reference, and TCP transmits them even
+ * after the QP is destroyed and the request cancelled. A copy of a write's data is
+ * never modified, and TCP's own page references keep it allocated.
  *
- * A bounce buffer does not keep a segment's offset in its page, which leaves gaps
- * that no MR can cover. Whole pages are bounced to whole pages.
+ * A swiotlb bounce buffer does not preserve a segment's offset in its page, which
+ * leaves gaps that an MR cannot map. A copy consists of whole pages, and those are
+ * bounced to whole pages.
  */
 #include "host.h"
 
@@ -21,7 +22,7 @@ void nqh_copy_free(struct sg_table *table)
 			put_page(sg_page(sg));
 }
 
-/* Moves all of @rq's data into the copy, or out of it. */
+/* Copies all of @rq's data to @sg, or with @back from @sg to @rq. */
 static void nqh_copy_move(struct scatterlist *sg, struct request *rq, bool back)
 {
 	unsigned int at = 0, done, bytes;
@@ -46,8 +47,9 @@ static void nqh_copy_move(struct scatterlist *sg, struct request *rq, bool back)
 }
 
 /*
- * @table has an empty entry for each page. nqh_copy_free() follows, even on failure.
- * A read's buffer is copied too, so that what the target does not write stays as it was.
+ * @table must have an empty entry for each page. Call nqh_copy_free() afterwards, even
+ * on failure. A read's buffer is copied too, so that any bytes that the target does not
+ * write keep their contents.
  */
 int nqh_copy_make(struct sg_table *table, struct request *rq)
 {
@@ -56,7 +58,10 @@ int nqh_copy_make(struct sg_table *table, struct request *rq)
 	int i;
 
 	for_each_sg(table->sgl, sg, table->orig_nents, i) {
-		/* The reserves are left to the network, which has to end other writes. */
+		/*
+		 * Leave the memory reserves to the network, which needs them to
+		 * complete other writes.
+		 */
 		struct page *page = alloc_page(GFP_NOWAIT | __GFP_NOMEMALLOC | __GFP_NOWARN);
 
 		if (!page)
@@ -72,7 +77,7 @@ int nqh_copy_make(struct sg_table *table, struct request *rq)
 	return 0;
 }
 
-/* For a read, once the copy is unmapped. */
+/* Copies a read's data to the request. The copy must have been unmapped. */
 void nqh_copy_back(struct sg_table *table, struct request *rq)
 {
 	nqh_copy_move(table->sgl, rq, true);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A controller's life: the first connect, resets, failures, retries, deletion.
+ * A controller's life cycle: the first connect, resets, failures, reconnects and
+ * deletion.
  *
- * A failure is a reset of a broken controller. It differs from one that was
- * asked for in that nothing more is said to the target, waiting I/O is free to
- * fail over, and the first attempt comes after reconnect_delay.
+ * Error recovery is a reset with NQH_FAILED set. It differs from a requested reset in
+ * three ways: no more commands are sent to the target, waiting I/O may fail over, and
+ * the first attempt to reconnect comes after reconnect_delay.
  */
 #include "host.h"
 #include "trace.h"
@@ -23,7 +24,7 @@ static int nqh_ctrl_connect(struct nqh_ctrl *ctrl)
 {
 	int err = nqh_assoc_up(ctrl);
 
-	/* A queue has changed its kind, and with that its mark and its CQ. */
+	/* A queue has changed its type, so it needs another mark and another CQ. */
 	if (err == -ERESTART) {
 		nqh_assoc_down(ctrl);
 		err = nqh_assoc_up(ctrl);
@@ -41,7 +42,7 @@ static void nqh_ctrl_resume(struct nqh_ctrl *ctrl)
 	ctrl->nvme.nr_reconnects = 0;
 	nvme_start_ctrl(&ctrl->nvme);
 
-	/* A link that failed just before we went live could not reset us. */
+	/* A connection that failed just before the controller went live could not start a reset. */
 	if (test_bit(NQH_FAILED, &ctrl->flags))
 		nvme_reset_ctrl(&ctrl->nvme);
 }
@@ -50,7 +51,7 @@ static void nqh_ctrl_retry_later(struct nqh_ctrl *ctrl, int err)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;
 
-	/* The wait may be long: let multipath and fast_io_fail_tmo have the I/O. */
+	/* The wait may be long, so let multipath and fast_io_fail_tmo deal with the I/O. */
 	nvme_unquiesce_io_queues(nvme);
 
 	if (nvme_ctrl_state(nvme) != NVME_CTRL_CONNECTING)
@@ -85,20 +86,20 @@ static void nqh_retry_work(struct work_struct *work)
 
 	if (!err) {
 		dev_info(ctrl->nvme.device, "reconnected\n");
-		/* This attempt counts, and those that failed before it. */
+		/* Count this attempt and the failed ones before it. */
 		nq_count_reconnects(&ctrl->nvme, ctrl->nvme.nr_reconnects + 1);
 	}
 	nqh_ctrl_reconnect_done(ctrl, err);
 }
 
-/* Ends the association, telling the target if it can still hear. */
+/* Ends the association, first disabling the controller if the admin queue still works. */
 static void nqh_ctrl_teardown(struct nqh_ctrl *ctrl, bool shutdown)
 {
 	struct nqh_conn *admin = nqh_ctrl_conn(ctrl, 0);
 
 	/*
-	 * A disabled controller fails admin commands with "do not retry", from
-	 * which a scan would conclude that its namespace is gone.
+	 * Stop admin commands first. A disabled controller fails them with Do Not
+	 * Retry, from which a scan would conclude that its namespace is gone.
 	 */
 	mutex_lock(&ctrl->conns_lock);
 	if (admin && admin->state == NQH_CONN_READY)
@@ -107,7 +108,7 @@ static void nqh_ctrl_teardown(struct nqh_ctrl *ctrl, bool shutdown)
 	mutex_unlock(&ctrl->conns_lock);
 
 	if (admin && !test_bit(NQH_FAILED, &ctrl->flags)) {
-		/* Whoever saw the link ready gets in ahead of us. */
+		/* Let submitters that saw the connection ready post their commands first. */
 		synchronize_rcu_expedited();
 		nvme_disable_ctrl(&ctrl->nvme, shutdown);
 	}
@@ -140,7 +141,7 @@ static void nqh_reset_work(struct work_struct *work)
 
 	wait_for_completion(&ctrl->created);
 
-	/* If not, a deletion has overtaken us and will do the rest. */
+	/* If the state has changed, a deletion has started and will do the teardown. */
 	if (nvme_ctrl_state(nvme) != NVME_CTRL_RESETTING) {
 		if (tos_change)
 			complete(&tos_change->done);
@@ -159,7 +160,10 @@ static void nqh_reset_work(struct work_struct *work)
 				   nqh_ctrl_connect(ctrl);
 	}
 
-	/* Resuming can wait for a submitter that the retag keeps frozen. */
+	/*
+	 * Complete it before resuming, which can wait for a submitter that is blocked
+	 * by the tos change's freeze.
+	 */
 	if (tos_change)
 		complete(&tos_change->done);
 
@@ -170,8 +174,9 @@ static void nqh_reset_work(struct work_struct *work)
 }
 
 /*
- * A subsystem may refuse, or reset before it has answered. The core then leaves
- * the controller in RESETTING, where no other reset can start and I/O waits.
+ * A subsystem may reject the reset, or reset before it has responded. The core then
+ * leaves the controller in RESETTING, where no other reset can start and I/O waits, so
+ * we schedule the reset ourselves.
  */
 int nqh_ctrl_reset_subsystem(struct nvme_ctrl *nvme)
 {
@@ -182,7 +187,7 @@ int nqh_ctrl_reset_subsystem(struct nvme_ctrl *nvme)
 	return err;
 }
 
-/* From nvme_stop_ctrl(), which a deletion calls before it removes namespaces. */
+/* Called by nvme_stop_ctrl(), which a deletion calls before it removes the namespaces. */
 void nqh_ctrl_stop_work(struct nvme_ctrl *nvme)
 {
 	struct nqh_ctrl *ctrl = to_nqh_ctrl(nvme);
@@ -191,18 +196,18 @@ void nqh_ctrl_stop_work(struct nvme_ctrl *nvme)
 	if (current_work() == &nvme->reset_work)
 		return;
 
-	/* A firmware activation that a deletion cuts short leaves them quiesced. */
+	/* A firmware activation that is interrupted by a deletion leaves the queues quiesced. */
 	nvme_unquiesce_io_queues(nvme);
 
-	/* Namespaces must not be removed while a retag has them frozen. */
+	/* Namespaces must not be removed while a tos change has them frozen. */
 	mutex_lock(&ctrl->tos_change_lock);
 	mutex_unlock(&ctrl->tos_change_lock);
 }
 
-/* For a controller that has no links, and never will again. */
+/* The controller must have no connections, and must not connect again. */
 static void nqh_ctrl_cleanup(struct nvme_ctrl *nvme)
 {
-	/* One that won its state change may have been queued only now. */
+	/* A reset that changed the state before the deletion may have been queued only now. */
 	cancel_work_sync(&nvme->reset_work);
 	/* The last attempt to connect may have started the ANA timer. */
 	nvme_stop_ctrl(nvme);
@@ -236,7 +241,7 @@ void nqh_ctrl_init(struct nqh_ctrl *ctrl)
 	INIT_DELAYED_WORK(&ctrl->retry_work, nqh_retry_work);
 }
 
-/* The first connect. A failure is final, and leaves nothing running. */
+/* Makes the first connection attempt. A failure is not retried, and leaves no work running. */
 int nqh_ctrl_start(struct nqh_ctrl *ctrl)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;

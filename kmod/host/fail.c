@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What gives an association up, from any context. ctrl.c does the rest. */
+/* Starts error recovery, from any context. ctrl.c carries it out. */
 #include "host.h"
 #include "trace.h"
 
 /*
- * Gives the association up, from any context. The reset happens only if the
- * controller is live. Otherwise someone is connecting or deleting it, and the
- * abort fails the command which they may be waiting for.
+ * Marks the association as failed, from any context. The reset starts only if the
+ * controller is live. Otherwise a thread is connecting or deleting it, and abort_work
+ * fails any command that this thread is waiting for.
  */
 void nqh_ctrl_fail(struct nqh_ctrl *ctrl)
 {
@@ -19,7 +19,7 @@ void nqh_ctrl_fail(struct nqh_ctrl *ctrl)
 	}
 }
 
-/* Any context. Errors of a link that we stopped ourselves are expected. */
+/* May be called in any context. Errors on a connection that we have stopped are ignored. */
 void nqh_conn_fail(struct nqh_conn *conn, const char *fmt, ...)
 {
 	struct nqh_ctrl *ctrl = conn->ctrl;

@@ -2,10 +2,10 @@
 /*
  * The host transport's objects.
  *
- * A controller lives from connect to disconnect. Each of its queues has a link
- * for as long as one RDMA connection lasts, and the link owns all that was made
- * on the device, so a reconnect may land on another device. A link has a slot
- * for each blk-mq tag.
+ * A controller exists from connect to disconnect. Each of its queues has a struct
+ * nqh_conn for the lifetime of one RDMA connection. That owns all the resources on the
+ * RDMA device, so a reconnect may use another device. A connection has one slot for
+ * each blk-mq tag.
  */
 #ifndef NVMEQOS_HOST_H
 #define NVMEQOS_HOST_H
@@ -21,7 +21,7 @@
 
 /* blk-mq's private data of a request. */
 struct nqh_request {
-	struct nvme_request nvme;	/* the core wants it first */
+	struct nvme_request nvme;	/* must be first, for the NVMe core */
 	struct nvme_command cmd;
 	struct sg_table data;
 	struct sg_table meta;
@@ -31,16 +31,16 @@ struct nqh_request {
 };
 
 /*
- * One command on its way. The submitter owns the slot until it sets
- * @progress.awaited, the link's completion handlers from then on, and whoever
- * stops the link once those have ended.
+ * The state of one outstanding command. The submitter owns the slot until it sets
+ * @progress.awaited. Then the connection's completion handlers own it and, after the
+ * connection is drained, the thread that stopped it.
  */
 struct nqh_slot {
 	struct nqh_progress progress;
 	struct request *rq;		/* NULL when free, and for the AER */
-	bool idle_class;		/* @rq counts in the link's @idle_requests */
+	bool idle_class;		/* @rq is counted in the connection's @idle_requests */
 	struct nvme_completion response;
-	struct nqh_slot *prev;		/* the one before, in the same batch */
+	struct nqh_slot *prev;		/* the previous slot in the same batch */
 	struct ib_mr *mr;
 	struct ib_mr *pi_mr;
 	struct ib_cqe sent;
@@ -57,9 +57,9 @@ struct nqh_receive {
 };
 
 /*
- * NQH_CONN_OPEN carries only fabrics commands, and NQH_CONN_READY all. The admin
- * link is ready only while the controller is enabled. NQH_CONN_STOPPED takes
- * nothing new, and is final. The state changes under the controller's conns_lock.
+ * NQH_CONN_OPEN accepts only fabrics commands, and NQH_CONN_READY accepts all. The
+ * admin connection is ready only while the controller is enabled. NQH_CONN_STOPPED
+ * accepts nothing, and is final. The state changes under the controller's conns_lock.
  */
 enum nqh_conn_state {
 	NQH_CONN_OPEN,
@@ -71,7 +71,7 @@ struct nqh_conn {
 	struct nqh_ctrl *ctrl;
 	enum nqh_conn_state state;
 	struct ib_device *device;
-	struct ib_pd *pd;		/* its own: no other peer can use its keys */
+	struct ib_pd *pd;		/* not shared, so no other target can use its keys */
 	struct ib_cq *cq;
 	struct ib_qp *qp;
 	struct nqh_slot *slots;
@@ -81,22 +81,25 @@ struct nqh_conn {
 	bool siw;
 	unsigned long aer_busy;		/* bit 0: the AER's slot is taken */
 
-	/* Set if the target now grants fewer commands than there are tags. */
+	/*
+	 * Set if a reconnect granted a smaller queue than the tag set has tags.
+	 * @sq_credits then counts the free entries of the submission queue.
+	 */
 	bool sq_limited;
 	atomic_t sq_credits;
 
-	atomic_t idle_requests;		/* in flight, of the I/O priority class idle */
+	atomic_t idle_requests;		/* requests of IOPRIO_CLASS_IDLE in flight */
 
-	spinlock_t send_lock;		/* @batch, and its work requests */
+	spinlock_t send_lock;		/* protects @batch and its work requests */
 	struct nqh_slot *batch;		/* newest command not yet posted */
-	spinlock_t poll_lock;		/* one poller of a poll queue at a time */
+	spinlock_t poll_lock;		/* serialises the pollers of a poll queue */
 
 	struct nq_dma_area commands;
 	struct nq_dma_area responses;
 	struct nqh_receive *receives;
 
 	struct rdma_cm_id *id;
-	int cm_result;			/* of the current step of connecting */
+	int cm_result;			/* the result of the current CM step */
 	bool drained;
 	struct list_head removed;
 	struct nq_device_ref dev_ref;
@@ -104,7 +107,7 @@ struct nqh_conn {
 	struct nq_queue_info info;
 };
 
-/* What a hardware context points to. Submitters reach the link under RCU. */
+/* The driver data of a hardware context. Submitters dereference @conn under RCU. */
 struct nqh_queue {
 	struct nqh_ctrl *ctrl;
 	struct nqh_conn __rcu *conn;
@@ -112,16 +115,17 @@ struct nqh_queue {
 };
 
 enum nqh_ctrl_flag {
-	NQH_FAILED,		/* a link has failed since the last teardown */
+	NQH_FAILED,		/* a connection has failed since the last teardown */
 	NQH_DEVICE_GONE,	/* do not reconnect */
 	NQH_OWNS_OPTIONS,
-	NQH_P2P_DMA,		/* the latest admin link's device can reach peer memory */
+	NQH_P2P_DMA,		/* the latest admin connection's device supports P2P DMA */
 };
 
 /*
- * The core's controller state decides who may add and remove links: the one
- * who is connecting (the creator, reset_work or retry_work, through each queue's
- * connect_work), or the deleter after those have ended. Anyone may stop them.
+ * The core's controller state decides who may add and remove connections. It is the
+ * thread that is connecting (the creator, reset_work or retry_work, through each
+ * queue's connect_work), or the deleter after those have finished. Any thread may stop
+ * connections.
  *
  * Lock order: tos_change_lock, the core's scan_lock, then frozen_lock or conns_lock.
  */
@@ -132,17 +136,17 @@ struct nqh_ctrl {
 	struct sockaddr_storage target_addr;
 	struct sockaddr_storage host_addr;
 
-	struct mutex conns_lock;	/* adding, stopping and removing links */
+	struct mutex conns_lock;	/* held to add, stop or remove connections */
 	struct nqh_queue *queues;
 	unsigned int max_queues;
-	u32 io_queues[HCTX_MAX_TYPES];	/* I/O queues of each type */
-	u32 *new_io_queues;		/* while blk-mq is being told of it */
+	u32 io_queues[HCTX_MAX_TYPES];	/* queue count of each type */
+	u32 *new_io_queues;		/* set during blk_mq_update_nr_hw_queues() */
 	bool new_map_used;
 	struct blk_mq_tag_set admin_tags;
 	struct blk_mq_tag_set io_tags;
 
 	atomic_t connecting;		/* queues whose connect_work is not done */
-	int connect_error;		/* the first of theirs */
+	int connect_error;		/* the first error of a connect_work */
 
 	struct completion created;
 	struct work_struct abort_work;
@@ -150,10 +154,10 @@ struct nqh_ctrl {
 	struct work_struct free_work;
 
 	int requested_tos;		/* from tos= or sysfs */
-	struct nqh_marks marks;		/* with the rules applied, at connect */
-	struct mutex tos_change_lock;	/* held throughout a retag */
-	struct mutex frozen_lock;	/* @frozen */
-	bool frozen;			/* a retag has scan_lock, and all I/O drained */
+	struct nqh_marks marks;		/* resolved from the rules at each connect */
+	struct mutex tos_change_lock;	/* held throughout a tos change */
+	struct mutex frozen_lock;	/* protects @frozen */
+	bool frozen;			/* a tos change holds scan_lock and has frozen I/O */
 	struct nqh_tos_change *tos_change;	/* for the next reset to carry out */
 
 	atomic_long_t idle_tag_shortages;	/* see nqh_count_idle() */
@@ -170,7 +174,7 @@ static inline struct nqh_ctrl *to_nqh_ctrl(struct nvme_ctrl *nvme)
 	return container_of(nvme, struct nqh_ctrl, nvme);
 }
 
-/* For the one who adds and removes links, or the holder of conns_lock. */
+/* The caller must hold conns_lock, or be the thread that may add and remove connections. */
 static inline struct nqh_conn *nqh_ctrl_conn(struct nqh_ctrl *ctrl,
 					     unsigned int qid)
 {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Commands out and responses in.
+ * Sends commands and handles their responses.
  *
- * Commands that blk-mq submits together share one doorbell and one send
- * completion, the last one's: a QP completes in order, so that stands for all.
- * A link has one CQ, so its handlers never run at the same time.
+ * Commands that blk-mq submits together share one doorbell, and only the last one's
+ * send is signalled. A QP completes sends in order, so that completion covers the whole
+ * batch. A connection has one CQ, so its handlers never run concurrently.
  */
 #include <linux/ioprio.h>
 
@@ -23,8 +23,9 @@ static bool nqh_wc_failed(struct ib_wc *wc, const char *what)
 }
 
 /*
- * blk-mq hands out tags before a driver sees the request, so none can be kept from
- * the idle class. Count the times that it gets to 7/8 of them, for the operator to see.
+ * blk-mq allocates a tag before the driver sees the request, so we cannot reserve tags
+ * for requests outside the idle class. Instead, count how often the idle class reaches
+ * 7/8 of the tags, so that the operator can see it.
  */
 static void nqh_count_idle(struct nqh_conn *conn, struct nqh_slot *slot)
 {
@@ -115,7 +116,7 @@ static void nqh_send_done(struct ib_cq *cq, struct ib_wc *wc)
 		return;
 
 	while (slot) {
-		/* Once the slot completes, it can be in another batch. */
+		/* Read this first, because a completed slot can be reused in another batch. */
 		struct nqh_slot *prev = slot->prev;
 
 		nqh_slot_advance(conn, slot, nqh_progress_sent(&slot->progress));
@@ -123,7 +124,7 @@ static void nqh_send_done(struct ib_cq *cq, struct ib_wc *wc)
 	}
 }
 
-/* Posts the NQ_HOST_RECV_BATCH receives, already chained, from @first on. */
+/* Posts the chain of NQ_HOST_RECV_BATCH receives that starts at index @first. */
 static int nqh_post_recv_batch(struct nqh_conn *conn, unsigned int first)
 {
 	struct nqh_receive *receive = &conn->receives[first];
@@ -174,7 +175,7 @@ static void nqh_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 				   DMA_FROM_DEVICE);
 	response = ((struct nvme_completion *)conn->responses.cpu)[index];
 
-	/* Receives complete in order, so the last of a batch frees all of it. */
+	/* Receives complete in order, so after the last of a batch all of it can be reposted. */
 	if (!receive->wr.next && READ_ONCE(conn->state) != NQH_CONN_STOPPED) {
 		int err = nqh_post_recv_batch(conn, index + 1 - NQ_HOST_RECV_BATCH);
 
@@ -187,8 +188,9 @@ static void nqh_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 }
 
 /*
- * Readies @cmd, with the data of @rq if there is one, for the next
- * nqh_io_post(). The caller has seen the link running, under RCU.
+ * Maps @cmd, with the data of @rq if there is one, and adds it to the batch for the
+ * next nqh_io_post(). The caller must have found the connection running, and still be
+ * in that RCU read-side section.
  */
 int nqh_io_add_cmd(struct nqh_conn *conn, unsigned int tag,
 		   const struct nvme_command *cmd, struct request *rq)
@@ -255,7 +257,7 @@ void nqh_io_post(struct nqh_conn *conn)
 		nqh_conn_fail(conn, "cannot post commands: %d", err);
 }
 
-/* Hands the requests of a drained link back to the core, to retry or fail. */
+/* Cancels the requests of a drained connection. The core then retries or fails them. */
 void nqh_io_cancel(struct nqh_conn *conn)
 {
 	for (unsigned int tag = 0; tag < conn->nr_slots; tag++)
@@ -264,7 +266,7 @@ void nqh_io_cancel(struct nqh_conn *conn)
 					    &conn->ctrl->nvme);
 }
 
-/* Fills in what stays the same from one command to the next. */
+/* Allocates the capsule buffers, and fills in the constant parts of the work requests. */
 int nqh_io_init(struct nqh_conn *conn)
 {
 	unsigned int receives = conn->size.receives;
@@ -285,7 +287,7 @@ int nqh_io_init(struct nqh_conn *conn)
 	for (i = 0; i < conn->nr_slots; i++) {
 		struct nqh_slot *slot = &conn->slots[i];
 
-		/* siw goes on answering a READ after the target has invalidated its key. */
+		/* siw continues to serve an RDMA READ after the target has invalidated its key. */
 		slot->progress.force_local_inv = conn->siw;
 		slot->sent.done = nqh_send_done;
 		slot->invalidated.done = nqh_local_inv_done;
@@ -295,7 +297,7 @@ int nqh_io_init(struct nqh_conn *conn)
 		slot->send.opcode = IB_WR_SEND;
 		slot->send.sg_list = slot->sge;
 		slot->send.wr_cqe = &slot->sent;
-		/* Never signalled, so it reaches nqh_send_done() only as an error. */
+		/* The registration is unsignalled, so it reaches nqh_send_done() only on error. */
 		slot->reg.wr.wr_cqe = &slot->sent;
 		slot->reg.wr.next = &slot->send;
 	}
@@ -316,7 +318,7 @@ int nqh_io_init(struct nqh_conn *conn)
 	return 0;
 }
 
-/* Posts the first receives. From now on the link has to be drained. */
+/* Posts the initial receives. From now on the connection must be drained before it is freed. */
 int nqh_io_post_recvs(struct nqh_conn *conn)
 {
 	int err = 0;

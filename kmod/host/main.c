@@ -10,7 +10,7 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-/* Protects the list, which has each controller from the start of its connect. */
+/* Protects the list, to which a controller is added before its first connect. */
 static DEFINE_SPINLOCK(ctrls_lock);
 static LIST_HEAD(ctrls);
 static DECLARE_WAIT_QUEUE_HEAD(ctrls_gone);
@@ -45,14 +45,17 @@ static void nqh_free_work(struct work_struct *work)
 	struct nqh_ctrl *ctrl = container_of(work, struct nqh_ctrl, free_work);
 
 	nqh_unlist_ctrl(ctrl);
-	/* After a failed connect, nvme-fabrics frees them. */
+	/* After a failed connect, nvme-fabrics frees the options. */
 	if (test_bit(NQH_OWNS_OPTIONS, &ctrl->flags))
 		nvmf_free_options(ctrl->nvme.opts);
 	kfree(ctrl->queues);
 	kfree(ctrl);
 }
 
-/* The last holder need not pin the module, so the rest is done where unloading waits. */
+/*
+ * The last reference may be put by a caller that does not pin this module. So the
+ * controller is freed on nvme_delete_wq, which module unloading flushes.
+ */
 static void nqh_free_ctrl(struct nvme_ctrl *nvme)
 {
 	queue_work(nvme_delete_wq, &to_nqh_ctrl(nvme)->free_work);
@@ -104,7 +107,10 @@ static int nqh_apply_options(struct nqh_ctrl *ctrl, struct nvmf_ctrl_options *op
 	unsigned int cpus = num_possible_cpus();
 	int err;
 
-	/* Written into the options, which sysfs shows and duplicates match by. */
+	/*
+	 * Store the default in the options, because sysfs and the check for duplicates
+	 * read them.
+	 */
 	if (!opts->trsvcid) {
 		opts->trsvcid = kasprintf(GFP_KERNEL, "%d", NVME_RDMA_IP_PORT);
 		opts->mask |= NVMF_OPT_TRSVCID;
@@ -161,7 +167,10 @@ static struct nvme_ctrl *nqh_create_ctrl(struct device *parent,
 			return &ctrl->nvme;
 		nvme_uninit_ctrl(&ctrl->nvme);
 	}
-	/* Others may hold it past this put, but its options are about to go. */
+	/*
+	 * Unlist it now: other references may outlive this put, but the options are
+	 * about to be freed.
+	 */
 	nqh_unlist_ctrl(ctrl);
 	nvme_put_ctrl(&ctrl->nvme);
 	return ERR_PTR(err < 0 ? err : -EIO);
@@ -177,7 +186,7 @@ static struct nvmf_transport_ops nqh_transport = {
 			  NVMF_OPT_CTRL_LOSS_TMO | NVMF_OPT_RECONNECT_DELAY,
 };
 
-/* Asks every controller to go. True when none is left. */
+/* Starts deleting every controller. Returns true when none is left. */
 static bool nqh_delete_all(void)
 {
 	struct nqh_ctrl *ctrl;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How a request's data gets to the target: inside the capsule, or behind a key
- * that covers that buffer alone, in the one direction that the command needs.
+ * Maps a request's data. It is either sent in the capsule, or registered under a key
+ * that covers only that buffer and allows only the access that the command needs.
  */
 #include <linux/module.h>
 
@@ -55,9 +55,9 @@ void nqh_unmap(struct nqh_conn *conn, struct request *rq)
 }
 
 /*
- * Maps the data of @rq or its metadata, and returns the number of DMA segments.
- * The table's nents is what has to be unmapped; its sgl is NULL when idle.
- * A request with metadata is never copied.
+ * Maps the data of @rq or its metadata, and returns the number of DMA segments. The
+ * table's nents is the number of entries to unmap, and its sgl is NULL while it is
+ * unused. A request with metadata is never copied.
  */
 static int nqh_table_map(struct nqh_conn *conn, struct request *rq, bool meta)
 {
@@ -84,7 +84,7 @@ static int nqh_table_map(struct nqh_conn *conn, struct request *rq, bool meta)
 	else if (nqh_copy_make(table, rq))
 		return -ENOMEM;
 
-	/* A bounce buffer starts on a page boundary only if it is a page long. */
+	/* A bounce buffer is page-aligned only if it is a whole page long. */
 	if (unlikely(copied) && !conn->siw)
 		sg_last(table->sgl, entries)->length = PAGE_SIZE;
 
@@ -95,7 +95,7 @@ static int nqh_table_map(struct nqh_conn *conn, struct request *rq, bool meta)
 	return mapped;
 }
 
-/* Starting a write renumbers its reference tags, after they were mapped. */
+/* Starting a write remaps its reference tags after the DMA mapping, so they need a sync. */
 void nqh_sync_metadata(struct nqh_conn *conn, struct request *rq)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
@@ -122,7 +122,7 @@ static void nqh_map_in_capsule(struct nqh_slot *slot, struct request *rq,
 	};
 }
 
-/* Has @mr registered, under a new key, ahead of the slot's send. */
+/* Prepares the work request that registers @mr, with a new key, before the slot's send. */
 static void nqh_register(struct nqh_slot *slot, struct request *rq,
 			 struct ib_mr *mr, enum ib_wr_opcode opcode)
 {
@@ -139,7 +139,7 @@ static bool nqh_try_map_mr(struct ib_mr *mr, struct nqh_request *req, int segmen
 	return ib_map_mr_sg(mr, req->data.sgl, segments, NULL, NVME_CTRL_PAGE_SIZE) == segments;
 }
 
-/* Maps a copy of the data in place of the data, and points @mr to it. */
+/* Replaces the mapping of the data with one of a copy, and maps @mr to that. */
 static int nqh_map_mr_to_copy(struct nqh_conn *conn, struct ib_mr *mr, struct request *rq)
 {
 	struct nqh_request *req = blk_mq_rq_to_pdu(rq);
@@ -156,7 +156,7 @@ static int nqh_map_mr_to_copy(struct nqh_conn *conn, struct ib_mr *mr, struct re
 	if (!nqh_try_map_mr(mr, req, segments))
 		return -EINVAL;
 
-	/* The key ends with the data, inside the last page. */
+	/* The last page is mapped whole, but the key must cover only the data. */
 	mr->length = blk_rq_payload_bytes(rq);
 	return 0;
 }
@@ -166,7 +166,7 @@ static int nqh_map_keyed(struct nqh_conn *conn, struct nqh_slot *slot, struct re
 {
 	struct ib_mr *mr = slot->mr;
 
-	/* The core keeps segments free of gaps at this page size, but bouncing makes some. */
+	/* The virt boundary keeps gaps out of a request, but bounce buffers can add them. */
 	if (unlikely(!nqh_try_map_mr(mr, blk_mq_rq_to_pdu(rq), segments))) {
 		int err = nqh_map_mr_to_copy(conn, mr, rq);
 
@@ -204,7 +204,7 @@ static int nqh_map_pi(struct nqh_conn *conn, struct nqh_slot *slot,
 			    NQ_PI_ABSENT_IN_MEMORY, mr->sig_attrs);
 	nqh_register(slot, rq, mr, IB_WR_REG_MR_INTEGRITY);
 
-	/* A signature MR takes no remote invalidation. */
+	/* A signature MR does not support remote invalidation. */
 	bytes += (bytes >> block_shift) * nq_ns_format(ns)->ms;
 	nqh_set_keyed_sgl(cmd, NVME_SGL_FMT_ADDRESS, mr->iova, bytes, mr->rkey);
 	return 0;
@@ -218,7 +218,7 @@ static bool nqh_needs_pi(struct nqh_conn *conn, struct request *rq, u8 opcode)
 	       (opcode == nvme_cmd_read || opcode == nvme_cmd_write);
 }
 
-/* Writes @cmd's data pointer, and what @slot has to post for it to hold. */
+/* Fills in @cmd's data pointer, and the work requests in @slot that it depends on. */
 int nqh_map(struct nqh_conn *conn, struct nqh_slot *slot, struct request *rq,
 	    struct nvme_command *cmd)
 {

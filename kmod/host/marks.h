@@ -10,7 +10,7 @@
 
 #define NQH_QUEUE_KINDS	(NVMEQOS_QUEUE_POLL + 1)
 
-/* By kind of queue. The entry for plain I/O queues is the rule's "tos". */
+/* Indexed by queue kind. The entry for NVMEQOS_QUEUE_IO is the rule's "tos". */
 struct nqh_marks {
 	int tos[NQH_QUEUE_KINDS];
 };
@@ -21,7 +21,10 @@ static inline void nqh_marks_clear(struct nqh_marks *marks)
 		marks->tos[kind] = NQ_TOS_UNSET;
 }
 
-/* Turns a rule's marks into those of a controller whose own mark is @own. */
+/*
+ * Resolves a rule's marks for a controller. The controller's own mark, @own, replaces
+ * the rule's "tos", and kinds of queue without a mark inherit the result.
+ */
 static inline void nqh_marks_resolve(struct nqh_marks *marks, int own)
 {
 	int common = nq_tos_or(own, marks->tos[NVMEQOS_QUEUE_IO]);
@@ -31,7 +34,7 @@ static inline void nqh_marks_resolve(struct nqh_marks *marks, int own)
 		marks->tos[kind] = nq_tos_or(marks->tos[kind], common);
 }
 
-/* A rule that matches. */
+/* What decides between several rules that match. */
 struct nqh_rule_rank {
 	const char *name;
 	bool by_subsysnqn;

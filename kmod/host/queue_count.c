@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A reconnect can bring other numbers of I/O queues than before, when the target
- * or the CPUs have changed. blk-mq can be told only while no request waits.
+ * A reconnect can change the number of I/O queues, if the target or the online CPUs
+ * have changed. blk-mq can be updated only while no request is waiting.
  */
 #include <linux/delay.h>
 
@@ -19,8 +19,9 @@ void nqh_map_queues(struct blk_mq_tag_set *set)
 }
 
 /*
- * blk-mq does not say when it was short of memory. It then either never asks for
- * the map, or asks a second time with its old number of queues.
+ * blk_mq_update_nr_hw_queues() does not report an allocation failure. In that case it
+ * either never calls map_queues, or calls it a second time with the old number of
+ * queues.
  */
 static int nqh_update_hw_queues(struct nqh_ctrl *ctrl, u32 *io_queues)
 {
@@ -36,9 +37,9 @@ static int nqh_update_hw_queues(struct nqh_ctrl *ctrl, u32 *io_queues)
 }
 
 /*
- * Requests that are waiting go out first, in the old shape. One that waits for
- * a queue that is no longer granted keeps the reconnect failing, until
- * fast_io_fail_tmo or ctrl_loss_tmo ends it.
+ * The freeze first issues the waiting requests with the old queue map. If one of them
+ * is for a queue that is no longer granted, the reconnect keeps failing until
+ * fast_io_fail_tmo or ctrl_loss_tmo fails that request.
  */
 static int nqh_freeze_and_update(struct nqh_ctrl *ctrl, u32 *io_queues)
 {
@@ -46,8 +47,8 @@ static int nqh_freeze_and_update(struct nqh_ctrl *ctrl, u32 *io_queues)
 	int err = -EBUSY;
 
 	/*
-	 * No namespace may appear between the freeze and the thaw. Whoever has
-	 * the lock may be waiting for this very reconnect, so do not insist.
+	 * scan_lock keeps namespaces from being added while the queues are frozen. Its
+	 * holder may be waiting for this reconnect, so give up after a few tries.
 	 */
 	for (int waited = 0; !mutex_trylock(&nvme->scan_lock); waited++) {
 		if (waited == NQH_SCAN_WAIT_S)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /sys/kernel/config/nvmeqos_host/rules: marks for connections yet to be made. */
+/* /sys/kernel/config/nvmeqos_host/rules, which sets the marks of future connections. */
 #include <linux/inet.h>
 
 #include "host.h"
@@ -11,7 +11,7 @@ struct nqh_rule {
 	struct list_head entry;
 	char subsysnqn[NVMF_NQN_SIZE + 1];
 	char traddr[NVMF_TRADDR_SIZE];
-	struct sockaddr_storage addr;	/* @traddr, so that spelling is no matter */
+	struct sockaddr_storage addr;	/* @traddr parsed, so that any notation matches */
 	struct nqh_marks marks;
 };
 
@@ -24,7 +24,7 @@ static struct nqh_rule *to_rule(struct config_item *item)
 	return container_of(item, struct nqh_rule, item);
 }
 
-/* The marks of the best rule that matches; all unset if none does. */
+/* Gets the marks of the best matching rule. All are unset if no rule matches. */
 void nqh_rules_lookup(const char *subsysnqn, const struct sockaddr_storage *addr,
 		      struct nqh_marks *marks)
 {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * When a command is over, and whether a response may be believed.
+ * Validates responses, and decides when a command is complete.
  *
- * A request completes only after its send has completed, its response has
- * come, and its key is invalid. The first two happen in either order.
+ * A request completes only after its send has completed, its response has arrived, and
+ * its key is invalid. The first two can happen in either order.
  */
 #ifndef NVMEQOS_HOST_SLOT_H
 #define NVMEQOS_HOST_SLOT_H
@@ -20,7 +20,8 @@ struct nqh_progress {
 	u32 rkey;
 	u16 command_id;
 	bool key_valid;		/* the target can still use @rkey */
-	bool force_local_inv;	/* only an invalidation of our own counts */
+	/* Invalidate the key locally even if the target says that it did. */
+	bool force_local_inv;
 };
 
 enum nqh_step {
@@ -32,8 +33,8 @@ enum nqh_step {
 };
 
 /*
- * A local invalidation waits for the send. The registration is then known to
- * be behind us, so a response sent early cannot leave the key valid.
+ * A local invalidation waits for the send completion, which proves that the
+ * registration has been executed. So an early response cannot leave the key valid.
  */
 static inline enum nqh_step nqh_progress_next(const struct nqh_progress *p)
 {

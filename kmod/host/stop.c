@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Stopping links, and taking their requests back. */
+/* Stops connections and cancels their requests. */
 #include "host.h"
 
 /*
- * Stops the links from @first_qid up, and hands their requests back to the
- * core. By then the QPs are dead, so no target can reach the buffers.
+ * Stops the connections from @first_qid up, and cancels their requests. The QPs are
+ * drained first, so that the target can no longer access the buffers.
  */
 void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid)
 {
@@ -24,10 +24,10 @@ void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid)
 	if (!any)
 		return;
 
-	/* Wait out the submitters, pollers and handlers that saw them running. */
+	/* Wait for the submitters, pollers and handlers that saw them running. */
 	synchronize_rcu_expedited();
 
-	/* The admin queue comes last: I/O is waiting to fail over. */
+	/* Drain the admin queue last, because I/O is waiting to fail over. */
 	for (qid = ctrl->max_queues; qid-- > first_qid;) {
 		struct nqh_conn *conn = nqh_ctrl_conn(ctrl, qid);
 
@@ -39,8 +39,9 @@ void nqh_assoc_stop(struct nqh_ctrl *ctrl, unsigned int first_qid)
 }
 
 /*
- * Fault injection drops completions, which leaves requests in flight that no
- * slot has. Any other may be ending on another CPU, so look at its state once.
+ * Fault injection drops completions, which leaves requests in flight that are in no
+ * slot. Any other request may be completing on another CPU, so read the state only
+ * once.
  */
 bool nqh_cancel_dropped(struct request *rq, void *nvme)
 {

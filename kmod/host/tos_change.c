@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Gives a live controller another mark. A connected QP's mark cannot change, so
- * this resets the controller. I/O is frozen meanwhile, since requests that may
- * not be retried would fail in a reset.
+ * Changes the mark of a live controller. A connected QP's mark cannot change, so this
+ * resets the controller. I/O is frozen meanwhile, because a reset would fail the
+ * requests that may not be retried.
  */
 #include "host.h"
 
-/* Returns whether a reset is under way that will complete @tos_change. */
+/* Returns true if a reset has started that will complete @tos_change. */
 static bool nqh_start_reset(struct nqh_ctrl *ctrl, struct nqh_tos_change *tos_change)
 {
-	/* Winning this makes the next run of reset_work ours. */
+	/* If this state change succeeds, the next run of reset_work is for this change. */
 	if (!nvme_change_ctrl_state(&ctrl->nvme, NVME_CTRL_RESETTING))
 		return false;
 
@@ -24,7 +24,7 @@ static void nqh_set_frozen(struct nqh_ctrl *ctrl, bool frozen)
 	mutex_unlock(&ctrl->frozen_lock);
 }
 
-/* Needs tos_change_lock. */
+/* The caller must hold tos_change_lock. */
 int nqh_change_tos(struct nqh_ctrl *ctrl, int tos)
 {
 	struct nqh_tos_change tos_change = { .tos = tos, .result = -EBUSY };
@@ -33,15 +33,15 @@ int nqh_change_tos(struct nqh_ctrl *ctrl, int tos)
 
 	init_completion(&tos_change.done);
 
-	/* Keeps the set of namespaces the same from the freeze to the thaw. */
+	/* scan_lock keeps namespaces from being added or removed during the freeze. */
 	if (mutex_lock_killable(&nvme->scan_lock))
 		return -EINTR;
 
 	if (nvme_ctrl_state(nvme) == NVME_CTRL_LIVE) {
 		nvme_start_freeze(nvme);
 		/*
-		 * The reset may wait for ANA work, and that for an ioctl that
-		 * is stuck in the freeze. So the freeze cannot last for ever.
+		 * The reset may wait for ANA work, which may wait for an ioctl that is
+		 * blocked by the freeze. So the freeze must have a timeout.
 		 */
 		if (nvme_wait_freeze_timeout(nvme) > 0) {
 			nqh_set_frozen(ctrl, true);

@@ -26,16 +26,16 @@ enum nqos_genl_attr {
 	NQOS_A_HOSTNQN,		/* string, chosen by the peer */
 	NQOS_A_SUBSYSNQN,	/* string */
 	NQOS_A_NSID,		/* u32 */
-	NQOS_A_FLOW_ID,		/* u64, never used again; a new one starts its counters at 0 */
+	NQOS_A_FLOW_ID,		/* u64, never reused; a new flow's counters start at 0 */
 	NQOS_A_COUNTERS,	/* u64[], by enum nqos_counter; a later kernel may send more */
 	NQOS_A_HISTOGRAM,	/* u64[NQOS_LATENCY_BUCKETS] */
 
 	/* Left out until the pool has been measured. */
 	NQOS_A_WINDOW,		/* u64, in bytes of cost */
-	NQOS_A_RATE,		/* u64, cost a second while the window was last full */
-	NQOS_A_IOPS,		/* u64, commands a second at that time */
-	NQOS_A_LATENCY_NS,	/* u64, the mean latency with no more in flight than it needs */
-	/* How often its lock was taken, and for how many commands. */
+	NQOS_A_RATE,		/* u64, cost per second when the window was last full */
+	NQOS_A_IOPS,		/* u64, commands per second at that time */
+	NQOS_A_LATENCY_NS,	/* u64, the mean latency during the last probe */
+	/* How often the pool's lock was taken, and for how many commands. */
 	NQOS_A_LOCKINGS,	/* u64 */
 	NQOS_A_COMMANDS,	/* u64 */
 
@@ -71,15 +71,15 @@ enum nqos_counter {
 };
 
 /*
- * Bucket 0 has latencies up to 16 us. Each doubling from there is cut into eight
- * equal parts, up to 2^25 us, and the last bucket has the rest.
+ * Bucket 0 counts latencies up to 16 us. Each doubling from there, up to 2^25 us, is
+ * divided into eight equal buckets. The last bucket counts all longer latencies.
  */
 #define NQOS_LATENCY_FIRST_US	16
 #define NQOS_LATENCY_PARTS	8
 #define NQOS_LATENCY_DOUBLINGS	21
 #define NQOS_LATENCY_BUCKETS	(NQOS_LATENCY_PARTS * NQOS_LATENCY_DOUBLINGS + 2)
 
-/* The longest latency in @bucket, which is not the last. */
+/* Returns the upper bound of @bucket, which must not be the last. */
 static inline unsigned int nqos_bucket_end_us(unsigned int bucket)
 {
 	return (NQOS_LATENCY_FIRST_US / NQOS_LATENCY_PARTS << bucket / NQOS_LATENCY_PARTS) *

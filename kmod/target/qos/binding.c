@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes a queue's bindings, and notices when the configuration has left one behind. */
+/* Creates a queue's bindings, and detects when a configuration change makes one obsolete. */
 #include <linux/ktime.h>
 #include <linux/slab.h>
 
@@ -7,7 +7,10 @@
 #include "match.h"
 #include "topology.h"
 
-/* Idle commands get a fiftieth of what their tenant gets. Low ones go before normal ones. */
+/*
+ * Commands with the idle hint get at least 1/50 of their tenant's share. Those with the
+ * low latency hint go before normal ones.
+ */
 #define NQOS_WEIGHT_NOT_IDLE	49
 #define NQOS_WEIGHT_LOW		10000
 
@@ -44,7 +47,10 @@ static bool nqos_binding_get_all(struct nqos_binding *binding, const struct nqos
 	binding->generation = nqos_generation;
 	list_add(&binding->flow_entry, &flow->bindings);
 
-	/* An idle flow keeps its pool, and with that what the window has learned. */
+	/*
+	 * The flow references the pool, so that the measured window survives while the
+	 * flow is idle.
+	 */
 	binding->pool->entry.users++;
 	nqos_pool_put(flow->pool);
 	flow->pool = binding->pool;
@@ -75,7 +81,7 @@ static struct nqos_binding *nqos_binding_new(struct nqos_cmd *cmd)
 	return binding;
 }
 
-/* For one that has no command under way. */
+/* The binding must have no outstanding commands. */
 void nqos_binding_free(struct nqos_binding *binding)
 {
 	hash_del(&binding->hash);
@@ -106,7 +112,7 @@ bool nqos_binding_is_obsolete(struct nqos_binding *binding, const struct nqos_qu
 	return binding->obsolete;
 }
 
-/* Returns NULL without memory. */
+/* Finds or creates the binding for @cmd. Returns NULL if out of memory. */
 struct nqos_binding *nqos_binding_find(struct nqos_cmd *cmd)
 {
 	struct nqos_binding *binding;
@@ -118,7 +124,7 @@ struct nqos_binding *nqos_binding_find(struct nqos_cmd *cmd)
 	return nqos_binding_new(cmd);
 }
 
-/* Below @node, the group of a tenant's commands that have @hint. */
+/* Returns the node below @node that groups a tenant's commands with @hint. */
 static struct nqos_node *nqos_hint_branch(struct nqos_stage *stage, struct nqos_node *node,
 					  enum nqos_hint hint)
 {
@@ -132,7 +138,10 @@ static struct nqos_node *nqos_hint_branch(struct nqos_stage *stage, struct nqos_
 			       hint == NQOS_HINT_LOW ? NQOS_WEIGHT_LOW : 1);
 }
 
-/* In a pool or a link: tenant, hint, flow. A ceiling has only one tenant. */
+/*
+ * In a pool or a link, the levels of the tree are tenant, hint and flow. A ceiling
+ * belongs to one tenant, so its tree has no tenant level.
+ */
 static struct nqos_node *nqos_binding_new_leaf(struct nqos_binding *binding,
 					       const struct nqos_cmd *cmd)
 {
@@ -159,7 +168,7 @@ static struct nqos_node *nqos_binding_new_leaf(struct nqos_binding *binding,
 	return nqos_branch_get(stage, node, binding->flow, 1);
 }
 
-/* Where @cmd waits at its present step. Returns NULL without memory. */
+/* Returns the leaf in which @cmd waits at its current step, or NULL if out of memory. */
 struct nqos_node *nqos_binding_leaf(struct nqos_binding *binding, const struct nqos_cmd *cmd)
 {
 	unsigned int stage = cmd->step + (cmd->step == NQOS_STEP_LINK ? cmd->direction : 0);
@@ -173,7 +182,7 @@ struct nqos_node *nqos_binding_leaf(struct nqos_binding *binding, const struct n
 	return *leaf;
 }
 
-/* Needs nqos_lock, and not a queue's. */
+/* The caller must hold nqos_lock, but needs no queue's lock. */
 void nqos_flow_stats(const struct nqos_flow *flow, struct nqos_stats *sum)
 {
 	const struct nqos_binding *binding;

@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A binding is one queue's way to one flow: all that a command would otherwise
- * have to look up under nqos_lock. It belongs to its queue, and changes under
- * the queue's lock. A command that is under way keeps its binding, and the
- * binding keeps the flow, the tenant, the class, the stages and the leaves.
+ * A binding caches, for one queue and one flow, everything that a command would
+ * otherwise have to look up under nqos_lock. It belongs to its queue, and changes under
+ * the queue's lock. An outstanding command pins its binding, and the binding pins the
+ * flow, the tenant, the class, the stages and the leaves.
  */
 #ifndef NVMEQOS_QOS_BINDING_H
 #define NVMEQOS_QOS_BINDING_H
 
 #include "tenant.h"
 
-/* The stages, in a command's order. The ceilings come first, by enum nqos_setting. */
+/*
+ * The stages in the order that a command passes them. The ceilings come first, numbered
+ * as in enum nqos_setting.
+ */
 enum nqos_step {
 	NQOS_STEP_POOL = NQOS_CEILINGS,
 	NQOS_STEP_LINK,
@@ -21,21 +24,21 @@ struct nqos_binding {
 	struct hlist_node hash;
 	u32 nsid;
 	u32 disk_id;
-	unsigned long generation;	/* of the configuration that it was last held against */
-	bool obsolete;			/* new commands need another */
+	unsigned long generation;	/* nqos_generation when it was last validated */
+	bool obsolete;			/* new commands need a new binding */
 	bool ionice;
 
 	struct nqos_class *class;
 	struct nqos_flow *flow;
 	struct nqos_pool *pool;
 	struct nqos_pool *links[NQOS_NO_DATA];
-	/* Made when first needed. A link has one for each direction. */
+	/* Created on first use. The link step has one set of leaves for each direction. */
 	struct nqos_node *leaves[NQOS_STEP_LINK + NQOS_NO_DATA][NQOS_HINTS];
 
-	unsigned int started;		/* commands, as is @ended; both wrap */
+	unsigned int started;		/* @started and @ended count commands, and wrap */
 	atomic_t ended;
-	unsigned int ended_seen;	/* by the queue's last check */
-	u64 progress_at;		/* when that last saw one end */
+	unsigned int ended_seen;	/* @ended at the queue's last check */
+	u64 progress_at;		/* when a check last saw @ended change */
 	bool stalled;
 
 	struct nqos_account account;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A class's life and its settings. */
+/* Creates and frees classes, and validates their settings. */
 #include <linux/ktime.h>
 #include <linux/slab.h>
 #include <linux/string.h>
@@ -7,7 +7,7 @@
 #include "class.h"
 #include "index.h"
 
-/* Any setting that is not here is 0 by default, and takes any number. */
+/* A setting that is not listed here defaults to 0 and accepts any value. */
 static const struct {
 	u64 initial, min, max;
 } ranges[NQOS_SETTINGS] = {

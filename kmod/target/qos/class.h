@@ -30,13 +30,13 @@ enum nqos_per {
 	NQOS_PER_VOLUME,
 };
 
-/* It changes under nqos_lock. Commands read its settings without. */
+/* A class changes under nqos_lock. Commands read its settings without the lock. */
 struct nqos_class {
 	u64 setting[NQOS_SETTINGS];
 	u64 ceiling_set_at[NQOS_CEILINGS];
 	struct nqos_stats __percpu *stats;
 
-	u64 tenant_freed_at;		/* a new tenant has no credit from before this */
+	u64 tenant_freed_at;		/* a new tenant earns burst credit only from this time */
 	unsigned int users;		/* its directory and its tenants */
 	unsigned int nr_listed;		/* hosts, subsystems and namespaces */
 	int dscp;

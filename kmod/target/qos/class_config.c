@@ -146,7 +146,7 @@ static ssize_t class_description_store(struct config_item *item, const char *pag
 }
 CONFIGFS_ATTR(class_, description);
 
-/* One line for each @step buckets, after the first. Returns the new length. */
+/* Prints the first bucket, then one line for every @step buckets. Returns the new length. */
 static int nqos_print_histogram(char *page, int len, const struct nqos_stats *stats,
 				const char *prefix, unsigned int step)
 {
@@ -278,7 +278,7 @@ static struct config_group *nqos_class_make(struct config_group *parent, const c
 	return &config->group;
 }
 
-/* configfs has seen to it that the class lists nothing, and that no write is under way. */
+/* configfs guarantees that the class's lists are empty and that no store is running. */
 static void nqos_class_drop(struct config_group *parent, struct config_item *item)
 {
 	mutex_lock(&nqos_lock);

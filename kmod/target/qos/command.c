@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A command's way through the stages: ceilings, its pool, and its link. */
+/* Takes commands through the stages: their ceilings, their pool and their link. */
 #include <linux/bitops.h>
 #include <linux/ktime.h>
 
@@ -21,7 +21,10 @@ static void nqos_cmd_unbind(struct nqos_cmd *cmd)
 	atomic_inc(&binding->ended);
 }
 
-/* A command that has yet to pass its pool starts again if its class or pool has changed. */
+/*
+ * Binds a new command to its flow. A command that has not passed its pool yet is bound
+ * again, and restarts at the first stage, if its class or pool has changed.
+ */
 static void nqos_cmd_bind(struct nqos_cmd *cmd)
 {
 	struct nqos_binding *binding;
@@ -38,7 +41,7 @@ static void nqos_cmd_bind(struct nqos_cmd *cmd)
 		return;
 	}
 
-	/* Without memory it goes unscheduled, which is better than failing it. */
+	/* If out of memory, the command skips all stages, which is better than failing it. */
 	cmd->step = NQOS_STEP_DONE;
 	cmd->link.leaf = NULL;
 	binding = nqos_binding_find(cmd);
@@ -53,7 +56,7 @@ static void nqos_cmd_bind(struct nqos_cmd *cmd)
 	nqos_count(cmd, NQOS_IN_FLIGHT, 1);
 }
 
-/* The command's ticket for its present step, or NULL if that stage does not apply. */
+/* Returns the command's ticket for its current step, or NULL if that stage does not apply. */
 static struct nqos_ticket *nqos_cmd_ticket(struct nqos_cmd *cmd, u64 now)
 {
 	struct nqos_binding *binding = nqos_cmd_binding(cmd);
@@ -80,7 +83,7 @@ static struct nqos_ticket *nqos_cmd_ticket(struct nqos_cmd *cmd, u64 now)
 	return ticket->leaf ? ticket : NULL;
 }
 
-/* Of the bits in @mask, those whose tickets are for the same stage as the first. */
+/* Returns the bits of @mask whose tickets are for the same stage as the first ticket. */
 static u32 nqos_same_stage(struct nqos_ticket **tickets, u32 mask, struct nqos_stage **stage)
 {
 	u32 same = 0;
@@ -107,7 +110,7 @@ static u32 nqos_pass(struct nqos_ticket **tickets, u32 mask, u64 now)
 	return held;
 }
 
-/* Takes the tickets of @mask out of their windows, and lets others in. */
+/* Removes the tickets of @mask from their windows, and releases waiting commands. */
 static void nqos_leave_windows(struct nqos_ticket **tickets, u32 mask, u32 served)
 {
 	u64 now = mask ? ktime_get_ns() : 0;
@@ -122,7 +125,7 @@ static void nqos_leave_windows(struct nqos_ticket **tickets, u32 mask, u32 serve
 		for (; same; same &= same - 1) {
 			unsigned int i = __ffs(same);
 
-			/* The queue's check may have found it stalled meanwhile. */
+			/* The queue's periodic check may have removed it as stalled. */
 			if (tickets[i]->stage)
 				nqos_pool_done(tickets[i], served & BIT(i), now);
 		}
@@ -131,7 +134,7 @@ static void nqos_leave_windows(struct nqos_ticket **tickets, u32 mask, u32 serve
 	}
 }
 
-/* The same for the pool tickets of commands, of which not all need be in a window. */
+/* Calls nqos_leave_windows() for those of the commands that are in a pool's window. */
 static void nqos_leave_pools(struct nqos_cmd **cmds, u32 mask, u32 served)
 {
 	struct nqos_ticket *tickets[NQOS_BATCH];
@@ -144,7 +147,7 @@ static void nqos_leave_pools(struct nqos_cmd **cmds, u32 mask, u32 served)
 	nqos_leave_windows(tickets, mask, served);
 }
 
-/* For 1 to NQOS_BATCH commands of one queue. It may sleep. */
+/* Takes 1 to NQOS_BATCH commands of one queue. May sleep. */
 u32 nqos_submit(struct nqos_cmd **cmds, unsigned int count)
 {
 	struct nqos_queue *queue = cmds[0]->queue;
@@ -170,7 +173,7 @@ u32 nqos_submit(struct nqos_cmd **cmds, unsigned int count)
 
 			if (cmd->step != step)
 				continue;
-			/* A read takes its turn on the link once the disk has served it. */
+			/* A read enters the link's stage later, in nqos_device_done(). */
 			tickets[i] = nqos_cmd_ticket(cmd, now);
 			if (tickets[i] &&
 			    (step != NQOS_STEP_LINK || cmd->direction == NQOS_FROM_HOST))
@@ -181,8 +184,9 @@ u32 nqos_submit(struct nqos_cmd **cmds, unsigned int count)
 		stopping = nqos_pass(tickets, stopping, now);
 		passed &= ~stopping;
 		/*
-		 * A write that waits for the link leaves its room in the pool to
-		 * others. It can come back only to our caller, so we may touch it.
+		 * A write that waits for the link frees its room in the pool's window.
+		 * It can only be dispatched to our caller, so it is still safe to
+		 * access.
 		 */
 		if (step == NQOS_STEP_LINK)
 			nqos_leave_pools(cmds, stopping, stopping);
@@ -192,7 +196,7 @@ u32 nqos_submit(struct nqos_cmd **cmds, unsigned int count)
 	return passed;
 }
 
-/* For a command that has been executed, and has data for the host. */
+/* The command must have been executed, and have data for the host. */
 bool nqos_needs_link(struct nqos_cmd *cmd)
 {
 	return cmd->account && cmd->link.leaf;
@@ -218,7 +222,7 @@ void nqos_fetched(struct nqos_cmd *cmd)
 	nqos_leave_windows(&ticket, !!READ_ONCE(ticket->stage), 1);
 }
 
-/* The caller keeps the responses of one queue from overlapping. */
+/* The caller must serialise the calls for one queue. */
 void nqos_responded(struct nqos_cmd *cmd, bool succeeded)
 {
 	u64 latency, target;
@@ -233,7 +237,10 @@ void nqos_responded(struct nqos_cmd *cmd, bool succeeded)
 	cmd->responded = true;
 }
 
-/* For up to NQOS_BATCH commands, submitted or not. One without a response counts as dropped. */
+/*
+ * Takes up to NQOS_BATCH commands, which need not have been submitted. A command
+ * without a response is counted as dropped.
+ */
 void nqos_wire_done(struct nqos_cmd **cmds, unsigned int count)
 {
 	struct nqos_ticket *links[NQOS_BATCH];

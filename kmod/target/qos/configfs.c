@@ -54,7 +54,7 @@ static const struct config_item_type listing_type = {
 	.ct_attrs	= listing_attrs,
 };
 
-/* Takes "<nsid>@" off the front of *@name. A number may be spelt in only one way. */
+/* Parses and skips "<nsid>@" in *@name. Leading zeros are rejected, to keep names unique. */
 static int nqos_parse_nsid(const char **name, u32 *nsid)
 {
 	size_t digits = strspn(*name, "0123456789");
@@ -75,7 +75,7 @@ static int nqos_list_add(struct nqos_list_config *list, struct nqos_listing *lis
 	u32 nsid = 0;
 	int err;
 
-	/* The default class takes whoever is left over, so it cannot have a list. */
+	/* The default class gets all commands that match no other, so it lists nothing. */
 	if (list->owner == nqos_default_class)
 		return -EINVAL;
 	if (list->kind == NQOS_LISTED_NAMESPACE && nqos_parse_nsid(&name, &nsid))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a command costs, in bytes: an estimate of how long it keeps a pool or a link busy. */
+/* A command's cost, in bytes, is an estimate of how long it keeps a pool or a link busy. */
 #ifndef NVMEQOS_QOS_COST_H
 #define NVMEQOS_QOS_COST_H
 
@@ -22,14 +22,14 @@ enum nqos_cost_term {
 /* On flash, a 4 KiB read takes about twice as long as 4 KiB of a large one. */
 #define NQOS_DISK_COSTS		{ SZ_4K, 100, SZ_4K, SZ_4K }
 
-/* The headers of a capsule, a transfer and a response. */
+/* On a link, the fixed cost is the headers of a capsule, a transfer and a response. */
 #define NQOS_LINK_COSTS		{ 256, 100, 0, 0 }
 
-/* With these, a tag cannot wrap within a few thousand commands. */
+/* These limits keep a fair queueing tag from wrapping within a few thousand commands. */
 #define NQOS_MAX_COST		SZ_1G
 #define NQOS_MAX_WRITE_COST	10000
 
-/* @terms may be changing meanwhile. */
+/* @terms may change concurrently. */
 static inline u64 nqos_cost(const u32 *terms, const struct nqos_cmd *cmd)
 {
 	u64 cost = READ_ONCE(terms[NQOS_COMMAND_COST]) + cmd->bytes;
@@ -41,7 +41,7 @@ static inline u64 nqos_cost(const u32 *terms, const struct nqos_cmd *cmd)
 	else if (cmd->op == NQOS_DISCARD)
 		cost = READ_ONCE(terms[NQOS_DISCARD_COST]);
 
-	/* Nothing is free, or a tenant could go without end. */
+	/* The cost is at least 1, or a tenant could issue commands without limit. */
 	return clamp_t(u64, cost, 1, NQOS_MAX_COST);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tree of fair.h. A step costs the logarithm of the siblings that wait, at each level. */
+/* Implements fair.h. At each level, an operation is O(log n) in the siblings that wait. */
 #include <linux/bits.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
@@ -7,10 +7,13 @@
 #include "cost.h"
 #include "fair.h"
 
-/* Keeps cost over weight exact to a part in 10,000 for a cost of 512 and any weight. */
+/* Keeps cost / weight accurate to 1 part in 10,000, for a cost of 512 and any weight. */
 #define NQOS_TAG_SHIFT	18
 
-/* More than any command is charged, and so than a tag can be ahead, besides its credit. */
+/*
+ * This exceeds the charge for any command. So, apart from credit, no tag can be further
+ * ahead of the virtual time.
+ */
 #define NQOS_MAX_LEAD	BIT_ULL(34)
 
 static bool nqos_tag_before(u64 a, u64 b)
@@ -43,7 +46,7 @@ static void nqos_fair_set_tag(struct nqos_node *node, u64 tag, u32 waiting)
 		rb_add_cached(&node->sibling, &node->parent->backlog, nqos_sibling_before);
 }
 
-/* A new node starts as one does that has been idle: see nqos_fair_add(). */
+/* A new node starts with the same credit as one that was idle; see nqos_fair_add(). */
 void nqos_fair_init(struct nqos_node *node, struct nqos_node *parent, u32 weight, u64 credit)
 {
 	*node = (struct nqos_node) { .parent = parent, .weight = weight };
@@ -52,14 +55,14 @@ void nqos_fair_init(struct nqos_node *node, struct nqos_node *parent, u32 weight
 		node->tag = parent->vtime - nqos_tag_span(node, credit);
 }
 
-/* For a node with nothing waiting or in flight. */
+/* The node must have no commands waiting or in flight. */
 void nqos_fair_exit(struct nqos_node *node)
 {
 	if (node->parent->last_full_child == node)
 		node->parent->last_full_child = NULL;
 }
 
-/* What the node has had in advance is paid back at the new weight. */
+/* If the node's tag is ahead of the virtual time, its lead is rescaled to the new weight. */
 void nqos_fair_set_weight(struct nqos_node *node, u32 weight)
 {
 	u64 vtime = node->parent->vtime;
@@ -73,9 +76,10 @@ void nqos_fair_set_weight(struct nqos_node *node, u32 weight)
 }
 
 /*
- * A node that had nothing waiting keeps a claim to at most @credit. That makes
- * up for the time that its commands spent in flight and at their host. One that
- * starts afresh with large commands has no claim: they would keep all others out.
+ * Queues a command. A node that had nothing waiting may keep up to @credit of unused
+ * share, which makes up for the time that its commands spent in flight and at their
+ * host. A node with nothing in flight gets no credit for a large command, because a run
+ * of those would block all other nodes.
  */
 void nqos_fair_add(struct nqos_ticket *ticket, u64 credit)
 {
@@ -92,7 +96,10 @@ void nqos_fair_add(struct nqos_ticket *ticket, u64 credit)
 		earliest = node->parent->vtime;
 		if (node->inflight || ticket->cost < NQOS_LARGE_COST)
 			earliest -= nqos_tag_span(node, credit);
-		/* One that has been idle for terabytes has wrapped, and only looks far ahead. */
+		/*
+		 * After terabytes of other traffic, an idle node's tag has wrapped and
+		 * seems to be far ahead. This test resets such a tag too.
+		 */
 		if (node->tag - earliest > nqos_tag_span(node, 2 * credit + NQOS_MAX_LEAD))
 			node->tag = earliest;
 		nqos_fair_set_tag(node, node->tag, 1);
@@ -100,7 +107,7 @@ void nqos_fair_add(struct nqos_ticket *ticket, u64 credit)
 	node->waiting++;
 }
 
-/* The command that is next among those in or below @node, or NULL. */
+/* Returns the next command in or below @node, or NULL. */
 struct nqos_ticket *nqos_fair_first(struct nqos_node *node)
 {
 	struct rb_node *first;
@@ -110,7 +117,7 @@ struct nqos_ticket *nqos_fair_first(struct nqos_node *node)
 	return list_first_entry_or_null(&node->tickets, struct nqos_ticket, entry);
 }
 
-/* Takes a command out, and charges it as far as no tag gets @max_lead ahead. */
+/* Dequeues a command and charges @cost, but moves no tag more than @max_lead ahead. */
 static void nqos_fair_charge(struct nqos_ticket *ticket, u64 cost, u64 max_lead)
 {
 	struct nqos_node *node = ticket->leaf;
@@ -130,7 +137,7 @@ void nqos_fair_remove(struct nqos_ticket *ticket)
 	nqos_fair_charge(ticket, 0, 0);
 }
 
-/* Lets the command go that nqos_fair_first() of the root has named. */
+/* Dequeues and charges the command that nqos_fair_first() returned for the root. */
 void nqos_fair_take(struct nqos_ticket *ticket)
 {
 	struct nqos_node *node = ticket->leaf;
@@ -146,15 +153,15 @@ void nqos_fair_take(struct nqos_ticket *ticket)
 }
 
 /*
- * Lets a command go before its tenant's turn. It counts towards the tenant's
- * share, but a debt beyond @credit is forgiven: it might never be paid.
+ * Dequeues a command before its tenant's turn. It counts towards the tenant's share,
+ * but any debt beyond @credit is dropped, because it might never be repaid.
  */
 void nqos_fair_take_early(struct nqos_ticket *ticket, u64 credit)
 {
 	for (struct nqos_node *node = ticket->leaf; node->parent; node = node->parent) {
 		struct nqos_node *parent = node->parent;
 
-		/* Inside the tenant, it may well be in its turn. */
+		/* Below the tenant it may be in turn, and then the virtual time advances. */
 		if (parent->parent && rb_first_cached(&parent->backlog) == &node->sibling &&
 		    nqos_tag_before(parent->vtime, node->tag))
 			parent->vtime = node->tag;
@@ -162,7 +169,7 @@ void nqos_fair_take_early(struct nqos_ticket *ticket, u64 credit)
 	nqos_fair_charge(ticket, ticket->cost, credit + ticket->cost);
 }
 
-/* The command is in flight. A node with a cost of @full_cost in flight fills the window. */
+/* Counts the command as in flight. A node with @full_cost in flight has filled the window. */
 void nqos_fair_add_inflight(struct nqos_ticket *ticket, u64 full_cost, u64 now)
 {
 	for (struct nqos_node *node = ticket->leaf; node; node = node->parent) {
@@ -183,7 +190,10 @@ void nqos_fair_sub_inflight(struct nqos_ticket *ticket)
 	}
 }
 
-/* Whether @leaf, or a node above it, is below its share with at most @max_inflight commands in flight. */
+/*
+ * Returns true if @leaf or one of its ancestors is below its share and has at most
+ * @max_inflight commands in flight.
+ */
 bool nqos_fair_is_below_share(const struct nqos_node *leaf, u32 max_inflight)
 {
 	for (const struct nqos_node *node = leaf; node->parent; node = node->parent)
@@ -194,8 +204,9 @@ bool nqos_fair_is_below_share(const struct nqos_node *leaf, u32 max_inflight)
 }
 
 /*
- * When a node last filled the window that would go before @leaf if it had a
- * command waiting. 0 if there is no such node.
+ * Looks for nodes that have filled the window by themselves, and that would go before
+ * @leaf if they had a command waiting. Returns when one last did so, or 0 if there is
+ * none.
  */
 u64 nqos_fair_last_full_at(const struct nqos_node *leaf)
 {

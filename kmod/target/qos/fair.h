@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Who goes next: start-time fair queueing over a tree.
+ * Chooses the next command, by hierarchical start-time fair queueing.
  *
- * Commands wait in the leaves. A node's tag grows by cost over weight with each
- * command that leaves through it, and among siblings the lowest tag goes first.
- * The caller does the locking.
+ * Commands wait in the leaves. Each command that is dequeued adds cost / weight to the
+ * tag of its leaf and of every ancestor. Among siblings, the lowest tag goes first. A
+ * node whose tag is behind its parent's virtual time is "below its share". The caller
+ * does the locking.
  */
 #ifndef NVMEQOS_QOS_FAIR_H
 #define NVMEQOS_QOS_FAIR_H
@@ -15,19 +16,19 @@
 #include "qos.h"
 
 /**
- * struct nqos_node - a tenant, a group of its commands or a flow, in one tree
+ * struct nqos_node - a tenant, a hint group or a flow in one stage's tree
  * @parent: NULL for the root
  * @sibling: in the parent's @backlog, while @waiting is not 0
- * @backlog: the children that have commands waiting, by tag
+ * @backlog: the children that have commands waiting, sorted by tag
  * @tickets: the commands that wait in a leaf, oldest first
- * @tag: when its next command is due, in the parent's virtual time. It wraps.
- * @vtime: the highest tag with which a child has gone in its turn
- * @inflight_cost: the cost of @inflight
- * @last_full_child: the last child to fill the window by itself
- * @last_full_at: when it did
- * @weight: its share against its siblings'
- * @waiting: commands that wait in it or below
- * @inflight: commands that have gone from there, and have not ended
+ * @tag: the start tag of its next command, in the parent's virtual time. It wraps.
+ * @vtime: the virtual time: the highest tag of a child that was dequeued in turn
+ * @inflight_cost: the total cost of the @inflight commands
+ * @last_full_child: the last child whose own commands filled the window
+ * @last_full_at: when that happened
+ * @weight: its share relative to its siblings
+ * @waiting: the number of commands that wait in or below it
+ * @inflight: the number that were dequeued from there and have not completed
  */
 struct nqos_node {
 	struct nqos_node *parent;

@@ -9,7 +9,7 @@
 DEFINE_MUTEX(nqos_lock);	/* see index.h */
 unsigned long nqos_generation;
 
-/* 10,000 volumes have a listing, a pool, a tenant and a flow each: chains of five. */
+/* 10,000 volumes with a listing, a pool, a tenant and a flow each give chains of five. */
 static DEFINE_HASHTABLE(entries, 13);
 
 static u32 nqos_key_hash(const struct nqos_key *key)
@@ -74,7 +74,7 @@ static struct nqos_listing *nqos_listing_find(enum nqos_kind kind, const char *n
 	return entry ? container_of(entry, struct nqos_listing, entry) : NULL;
 }
 
-/* The class or pool that lists it, or NULL. */
+/* Returns the class or pool that lists @name, or NULL. */
 void *nqos_listed_in(enum nqos_kind kind, const char *name, u32 id)
 {
 	struct nqos_listing *listing = nqos_listing_find(kind, name, id);

@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds the scheduler's objects by name or by owner, and counts their users. */
+/* A hash table of the scheduler's objects, by name or by owner, with their reference counts. */
 #ifndef NVMEQOS_QOS_INDEX_H
 #define NVMEQOS_QOS_INDEX_H
 
 #include "qos.h"
 
 /*
- * Protects the index, its counts of users, and all configuration against other
- * writers. It nests inside a queue's lock and outside a stage's. A command takes
- * it only as its queue's first to a volume, or as the first after a change.
+ * Protects the index and its reference counts, and serialises configuration changes. It
+ * nests inside a queue's lock and outside a stage's lock. The I/O path takes it only
+ * for a queue's first command to a volume, and for the first after a configuration
+ * change.
  */
 extern struct mutex nqos_lock;
 
-/* Grows with each change that can give a command another class, tenant or pool. */
+/* Incremented by each change that can give a command another class, tenant or pool. */
 extern unsigned long nqos_generation;
 
 enum nqos_kind {
@@ -27,7 +28,7 @@ enum nqos_kind {
 	NQOS_BRANCH,
 };
 
-/* A kind leaves the fields that it does not need at 0. */
+/* Fields that a kind of object does not need are 0. */
 struct nqos_key {
 	enum nqos_kind kind;
 	u32 id;
@@ -44,8 +45,9 @@ struct nqos_entry {
 };
 
 /*
- * A directory that puts a host, subsystem or namespace in a class, or a disk in a
- * pool. Another of the same name may replace it only while it is @leaving.
+ * A listing is a configfs directory that puts a host, subsystem or namespace in a
+ * class, or a disk in a pool. Another of the same name may replace it only while
+ * @leaving is set.
  */
 struct nqos_listing {
 	struct nqos_entry entry;

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Moves the cap of latency.h. */
+/* Adjusts the cap that latency.h describes. */
 #include <linux/minmax.h>
 #include <linux/time64.h>
 
 #include "class.h"
 #include "latency.h"
 
-#define NQOS_CAP_DIVISOR	6	/* a miss takes this part off */
+#define NQOS_CAP_DIVISOR	6	/* a miss lowers the cap by 1/6 */
 #define NQOS_HITS_PER_MISS	200
 
-/* A tenant that has gone, or has become busy, holds nobody back after this. */
+/* The cap expires after this, if the tenant with the target has gone idle or uses its share. */
 #define NQOS_CAP_EXPIRY_NS	(2 * NSEC_PER_SEC)
 
-/* For each command that leaves the window, having been served. */
+/* Called for each command that leaves the window after being served. */
 void nqos_cap_update(struct nqos_latency_cap *cap, const struct nqos_window *window,
 		     const struct nqos_ticket *ticket, u64 now)
 {
@@ -28,7 +28,7 @@ void nqos_cap_update(struct nqos_latency_cap *cap, const struct nqos_window *win
 	}
 	cap->used_at = now;
 
-	/* While the window is still growing, the pool's throughput is not known. */
+	/* Start no cap while the window is still growing: the pool's throughput is unknown. */
 	if (ticket->cmd->responded && ticket->cmd->late && (cap->cost || window->saturated)) {
 		cap->cost = cap->cost ?: window->size.cost;
 		cap->cost -= div_u64(cap->cost, NQOS_CAP_DIVISOR);
@@ -38,7 +38,7 @@ void nqos_cap_update(struct nqos_latency_cap *cap, const struct nqos_window *win
 		return;
 	}
 
-	/* By Little's law, this much keeps half the throughput that the whole window gave. */
+	/* By Little's law, this cost in flight gives half the throughput of the whole window. */
 	min_cost = mul_u64_u64_div_u64(window->rate, cap->latency, 2 * NSEC_PER_SEC) + 1;
 	cap->cost = max(cap->cost, min_cost);
 	if (cap->cost >= window->size.cost)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each ceiling is a stage of its own, so a command waits only behind those that
- * the same ceiling applies to: one on writes holds up no read.
+ * Ceilings. Each is a separate stage, so a command waits only behind commands that the
+ * same ceiling applies to. For example, a ceiling on writes delays no read.
  */
 #include <linux/math64.h>
 #include <linux/sizes.h>
@@ -10,13 +10,16 @@
 
 #include "limit.h"
 
-/* What an idle tenant saves up without a burst, and so how late a timer may be at no loss. */
+/*
+ * Without a burst, a bucket holds this much time's worth of tokens. So a timer can be
+ * this late without costing the tenant any throughput.
+ */
 #define NQOS_BUCKET_DEPTH_NS	(50 * NSEC_PER_MSEC)
 
-/* At high rates, one timer interrupt lets many commands go. */
+/* The shortest timer period, so that at high rates one interrupt releases many commands. */
 #define NQOS_TIMER_MIN_NS	(100 * NSEC_PER_USEC)
 
-/* What @cmd takes from the ceiling, which does not apply if that is 0. */
+/* Returns what @cmd is charged at this ceiling. 0 means that the ceiling does not apply. */
 u64 nqos_ceiling_charge(enum nqos_setting setting, const struct nqos_cmd *cmd)
 {
 	if (setting == NQOS_MAX_IOPS)
@@ -30,9 +33,9 @@ u64 nqos_ceiling_charge(enum nqos_setting setting, const struct nqos_cmd *cmd)
 
 static void nqos_bucket_take(struct nqos_bucket *bucket, u64 amount, u64 rate, s64 full_at)
 {
-	/* The cap keeps the sum from overflowing, and is no limit to anyone. */
+	/* This keeps the sum below from overflowing, and is far above any real rate. */
 	rate = min_t(u64, rate, S64_MAX);
-	/* What is left over from a higher rate would be a long wait at this one. */
+	/* A remainder from a higher rate would become a long wait at this rate. */
 	if (bucket->remainder >= rate)
 		bucket->remainder = 0;
 	bucket->next_at = max(bucket->next_at, full_at) +
@@ -58,7 +61,10 @@ static void nqos_ceiling_take(struct nqos_ceiling *ceiling, u64 amount, u64 rate
 		u64 burst_ns = nqos_setting(ceiling->class, NQOS_BURST_SECONDS) * NSEC_PER_SEC;
 
 		nqos_bucket_take(&ceiling->peak, amount, burst, full_at);
-		/* Credit for a million times the ceiling would take years to earn. */
+		/*
+		 * Limit the ratio: credit for a million times the ceiling would take
+		 * years to earn.
+		 */
 		if (div64_u64(burst, rate) >= SZ_1M)
 			burst = rate * SZ_1M;
 		full_at -= mul_u64_u64_div_u64(burst_ns, burst - rate, rate);
@@ -66,7 +72,7 @@ static void nqos_ceiling_take(struct nqos_ceiling *ceiling, u64 amount, u64 rate
 	nqos_bucket_take(&ceiling->sustained, amount, rate, full_at);
 }
 
-/* A new rate forgives what was owed at the old one. Credit is earned from @since on. */
+/* Clears any debt from the old rate. Credit is earned from @since on. */
 static void nqos_ceiling_reset(struct nqos_ceiling *ceiling, u64 set_at, u64 since)
 {
 	ceiling->set_at = set_at;
@@ -77,14 +83,14 @@ static void nqos_ceiling_reset(struct nqos_ceiling *ceiling, u64 set_at, u64 sin
 static u64 nqos_ceiling_release(struct nqos_stage *stage, struct list_head *released, u64 now)
 {
 	struct nqos_ceiling *ceiling = container_of(stage, struct nqos_ceiling, stage);
-	/* Pairs with nqos_class_set(): the rate is no older than this. */
+	/* Pairs with nqos_class_set(), so the rate read below is at least as new as set_at. */
 	u64 set_at = smp_load_acquire(&ceiling->class->ceiling_set_at[ceiling->setting]);
 	u64 rate = nqos_setting(ceiling->class, ceiling->setting);
 
 	if (set_at != ceiling->set_at)
 		nqos_ceiling_reset(ceiling, set_at, set_at);
 
-	/* A flow's commands may be away for as long as the tenant can save up. */
+	/* A flow keeps its share while it has nothing waiting, for up to the bucket's depth. */
 	stage->credit = min_t(u64, div_u64(rate, NSEC_PER_SEC / NQOS_BUCKET_DEPTH_NS) + 1, U32_MAX);
 
 	for (int count = 0; stage->root.waiting; count++) {

@@ -7,19 +7,19 @@
 #include "stage.h"
 
 /*
- * A token bucket, kept as the time from which it lets the next command by. So a
- * command of any size goes, and is paid for afterwards.
+ * A token bucket, stored as the time at which it admits the next command. So a command
+ * of any size can pass, and is charged afterwards.
  */
 struct nqos_bucket {
 	s64 next_at;
-	u64 remainder;		/* of the division, so that no rate is rounded */
+	u64 remainder;		/* carried between divisions, so that the rate is exact */
 };
 
 struct nqos_ceiling {
 	struct nqos_stage stage;
 	const struct nqos_class *class;
 	enum nqos_setting setting;
-	u64 set_at;			/* of the rate that the buckets are for */
+	u64 set_at;			/* when the buckets' rate was set */
 	struct nqos_bucket sustained;	/* holds the credit for bursts */
 	struct nqos_bucket peak;
 };

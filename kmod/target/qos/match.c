@@ -11,7 +11,7 @@ static unsigned int nr_classes;
 struct nqos_class *nqos_default_class;
 bool nqos_scheduling;
 
-/* No class lists namespace 0, so that gives the class of the queue itself. */
+/* No class can list nsid 0, so passing 0 returns the class of the queue itself. */
 struct nqos_class *nqos_match(const struct nqos_queue *queue, u32 nsid)
 {
 	struct nqos_class *class = nqos_listed_in(NQOS_LISTED_NAMESPACE, queue->subsysnqn, nsid) ?:
@@ -45,7 +45,10 @@ void nqos_match_remove_queue(struct nqos_queue *queue)
 	queue->ops->class_changed(queue, NULL);
 }
 
-/* A class counts from when it is made, and the default class from the first write to it. */
+/*
+ * Turns scheduling on. Called when a class is created or written to, so the default
+ * class counts only from the first write.
+ */
 void nqos_match_add_class(struct nqos_class *class)
 {
 	nr_classes += !class->in_use;
@@ -63,7 +66,7 @@ static void nqos_match_move_dscp(struct nqos_class *class, int dscp)
 	nqos_match_changed();
 }
 
-/* For a class that lists nothing. */
+/* The class's lists must be empty. */
 void nqos_match_remove_class(struct nqos_class *class)
 {
 	class->removed = true;
@@ -83,12 +86,12 @@ int nqos_match_set_dscp(struct nqos_class *class, int dscp)
 	return 0;
 }
 
-/* @class has gained or lost a listing. With one, it takes nothing by DSCP. */
+/* @class has gained or lost a listing. A class with any listing is not matched by DSCP. */
 void nqos_match_count_listing(struct nqos_class *class, enum nqos_kind kind, int change)
 {
 	class->nr_listed += change;
 
-	/* Listing thousands of namespaces must not look at every queue for each. */
+	/* Avoid walking all queues for each of thousands of namespaces that are being listed. */
 	if (kind != NQOS_LISTED_NAMESPACE || class->nr_listed <= 1)
 		nqos_match_changed();
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which class a command is in. All of this needs nqos_lock. */
+/* Finds a command's class. All these functions need nqos_lock. */
 #ifndef NVMEQOS_QOS_MATCH_H
 #define NVMEQOS_QOS_MATCH_H
 
@@ -10,7 +10,10 @@
 
 extern struct nqos_class *nqos_default_class;
 
-/* There is a class besides the default, or that has been written to. Read without the lock. */
+/*
+ * True if a class other than the default exists, or the default has been written to. It
+ * is read without the lock.
+ */
 extern bool nqos_scheduling;
 
 struct nqos_class *nqos_match(const struct nqos_queue *queue, u32 nsid);

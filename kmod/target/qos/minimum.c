@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The order of tenants that are owed their minimum. */
+/* Sorts the tenants that have a minimum by when they are next due. */
 #include <linux/math64.h>
 #include <linux/sizes.h>
 #include <linux/time64.h>
@@ -8,15 +8,18 @@
 #include "minimum.h"
 
 /*
- * How late a tenant may be served and still catch up. It covers a wait for room
- * in the window, and is small against the second over which minimums are judged.
+ * How late a tenant may be served and still catch up. This covers a wait for room in
+ * the window, and is small compared with the second over which minimums are measured.
  */
 #define NQOS_CATCH_UP_NS	(100 * NSEC_PER_MSEC)
 
-/* A second's minimum is served in this time, so that a second with a late command has enough. */
+/*
+ * One second's minimum is served in slightly less than a second, so that the minimum is
+ * still met in a second in which a command is late.
+ */
 #define NQOS_MINIMUM_NS		(980 * NSEC_PER_MSEC)
 
-/* For min_iops, a command counts once for each of these that it has begun. */
+/* For min_iops, a command counts as its length in these units, rounded up. */
 #define NQOS_IO_UNIT		SZ_32K
 
 static const enum nqos_setting settings[] = { NQOS_MIN_BPS, NQOS_MIN_IOPS };
@@ -26,7 +29,7 @@ static struct nqos_branch *to_tenant(const struct rb_node *node)
 	return rb_entry(node, struct nqos_branch, minimum_node);
 }
 
-/* It is owed something as soon as either minimum is unmet. */
+/* A tenant is due as soon as either of its minimums is. */
 static s64 nqos_due(const struct nqos_branch *tenant)
 {
 	return min(tenant->minimum_due[0], tenant->minimum_due[1]);
@@ -44,7 +47,7 @@ static void nqos_minimums_remove(struct nqos_minimums *minimums, struct nqos_bra
 	tenant->has_minimum = false;
 }
 
-/* Puts the tenant of @ticket in its place, after charging it for @bytes and @ios. */
+/* Charges the tenant of @ticket for @bytes and @ios, and reinserts it by its due time. */
 static void nqos_minimums_sort(struct nqos_minimums *minimums, struct nqos_ticket *ticket,
 			       u64 bytes, u64 ios, u64 now)
 {
@@ -61,11 +64,14 @@ static void nqos_minimums_sort(struct nqos_minimums *minimums, struct nqos_ticke
 			*due = S64_MAX;
 			continue;
 		}
-		/* For those that wait, nqos_minimums_first() sets the clock back instead. */
+		/*
+		 * Limit the catch-up of a tenant that was not waiting. For those that
+		 * were, nqos_minimums_first() slows the clock instead.
+		 */
 		if (*due == S64_MAX || (!has_waited && *due < clock - NQOS_CATCH_UP_NS))
 			*due = clock - NQOS_CATCH_UP_NS;
 
-		/* What it gets for the sake of one minimum puts it in no debt to the other. */
+		/* Service for one minimum must not build up a debt against the other. */
 		if (ios)
 			*due = min(*due, clock) +
 			       div64_u64((i ? ios : bytes) * NQOS_MINIMUM_NS, rate);
@@ -76,7 +82,7 @@ static void nqos_minimums_sort(struct nqos_minimums *minimums, struct nqos_ticke
 		rb_add_cached(&tenant->minimum_node, &minimums->tenants, nqos_due_before);
 }
 
-/* @ticket waits in the fair tree. */
+/* Called for a @ticket that is waiting in the fair tree. */
 void nqos_minimums_add(struct nqos_minimums *minimums, struct nqos_ticket *ticket, u64 now)
 {
 	bool wanted = nqos_setting(ticket->class, NQOS_MIN_BPS) ||
@@ -86,7 +92,7 @@ void nqos_minimums_add(struct nqos_minimums *minimums, struct nqos_ticket *ticke
 		nqos_minimums_sort(minimums, ticket, 0, 0, now);
 }
 
-/* @ticket has left the fair tree. */
+/* Called after @ticket has left the fair tree. */
 void nqos_minimums_dequeued(struct nqos_minimums *minimums, struct nqos_ticket *ticket)
 {
 	struct nqos_branch *tenant = nqos_tenant_branch(ticket);
@@ -95,7 +101,10 @@ void nqos_minimums_dequeued(struct nqos_minimums *minimums, struct nqos_ticket *
 		nqos_minimums_remove(minimums, tenant);
 }
 
-/* The command that is owed for a minimum. If none is, lowers *@due to when one will be. */
+/*
+ * Returns the command that is due for a minimum. If there is none, it returns NULL and
+ * lowers *@due to the time when there will be one.
+ */
 struct nqos_ticket *nqos_minimums_first(struct nqos_minimums *minimums, u64 now, u64 *due)
 {
 	struct rb_node *first = rb_first_cached(&minimums->tenants);
@@ -114,7 +123,7 @@ struct nqos_ticket *nqos_minimums_first(struct nqos_minimums *minimums, u64 now,
 	return nqos_fair_first(&to_tenant(first)->node);
 }
 
-/* For the command that nqos_minimums_first() named, once it has left the fair tree. */
+/* Charges the command that nqos_minimums_first() returned, after it has left the fair tree. */
 void nqos_minimums_charge(struct nqos_minimums *minimums, struct nqos_ticket *ticket, u64 now)
 {
 	u64 bytes = ticket->cmd->bytes;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The minimums of the tenants in one pool, under its lock.
+ * The minimums of the tenants in one pool, protected by the pool's lock.
  *
- * A tenant with a minimum is due again when its last command has been paid for
- * at that rate, and the one that has been due longest goes ahead of the weights.
- * If the pool cannot keep up, the clock slows down for all of them alike, which
- * shrinks their minimums in proportion.
+ * A tenant with a minimum is due again once its last command has been paid for at the
+ * minimum rate. The tenant that has been due longest is served ahead of the weights. If
+ * the pool cannot keep up, the clock slows down equally for all tenants, which reduces
+ * their minimums in proportion.
  */
 #ifndef NVMEQOS_QOS_MINIMUM_H
 #define NVMEQOS_QOS_MINIMUM_H
@@ -13,7 +13,7 @@
 #include "stage.h"
 
 struct nqos_minimums {
-	struct rb_root_cached tenants;	/* those with commands waiting, by when they are due */
+	struct rb_root_cached tenants;	/* those with commands waiting, by due time */
 	u64 lag_ns;			/* how far the clock is behind real time */
 };
 

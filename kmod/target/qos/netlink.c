@@ -53,7 +53,10 @@ static bool nqos_put_pool(struct sk_buff *skb, void *entry)
 	return full;
 }
 
-/* Each call fills one buffer, going on from the index in args[0]. @put is true if that is full. */
+/*
+ * Each call fills one buffer, continuing from the index in args[0]. @put returns true
+ * if the buffer is full.
+ */
 static int nqos_dump(struct sk_buff *skb, struct netlink_callback *cb, u8 cmd, struct xarray *all,
 		     bool (*put)(struct sk_buff *skb, void *entry))
 {

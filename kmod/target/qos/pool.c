@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * When the first command of a pool may go: as a rule, when the window has room.
+ * Decides when a pool releases its next command. Normally that is when the window has
+ * room, but there are two exceptions for a tenant or flow that is below its share.
  *
- * A tenant or flow that is below its share because it has few commands does not
- * wait for room, and takes none. One that is below its share though it fills the
- * window by itself is only waiting for its host, so others wait with it for a
- * moment: a large command let in then would keep it out for long.
+ * If it has only a few commands in flight, its command bypasses the window: it does not
+ * wait for room, and uses none.
+ *
+ * If it has just filled the window by itself, its next commands are probably on their
+ * way from the host. Others then wait briefly, because releasing a large command at
+ * that moment would delay it for a long time.
  */
 #include <linux/math64.h>
 #include <linux/sizes.h>
@@ -14,29 +17,36 @@
 #include "class.h"
 #include "pool.h"
 
-/* The most that a tenant can catch up: what weight 80 earns while weight 20 has one window. */
+/*
+ * A tenant can catch up by at most this many windows. That is what a weight of 80 earns
+ * while a weight of 20 uses one window.
+ */
 #define NQOS_CREDIT_WINDOWS	4
 
-/* Few commands: this many, or a quarter of the window's. */
+/* A bypass is allowed with this many in flight, or a quarter of the window's if that is more. */
 #define NQOS_FEW_COMMANDS	3
 
 /*
- * A flow that has had a pool to itself for this long is not held, as long as a
- * newcomer would find little work ahead of it: a first few commands since the pool
- * was idle, or what the pool is known to serve in a moment.
+ * A flow that has been alone in a pool for this long may exceed the window, as long as
+ * a new flow would find little work ahead of it. That is true for the first few
+ * commands after the pool was idle, and while the pool is known to finish its load
+ * within NQOS_ALONE_QUEUE_NS.
  */
 #define NQOS_ALONE_NS		(5 * NSEC_PER_SEC)
 #define NQOS_ALONE_COMMANDS	32
 #define NQOS_ALONE_COST		SZ_1M
 #define NQOS_ALONE_QUEUE_NS	(10 * NSEC_PER_MSEC)
 
-/* On top of twice the longest latency. It is two of a queue's checks, which see progress late. */
+/*
+ * A command is stalled after twice the highest recent latency plus this. It is two
+ * periods of the queue's check, which notices progress late.
+ */
 #define NQOS_STALL_NS		(100 * NSEC_PER_MSEC)
 
-/* The most patience with a command. A host can make its commands take as long as it likes. */
+/* The upper limit of the stall timeout, because a host can inflate its commands' latency. */
 #define NQOS_MAX_STALL_NS	NSEC_PER_SEC
 
-/* How long the pool takes for @cost, up to a second. 0 if that is not known yet. */
+/* Returns the time that the pool needs for @cost, at most a second, or 0 if not yet known. */
 static u64 nqos_pool_time(const struct nqos_pool *pool, u64 cost)
 {
 	u64 rate = pool->window.rate;
@@ -77,7 +87,10 @@ static bool nqos_pool_needs_no_window(const struct nqos_pool *pool,
 	       nqos_pool_time(pool, pool->window.load.cost) < NQOS_ALONE_QUEUE_NS;
 }
 
-/* Until the window has turned over, and half of what @ticket would take on top. */
+/*
+ * Returns until when @ticket must wait for a node that has just filled the window. The
+ * wait is the time to serve one window plus half of @ticket's cost.
+ */
 static u64 nqos_pool_reserved_until(const struct nqos_pool *pool, const struct nqos_ticket *ticket)
 {
 	u64 last_full_at = nqos_fair_last_full_at(ticket->leaf);
@@ -87,7 +100,7 @@ static u64 nqos_pool_reserved_until(const struct nqos_pool *pool, const struct n
 	return last_full_at + nqos_pool_time(pool, pool->window.size.cost + ticket->cost / 2);
 }
 
-/* For a command that has left the fair tree. */
+/* Accounts for a command that has left the fair tree and is about to start. */
 static void nqos_pool_start(struct nqos_pool *pool, struct nqos_ticket *ticket, u64 now)
 {
 	struct nqos_window *window = &pool->window;
@@ -108,14 +121,17 @@ static void nqos_pool_start(struct nqos_pool *pool, struct nqos_ticket *ticket, 
 					!nqos_setting(ticket->class, NQOS_IONICE);
 	}
 	window->saw_bypass |= ticket->bypass;
-	/* Two thirds of the window keep the device busy: that is how it is sized. */
+	/*
+	 * The window is sized so that two thirds of it keep the device busy; that
+	 * counts as full.
+	 */
 	nqos_fair_add_inflight(ticket, max(nqos_scale(window->size.cost, NQOS_PROBE_SIZE),
 					   NQOS_FEW_COMMANDS * window->mean_cost), now);
 }
 
 /*
- * However many tenants are light, together they have about one more window in
- * flight. Large commands never are: each would be a long wait for everyone else.
+ * All commands that bypass the window are together limited to about one more window.
+ * Large commands never bypass it, because each would delay all others for long.
  */
 static bool nqos_pool_may_bypass(const struct nqos_pool *pool, const struct nqos_ticket *ticket)
 {
@@ -126,7 +142,10 @@ static bool nqos_pool_may_bypass(const struct nqos_pool *pool, const struct nqos
 	       nqos_fair_is_below_share(ticket->leaf, max_t(u32, size / 4, NQOS_FEW_COMMANDS));
 }
 
-/* Takes the next command that may go, or else sets *@due to when one may by itself. */
+/*
+ * Dequeues the next command that may start. If there is none, it returns NULL, and sets
+ * *@due if one can start later without a completion.
+ */
 static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *due)
 {
 	u64 minimum_due = U64_MAX;
@@ -179,7 +198,7 @@ static u64 nqos_pool_release(struct nqos_stage *stage, struct list_head *release
 		list_add_tail(&ticket->entry, released);
 	}
 
-	/* Under a cap or beyond the window, samples would say nothing about its size. */
+	/* Samples taken under a cap or beyond the window would not measure the window's size. */
 	if (!pool->cap.cost && !pool->exceeded)
 		list_for_each_entry(ticket, released, entry)
 			if (ticket->stage && !ticket->bypass)
@@ -190,7 +209,7 @@ static u64 nqos_pool_release(struct nqos_stage *stage, struct list_head *release
 	return due;
 }
 
-/* The command leaves the window. @served: it was answered, if only with an error. */
+/* Removes the command from the window. @served means that it was answered, even with an error. */
 void nqos_pool_done(struct nqos_ticket *ticket, bool served, u64 now)
 {
 	struct nqos_pool *pool = to_pool(ticket->stage);
@@ -214,14 +233,14 @@ void nqos_pool_done(struct nqos_ticket *ticket, bool served, u64 now)
 	}
 }
 
-/* A command that waits leaves without its turn. */
+/* Removes a waiting command without starting or charging it. */
 void nqos_pool_cancel(struct nqos_ticket *ticket)
 {
 	nqos_fair_remove(ticket);
 	nqos_minimums_dequeued(&to_pool(ticket->stage)->minimums, ticket);
 }
 
-/* A command that waits goes now, whatever the weights and the window say. */
+/* Starts a waiting command now, regardless of the weights and the window. */
 void nqos_pool_expedite(struct nqos_ticket *ticket, u64 now)
 {
 	struct nqos_pool *pool = to_pool(ticket->stage);
@@ -232,7 +251,10 @@ void nqos_pool_expedite(struct nqos_ticket *ticket, u64 now)
 	nqos_pool_start(pool, ticket, now);
 }
 
-/* Whether the command should long have ended. Another of its binding did at @progress_at. */
+/*
+ * Returns true if the command should have completed long ago. @progress_at is when a
+ * command of the same binding last completed.
+ */
 bool nqos_pool_is_stalled(struct nqos_ticket *ticket, u64 progress_at, u64 now)
 {
 	const struct nqos_pool *pool = to_pool(ticket->stage);
@@ -244,7 +266,10 @@ bool nqos_pool_is_stalled(struct nqos_ticket *ticket, u64 progress_at, u64 now)
 			      NQOS_MAX_STALL_NS);
 }
 
-/* Whether it has served a command well after @since. If not, the device itself has stalled. */
+/*
+ * Returns true if the pool has completed a command well after @since. If it has not,
+ * the device itself has stalled.
+ */
 bool nqos_pool_has_served(struct nqos_pool *pool, u64 since)
 {
 	return pool->last_done > since + NQOS_STALL_NS;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A stage with a window: disks that compete for the same media, or one direction
- * of a link. It lets commands go in their fair order as long as the window has room.
+ * A pool is a stage with a window. It stands for disks that compete for the same media,
+ * or for a link: one direction of an RDMA device's port. It releases commands in their
+ * fair order as long as the window has room.
  */
 #ifndef NVMEQOS_QOS_POOL_H
 #define NVMEQOS_QOS_POOL_H
@@ -20,21 +21,21 @@ struct nqos_pool {
 	struct nqos_latency_cap cap;
 	u64 commands;
 	u64 last_done;
-	u64 max_latency;		/* the highest latency of late */
+	u64 max_latency;		/* the highest recent latency */
 	u64 max_latency_at;
 	u64 shared_at;			/* when two flows last had commands here */
-	struct nqos_load since_idle;	/* all that has gone since it last had none */
-	bool exceeded;			/* the last release went beyond the window */
+	struct nqos_load since_idle;	/* all that was released since the pool was idle */
+	bool exceeded;			/* the last release exceeded the window */
 
 	/* Read by each command, without a lock. */
 	u32 costs[NQOS_COST_TERMS] ____cacheline_aligned;
-	const struct nqos_pool *last_pool;	/* of a link; only ever compared */
+	const struct nqos_pool *last_pool;	/* links only; never dereferenced */
 	u64 last_pool_at;
-	u64 shared_until;			/* of a link: it carries several pools */
+	u64 shared_until;			/* links only: several pools use it */
 
 	/* Under nqos_lock. */
 	struct nqos_entry entry;
-	u32 id;				/* its place in a dump */
+	u32 id;				/* its index in a netlink dump */
 	char name[NQOS_NAME_SIZE];
 };
 
@@ -45,7 +46,7 @@ static inline struct nqos_pool *to_pool(struct nqos_stage *stage)
 
 void nqos_pool_init(struct nqos_pool *pool);
 
-/* These need the stage's lock, and an nqos_stage_run() afterwards. */
+/* Hold the stage's lock for these, and call nqos_stage_run() afterwards. */
 void nqos_pool_done(struct nqos_ticket *ticket, bool served, u64 now);
 void nqos_pool_cancel(struct nqos_ticket *ticket);
 void nqos_pool_expedite(struct nqos_ticket *ticket, u64 now);

@@ -1,20 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The scheduler, as a transport sees it. Documentation/scheduler.md has the model.
+ * The scheduler's interface to a transport. Documentation/scheduler.md has the model.
  *
  * An I/O command goes through these calls, in this order:
  *
- *	nqos_submit()		it may start now, or the dispatch callback returns it
- *				for another nqos_submit()
- *	nqos_fetched()		its data has come from the host
- *	nqos_device_done()	only if nqos_needs_link(): its data may be sent now,
- *				or the dispatch callback returns it to be sent
- *	nqos_responded()	its response is about to be posted
- *	nqos_wire_done()	it is over. This may come after any of the others.
+ *	nqos_submit()		It may start now, or it is held and the dispatch
+ *				callback later returns it for another nqos_submit().
+ *	nqos_fetched()		Its data has been read from the host.
+ *	nqos_device_done()	Only if nqos_needs_link(). Its data may be sent now,
+ *				or the dispatch callback later returns it to be sent.
+ *	nqos_responded()	Its response is about to be posted.
+ *	nqos_wire_done()	It has ended. This may follow any of the other calls.
+ *
+ * A "link" is one direction of an RDMA device's port.
  *
  * Calls that take a batch take a shared lock once for all of its commands. Only
- * nqos_needs_link() and nqos_responded() may be called with interrupts off, and
- * the scheduler never turns them off. Times are those of ktime_get_ns().
+ * nqos_needs_link() and nqos_responded() may be called with interrupts disabled, and
+ * the scheduler never disables them. Times come from ktime_get_ns().
  */
 #ifndef NVMEQOS_QOS_H
 #define NVMEQOS_QOS_H
@@ -25,7 +27,7 @@
 #include <linux/workqueue.h>
 
 #define NQOS_BATCH	32	/* the most commands in a call: one for each bit of a u32 */
-#define NQOS_NAME_SIZE	64	/* of a class, pool, disk or link */
+#define NQOS_NAME_SIZE	64	/* for the name of a class, pool, disk or link */
 #define NQOS_NQN_SIZE	224
 
 struct config_group;
@@ -58,20 +60,20 @@ enum nqos_hint {
 	NQOS_HINTS
 };
 
-/* A command's place at one stage. It belongs to the scheduler. */
+/* A ticket is a command's state at one stage. It is private to the scheduler. */
 struct nqos_ticket {
 	struct list_head entry;
 	struct nqos_cmd *cmd;
 	const struct nqos_class *class;
 	struct nqos_node *leaf;
-	struct nqos_stage *stage;	/* NULL unless it waits there or is in the window */
+	struct nqos_stage *stage;	/* set while it waits there or is in the window */
 	struct nqos_round *round;	/* the measurement that it is a sample of */
 	u64 cost;
-	u64 since;			/* when it began to wait, or went */
+	u64 since;			/* when it began to wait, or was released */
 	bool waiting;
-	bool stalled;			/* it is to go without entering the window */
-	bool below_share;		/* it went while its tenant or flow was below its share */
-	bool bypass;			/* and had so little in flight that it takes no room */
+	bool stalled;			/* release it without counting it in the window */
+	bool below_share;		/* its tenant or flow was below its share at release */
+	bool bypass;			/* it uses no room in the window; see pool.c */
 };
 
 struct nqos_cmd {
@@ -81,21 +83,21 @@ struct nqos_cmd {
 	u32 nsid;
 	u32 disk_id;			/* changes when the namespace gets another disk */
 	enum nqos_op op;
-	enum nqos_direction direction;	/* Write Zeroes is from the host */
+	enum nqos_direction direction;	/* Write Zeroes counts as NQOS_FROM_HOST */
 	enum nqos_hint hint;
 	bool uses_link;			/* its data moves by RDMA */
-	bool never_waits;		/* it is only counted */
+	bool never_waits;		/* count it, but never hold it */
 
 	/* The rest belongs to the scheduler. */
 	u8 step;			/* the stage that it has to pass next */
-	bool held;			/* it has waited somewhere */
+	bool held;			/* it has waited at some stage */
 	bool responded;
 	bool late;			/* it missed its class's latency target */
 	u64 cost;
 	u64 ceiling_ns;			/* how long it has waited for ceilings */
-	u64 turn_ns;			/* and for windows */
+	u64 turn_ns;			/* how long it has waited for windows */
 	struct nqos_queue *queue;
-	struct nqos_account *account;	/* NULL while it is not under way */
+	struct nqos_account *account;	/* NULL unless it is outstanding */
 	struct list_head queue_entry;
 	struct nqos_ticket ceiling;
 	struct nqos_ticket pool;
@@ -103,14 +105,14 @@ struct nqos_cmd {
 };
 
 /**
- * struct nqos_ops - what the scheduler asks of the transport
- * @dispatch: returns a command that was held. It may be called in softirq context.
- * @is_stale: whether a held command should come back at once, to be failed.
- *	      It is called under a spinlock.
- * @disk_name: writes the kernel's name for the disk of a command that is being
- *	       submitted, in at most NQOS_NAME_SIZE bytes
- * @class_changed: names the queue's class, for namespaces that no class lists.
- *		   The name lives until the next call, and is NULL at the end.
+ * struct nqos_ops - the transport's callbacks
+ * @dispatch: returns a held command to the transport. It may be called in softirq context.
+ * @is_stale: returns true if a held command should be dispatched at once, to be failed. It
+ *	is called under a spinlock.
+ * @disk_name: writes the kernel's name for the disk of a command that is being submitted,
+ *	in at most NQOS_NAME_SIZE bytes
+ * @class_changed: reports the queue's class, which applies to namespaces that no class
+ *	lists. The name is valid until the next call, and is NULL in the last.
  */
 struct nqos_ops {
 	void (*dispatch)(struct nqos_cmd *cmd);
@@ -129,10 +131,10 @@ struct nqos_queue {
 
 	/* The rest belongs to the scheduler. */
 	const struct nqos_ops *ops;
-	struct mutex lock;		/* the next three */
+	struct mutex lock;		/* protects the next three fields */
 	DECLARE_HASHTABLE(bindings, 5);
 	bool cancelled;
-	bool checking;			/* @check_work is due */
+	bool checking;			/* @check_work is queued */
 	struct list_head cmds;
 	struct list_head entry;		/* among the started queues */
 	struct delayed_work check_work;
@@ -153,7 +155,7 @@ u32 nqos_device_done(struct nqos_cmd **cmds, unsigned int count);
 void nqos_responded(struct nqos_cmd *cmd, bool succeeded);
 void nqos_wire_done(struct nqos_cmd **cmds, unsigned int count);
 
-/* queue.c. @workqueue runs nothing that waits for a disk. */
+/* queue.c. Nothing that waits for a disk may run on @workqueue. */
 int nqos_init(struct workqueue_struct *workqueue);
 void nqos_exit(void);
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A queue's life in the scheduler, and its periodic check.
+ * Starts and stops a queue in the scheduler, and runs its periodic check.
  *
- * The check does all that no arrival or completion sets off. Each queue looks at
- * its own commands, and takes a stage's lock for one at a time, so neither a
- * change of configuration nor nvmet has to find the commands that it affects.
+ * The check handles everything that is not triggered by an arrival or a completion.
+ * Each queue examines its own commands, taking a stage's lock for one at a time. So
+ * neither a configuration change nor nvmet has to find the commands that it affects.
  */
 #include <linux/ktime.h>
 #include <linux/module.h>
@@ -13,10 +13,13 @@
 #include "match.h"
 #include "queue.h"
 
-/* A held command learns of a change within two of these. */
+/* The period of the check. A held command sees a change within two periods. */
 #define NQOS_CHECK_MS		50
 
-/* Longer than the pauses of a flow that works in bursts, which would lose its place. */
+/*
+ * An idle binding is freed after this. It is longer than the pauses of a bursty flow,
+ * which would otherwise lose its position in the fair tree.
+ */
 #define NQOS_BINDING_IDLE_NS	(2 * NSEC_PER_SEC)
 
 static unsigned int max_hold_ms = 20000;
@@ -54,7 +57,7 @@ static void nqos_check_binding(struct nqos_binding *binding, struct nqos_queue *
 		nqos_binding_free(binding);
 }
 
-/* It is a check or two early, so that it is never late. */
+/* Allows for two check periods, so that no command is held beyond max_hold_ms. */
 static bool nqos_is_overdue(const struct nqos_ticket *ticket, u64 now)
 {
 	u64 waited = ticket->cmd->turn_ns + now - min(now, ticket->since);
@@ -88,7 +91,10 @@ static void nqos_check_waiting(struct nqos_stage *stage, struct nqos_ticket *tic
 		nqos_pool_expedite(ticket, now);
 		cmd->step++;
 	} else {
-		/* While others are served, this one would only stall in the window too. */
+		/*
+		 * If the pool serves others, this command would stall too, so keep it
+		 * out of the window.
+		 */
 		ticket->stalled = binding->stalled &&
 				  nqos_pool_has_served(to_pool(stage), binding->progress_at);
 		stage->ops->enqueued(stage, ticket, now);
@@ -99,9 +105,9 @@ static void nqos_check_waiting(struct nqos_stage *stage, struct nqos_ticket *tic
 }
 
 /*
- * If none of a binding's commands has ended for long, they wait for a dead host
- * or a hung disk, and not in the queue that the window is about. They must not
- * keep the pool's other users out.
+ * If none of a binding's commands has completed for a long time, they are waiting for a
+ * dead host or a hung disk, not in the device queue that the window limits. Remove them
+ * from the window, so that they do not block the pool's other users.
  */
 static void nqos_check_in_flight(struct nqos_ticket *ticket, u64 now)
 {
@@ -113,13 +119,16 @@ static void nqos_check_in_flight(struct nqos_ticket *ticket, u64 now)
 	}
 }
 
-/* The stage stays, though the command may not: only this queue's lock holder frees bindings. */
+/*
+ * The command may complete concurrently, but its stage stays valid: bindings are freed
+ * only under the queue's lock, which the caller holds.
+ */
 static void nqos_check_ticket(struct nqos_ticket *ticket, u64 now)
 {
 	struct nqos_stage *stage = READ_ONCE(ticket->stage);
 	LIST_HEAD(released);
 
-	/* On a quick device most are young, and will be gone by the next check. */
+	/* Skip recent commands. On a fast device, most complete before the next check. */
 	if (!stage || (now < READ_ONCE(ticket->since) + NQOS_CHECK_MS * NSEC_PER_MSEC &&
 		       !ticket->cmd->queue->cancelled))
 		return;
@@ -170,7 +179,7 @@ void nqos_queue_init(struct nqos_queue *queue, const struct nqos_ops *ops)
 	INIT_DELAYED_WORK(&queue->check_work, nqos_check_work);
 }
 
-/* For a zeroed command, before the queue starts. */
+/* @cmd must be zeroed, and the queue must not have started yet. */
 void nqos_cmd_init(struct nqos_cmd *cmd, struct nqos_queue *queue)
 {
 	cmd->queue = queue;
@@ -187,7 +196,7 @@ void nqos_queue_start(struct nqos_queue *queue)
 	mutex_unlock(&nqos_lock);
 }
 
-/* All that is held, now or later, comes back through the dispatch callback. */
+/* From now on, every held command is returned through the dispatch callback. */
 void nqos_queue_cancel(struct nqos_queue *queue)
 {
 	mutex_lock(&queue->lock);
@@ -197,7 +206,10 @@ void nqos_queue_cancel(struct nqos_queue *queue)
 	mutex_unlock(&queue->lock);
 }
 
-/* For a queue with no command under way, started or not. It may be started again. */
+/*
+ * The queue must have no outstanding commands, and need not have been started. It may
+ * be started again.
+ */
 void nqos_queue_stop(struct nqos_queue *queue)
 {
 	struct nqos_binding *binding;
@@ -221,7 +233,7 @@ int nqos_init(struct workqueue_struct *workqueue)
 	return nqos_default_class ? 0 : -ENOMEM;
 }
 
-/* All queues have stopped, and all other classes and all pools are removed. */
+/* All queues must have stopped, and all pools and all other classes must have been removed. */
 void nqos_exit(void)
 {
 	mutex_lock(&nqos_lock);

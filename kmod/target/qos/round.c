@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a round's samples say, and how two rounds compare. */
+/* Computes statistics from a round's samples, and compares two rounds. */
 #include <linux/minmax.h>
 #include <linux/sizes.h>
 #include <linux/time64.h>
 
 #include "round.h"
 
-/* Rounds whose commands differ in size by more than this have measured different work. */
+/* Rounds whose mean command costs differ by more than this ratio measured different workloads. */
 #define NQOS_SIMILAR_COST	1250
 
-/* A rate that keeps this much of itself has not fallen by more than chance. */
+/* A rate that stays above this ratio of its old value is unchanged, apart from noise. */
 #define NQOS_SAME_RATE	850
 
 static u64 nqos_weight(u64 cost)
@@ -38,13 +38,16 @@ void nqos_round_end(struct nqos_round *round, u64 cost, u64 latency_ns, bool ser
 	round->pending--;
 }
 
-/* The mean latency of the commands in flight at any time, in which quick ones hardly count. */
+/*
+ * Returns the mean latency, weighted by latency. That is the mean over the commands in
+ * flight at a random instant, to which fast commands contribute little.
+ */
 static u64 nqos_slow_latency(const struct nqos_round *round)
 {
 	return div64_u64(round->squares, round->latency);
 }
 
-/* The standard error of the mean latency so far, over that mean. */
+/* Returns the relative standard error of the mean latency so far. */
 u64 nqos_round_noise(const struct nqos_round *round)
 {
 	u32 ended = round->count - round->pending;
@@ -57,7 +60,7 @@ u64 nqos_round_noise(const struct nqos_round *round)
 	return int_sqrt64(spread - min_t(u64, spread, NQOS_ONE * NQOS_ONE / ended));
 }
 
-/* Cost a second. */
+/* Returns the throughput, in cost per second. */
 u64 nqos_round_rate(const struct nqos_round *round)
 {
 	return mul_u64_u64_div_u64(round->weighted_inflight, USEC_PER_SEC,
@@ -69,7 +72,7 @@ u64 nqos_round_mean_cost(const struct nqos_round *round)
 	return mul_u64_u64_div_u64(round->load.cost, NQOS_ONE, round->load.commands);
 }
 
-/* How much more was in flight. */
+/* Returns the ratio of the cost in flight in the two rounds. */
 u64 nqos_round_growth(const struct nqos_round *more, const struct nqos_round *less)
 {
 	return nqos_ratio(div64_u64(more->weighted_inflight, more->weight),
@@ -84,8 +87,8 @@ bool nqos_rounds_are_similar(const struct nqos_round *a, const struct nqos_round
 }
 
 /*
- * The throughput with more in flight, over that with less. With @conservative, what
- * is within the noise counts against a gain.
+ * Returns the ratio of the throughput with more in flight to that with less. If
+ * @conservative is set, a gain that is within the noise is mostly discounted.
  */
 u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less, bool conservative)
 {
@@ -94,10 +97,11 @@ u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less
 	u64 growth = nqos_round_growth(more, less), in_commands;
 
 	/*
-	 * Behind a cache, chance decides how many quick commands a round has. The
-	 * slow ones say more exactly how busy the media is, so go by those as far
-	 * as the noise allows. Less so towards a gain: a device that meters by the
-	 * tick has slow commands too, and by those it looks never to be busy.
+	 * Behind a cache, the number of fast commands in a round is random. The slow
+	 * commands show more accurately how busy the media is, so use their estimate as
+	 * far as the noise allows. Allow less of a correction upwards: a device that is
+	 * throttled on a timer tick also has slow commands, and by those it never
+	 * appears saturated.
 	 */
 	if (nqos_slow_latency(more) * more->count > 2 * more->latency) {
 		s64 slow = div64_u64(growth * nqos_slow_latency(less), nqos_slow_latency(more));
@@ -108,8 +112,9 @@ u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less
 	gain = clamp_t(s64, gain, 1, growth);
 
 	/*
-	 * If as many commands were served and only their size changed, the device
-	 * is limited by commands, and the larger window has only favoured large ones.
+	 * If the rate of commands stayed the same and only their size changed, the
+	 * device is limited by IOPS. The larger window then only favoured large
+	 * commands, which is no gain.
 	 */
 	in_commands = div64_u64(gain * nqos_round_mean_cost(less), nqos_round_mean_cost(more));
 	if (!nqos_rounds_are_similar(more, less) && in_commands > NQOS_SAME_RATE)

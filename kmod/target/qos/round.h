@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A round measures the throughput at one size of a window.
+ * A round measures the throughput at one window size.
  *
- * It goes by Little's law: what was in flight as commands went, over how long
- * they took. That needs far fewer commands than counting them does, and it is
- * not misled by the pauses between bursts.
+ * It uses Little's law: the cost in flight when each command was released, divided by
+ * the commands' latency. That needs far fewer samples than counting completions, and is
+ * not distorted by the pauses between bursts.
  */
 #ifndef NVMEQOS_QOS_ROUND_H
 #define NVMEQOS_QOS_ROUND_H
@@ -21,18 +21,18 @@ struct nqos_load {
 
 /* Sums over the samples. Latencies are in microseconds. */
 struct nqos_round {
-	struct nqos_load load;	/* the window's, as each went */
+	struct nqos_load load;	/* the window's load at each release */
 	u64 latency;
 	u64 squares;
 
-	/* In these, each counts by its cost. */
+	/* In these three, each sample is weighted by its cost. */
 	u64 weight;
-	u64 weighted_inflight;	/* the cost on the device as each went */
+	u64 weighted_inflight;	/* the cost in flight at each release */
 	u64 weighted_latency;
 
 	u32 count;
 	u32 pending;		/* samples that have yet to end */
-	bool invalid;		/* one was dropped, or stalled */
+	bool invalid;		/* a sample was dropped or stalled */
 };
 
 static inline u64 nqos_ratio(u64 a, u64 b)
@@ -49,7 +49,7 @@ void nqos_round_add(struct nqos_round *round, u64 cost, struct nqos_load load, u
 void nqos_round_end(struct nqos_round *round, u64 cost, u64 latency_ns, bool served);
 u64 nqos_round_noise(const struct nqos_round *round);
 
-/* For a round with samples, of which none is pending. */
+/* These need a round that has samples, none of which is pending. */
 u64 nqos_round_rate(const struct nqos_round *round);
 u64 nqos_round_mean_cost(const struct nqos_round *round);
 u64 nqos_round_growth(const struct nqos_round *more, const struct nqos_round *less);

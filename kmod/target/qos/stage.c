@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What all kinds of stage have in common: waiting, being let go, the timer and the branches. */
+/* The code common to all stages: holding and releasing commands, the timer, and tree nodes. */
 #include <linux/bitops.h>
 #include <linux/ktime.h>
 #include <linux/slab.h>
@@ -15,7 +15,7 @@ void nqos_stage_lock(struct nqos_stage *stage)
 	stage->lock_count++;
 }
 
-/* Hands the commands on @released back to their queues, which may end them at once. */
+/* Also dispatches the commands on @released to their queues, which may free them at once. */
 void nqos_stage_unlock(struct nqos_stage *stage, struct list_head *released)
 	__releases(&stage->lock)
 {
@@ -37,7 +37,7 @@ static void nqos_ticket_hold(struct nqos_ticket *ticket)
 	WRITE_ONCE(ticket->waiting, true);
 }
 
-/* For a command that has left the tree, whether or not it was held. */
+/* Called for each command that has left the tree, whether or not it was held. */
 void nqos_ticket_end_wait(struct nqos_ticket *ticket, u64 now)
 {
 	u64 waited = now - min(now, ticket->since);
@@ -53,7 +53,7 @@ void nqos_ticket_end_wait(struct nqos_ticket *ticket, u64 now)
 	nqos_count(cmd, NQOS_QUEUED, -1);
 }
 
-/* Adds the commands that may go to @released, and sets the timer for the rest. */
+/* Adds the commands that may proceed to @released, and sets the timer for the rest. */
 void nqos_stage_run(struct nqos_stage *stage, struct list_head *released, u64 now)
 {
 	struct nqos_ticket *ticket;
@@ -89,8 +89,8 @@ static enum hrtimer_restart nqos_stage_timer(struct hrtimer *timer)
 }
 
 /*
- * Brings the tickets named by the bits of @mask to @stage, and returns the bits
- * of those that pass at once. The others are no longer the caller's.
+ * Enqueues the tickets selected by @mask at @stage, and returns the bits of those that
+ * pass at once. The caller no longer owns the others.
  */
 u32 nqos_stage_pass(struct nqos_stage *stage, struct nqos_ticket **tickets, u32 mask, u64 now)
 {
@@ -134,15 +134,15 @@ void nqos_stage_init(struct nqos_stage *stage, const struct nqos_stage_ops *ops)
 	hrtimer_setup(&stage->timer, nqos_stage_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 }
 
-/* For a stage without branches. */
+/* The stage must have no branches left. */
 void nqos_stage_exit(struct nqos_stage *stage)
 {
 	hrtimer_cancel(&stage->timer);
 }
 
 /*
- * The child of @parent that stands for @object, made if need be. The caller's
- * use of @parent passes to it. Returns NULL if @parent is, or without memory.
+ * Finds or creates the child of @parent for @object, and consumes the caller's
+ * reference to @parent. Returns NULL if @parent is NULL, or if out of memory.
  */
 struct nqos_node *nqos_branch_get(struct nqos_stage *stage, struct nqos_node *parent,
 				  const void *object, u32 weight)

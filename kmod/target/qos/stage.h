@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A stage is a place where commands can wait: one ceiling of one tenant, a pool,
- * or one direction of a link. They wait in a fair tree, and the kind of stage
- * decides when the first may go.
+ * A stage is a place where commands can wait: one ceiling of one tenant, a pool, or one
+ * direction of a link. Commands wait in a fair queueing tree, and the stage's
+ * operations decide when the first one is released.
  */
 #ifndef NVMEQOS_QOS_STAGE_H
 #define NVMEQOS_QOS_STAGE_H
@@ -13,14 +13,15 @@
 #include "fair.h"
 #include "index.h"
 
-/* The most commands that are let go under one hold of a stage's lock. */
+/* The most commands that are released before the stage's lock is dropped. */
 #define NQOS_RELEASE_BATCH	(2 * NQOS_BATCH)
 
 /**
- * struct nqos_stage_ops - a kind of stage. All are called under its lock.
- * @enqueued: optional; a command has been added, or its class's settings may have changed
- * @release: moves the commands that may go to a list, and returns when to ask
- *	     again if nothing else happens, or U64_MAX
+ * struct nqos_stage_ops - a stage's operations, all called under its lock
+ * @enqueued: optional. Called when a command has been added, and again while it waits,
+ *	because its class's settings may have changed.
+ * @release: moves the commands that may proceed to a list. Returns when it should be
+ *	called again if nothing else happens, or U64_MAX.
  */
 struct nqos_stage_ops {
 	void (*enqueued)(struct nqos_stage *stage, struct nqos_ticket *ticket, u64 now);
@@ -29,8 +30,9 @@ struct nqos_stage_ops {
 
 struct nqos_stage {
 	/*
-	 * Protects the stage, what it is part of, its tree and its tickets. It is
-	 * taken with softirqs off, and never together with another stage's.
+	 * Protects the stage, the ceiling or pool that contains it, its tree and its
+	 * tickets. It is taken with softirqs disabled, and never together with another
+	 * stage's lock.
 	 */
 	spinlock_t lock;
 	const struct nqos_stage_ops *ops;
@@ -41,13 +43,13 @@ struct nqos_stage {
 	u64 timer_due;			/* U64_MAX while it is not set */
 };
 
-/* A node of a stage's tree, which lives while bindings lead through it. */
+/* A reference-counted node of a stage's tree. It exists while a binding uses a leaf below it. */
 struct nqos_branch {
 	struct nqos_node node;
 	struct nqos_entry entry;
 	struct nqos_stage *stage;
 
-	/* For a tenant, in a pool: see minimum.h. */
+	/* These are used only for a tenant's node in a pool; see minimum.h. */
 	struct rb_node minimum_node;
 	s64 minimum_due[2];
 	bool has_minimum;

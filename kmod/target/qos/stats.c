@@ -63,7 +63,7 @@ void nqos_count_response(struct nqos_cmd *cmd, bool succeeded, u64 latency)
 	account->responses.histogram[bucket]++;
 }
 
-/* @part may be changing meanwhile. */
+/* @part may change concurrently. */
 void nqos_stats_add(struct nqos_stats *sum, const struct nqos_stats *part)
 {
 	for (int i = 0; i < NQOS_COUNTERS; i++)
@@ -79,7 +79,7 @@ void nqos_stats_add_account(struct nqos_stats *sum, const struct nqos_account *a
 		sum->counter[i] += atomic64_read(&account->live[i]);
 }
 
-/* A gauge can be caught with a step down counted and its step up not. */
+/* Clamps the gauges, because the sum may have seen a decrement but not its increment. */
 void nqos_stats_finish(struct nqos_stats *sum)
 {
 	u64 *counter = sum->counter;

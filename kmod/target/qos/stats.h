@@ -16,13 +16,13 @@ struct nqos_stats {
 };
 
 /*
- * Where one queue counts the commands of one flow. The flow's figures are the
- * sum of its accounts, so queues share no counter.
+ * One queue's counters for one flow. The flow's counters are the sum of its accounts,
+ * so queues never write to the same counter.
  */
 struct nqos_account {
 	struct nqos_stats __percpu *class_stats;
 	atomic64_t live[NQOS_COUNTERS];	/* what is counted before the response */
-	struct nqos_stats responses;	/* a queue responds to one command at a time */
+	struct nqos_stats responses;	/* needs no atomics: responses are serialised */
 };
 
 static inline void nqos_count(struct nqos_cmd *cmd, enum nqos_counter counter, s64 amount)

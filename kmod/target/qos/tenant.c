@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds and makes tenants and flows, and bounds those that are idle. */
+/* Finds and creates tenants and flows, and limits the number of idle flows. */
 #include <linux/ktime.h>
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -25,7 +25,7 @@ static struct nqos_tenant *nqos_tenant_get(struct nqos_class *class,
 	struct nqos_tenant *tenant;
 	struct nqos_entry *entry;
 
-	/* The subject tells a host from a subsystem of the same NQN. */
+	/* key.object distinguishes a host from a subsystem with the same NQN. */
 	if (per == NQOS_PER_HOST) {
 		key.name = queue->hostnqn;
 		key.object = class;
@@ -88,7 +88,7 @@ static struct nqos_flow *nqos_flow_new(struct nqos_tenant *tenant, struct nqos_k
 	return flow;
 }
 
-/* Returns NULL without memory. */
+/* Finds or creates a flow, and takes a reference. Returns NULL if out of memory. */
 struct nqos_flow *nqos_flow_get(struct nqos_class *class, const struct nqos_queue *queue, u32 nsid)
 {
 	struct nqos_tenant *tenant = nqos_tenant_get(class, queue, nsid);
@@ -112,7 +112,7 @@ struct nqos_flow *nqos_flow_get(struct nqos_class *class, const struct nqos_queu
 	return flow;
 }
 
-/* Whether commands of @class would still find @flow. */
+/* Returns true if new commands of @class would still belong to @flow. */
 bool nqos_flow_is_in(const struct nqos_flow *flow, const struct nqos_class *class)
 {
 	return flow->tenant->class == class && !class->removed &&
@@ -143,7 +143,7 @@ void nqos_flow_put(struct nqos_flow *flow)
 		nqos_idle_flow_free(list_first_entry(&idle_flows, struct nqos_flow, idle_entry));
 }
 
-/* Frees the idle flows whose class is gone, or now has other tenants. */
+/* Frees the idle flows whose class has been removed or has changed its "per" setting. */
 void nqos_flows_prune(void)
 {
 	struct nqos_flow *flow, *next;

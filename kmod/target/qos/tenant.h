@@ -8,7 +8,7 @@
 #include "limit.h"
 #include "pool.h"
 
-/* Who receives a class's weight and limits. It lives as long as it has flows. */
+/* A tenant receives a class's weight and limits. It exists as long as it has flows. */
 struct nqos_tenant {
 	struct nqos_entry entry;
 	struct nqos_class *class;
@@ -18,19 +18,20 @@ struct nqos_tenant {
 };
 
 /*
- * One host's use of one volume in one class, over all its paths and queues. An
- * idle one is kept for its counters, and for its tenant's credit and debt.
+ * A flow is one host's use of one volume in one class, over all its paths and queues.
+ * An idle flow is kept to preserve its counters, and its tenant's credit and debt.
  */
 struct nqos_flow {
-	struct nqos_entry entry;	/* its users are its bindings */
+	struct nqos_entry entry;	/* each binding holds a reference */
 	struct list_head bindings;
 	struct list_head idle_entry;
 	struct nqos_tenant *tenant;
 	struct nqos_pool *pool;		/* the last that it used */
 	u64 serial;
-	u32 id;				/* its place in a dump */
-	struct nqos_stats stats;	/* of the bindings that are gone */
-	char nqns[];			/* of its key. At their usual lengths it fits in 2 KiB. */
+	u32 id;				/* its index in a netlink dump */
+	struct nqos_stats stats;	/* the sum of the bindings that were freed */
+	/* The key's strings. With NQNs of usual length, the flow fits in 2 KiB. */
+	char nqns[];
 };
 
 extern struct xarray nqos_flows;

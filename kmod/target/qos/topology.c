@@ -6,7 +6,10 @@
 
 #include "topology.h"
 
-/* Longer than the pauses of a tenant that works in bursts, so that it finds the window in force. */
+/*
+ * A link counts as shared for this long. It is longer than the pauses of a bursty
+ * tenant, so that the window still applies when the tenant resumes.
+ */
 #define NQOS_LINK_SHARED_NS	(2 * NSEC_PER_SEC)
 
 DEFINE_XARRAY_ALLOC1(nqos_pools);
@@ -81,7 +84,7 @@ void nqos_pool_put(struct nqos_pool *pool)
 	if (!pool || --pool->entry.users)
 		return;
 
-	/* One that an operator made is found only through its disks. */
+	/* A pool from configfs is not in the index; it is found through its disks. */
 	if (pool->entry.key.name)
 		nqos_index_remove(&pool->entry);
 	if (pool->id)
@@ -91,9 +94,10 @@ void nqos_pool_put(struct nqos_pool *pool)
 }
 
 /*
- * Notes that a command of @pool uses @link. A command stays in its pool's window
- * until its data has crossed, so a link needs a window only between pools. This
- * takes no lock, and writes to the link about once a second.
+ * Records that a command of @pool uses @link, and returns true if another pool has used
+ * it recently. A command stays in its pool's window until its data has been
+ * transferred, so a link needs its own window only when pools share it. This takes no
+ * lock, and writes to the link about once a second.
  */
 bool nqos_link_is_shared(struct nqos_pool *link, const struct nqos_pool *pool, u64 now)
 {

@@ -7,10 +7,10 @@
 
 #include "pool.h"
 
-/* All pools but the links, by id. */
+/* All pools except the links, by id. */
 extern struct xarray nqos_pools;
 
-/* These need nqos_lock. Those that return a pool count the caller as its user. */
+/* These need nqos_lock. Those that return a pool take a reference for the caller. */
 struct nqos_pool *nqos_pool_new(const char *name);
 struct nqos_pool *nqos_pool_of_disk(const char *name);
 struct nqos_pool *nqos_link_get(const char *name, u32 port, enum nqos_direction direction);

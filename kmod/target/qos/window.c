@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rounds that size a window. window.h has the model. */
+/* Sizes a window from rounds of measurement. window.h has the model. */
 #include <linux/minmax.h>
 #include <linux/time64.h>
 
@@ -7,38 +7,46 @@
 
 #define ONE		NQOS_ONE
 
-/* What a probe may lose. This keeps flash within about 5% of its best. */
+/*
+ * The throughput that a probe may lose before the window grows, in thousandths. This
+ * keeps flash within about 5% of its maximum.
+ */
 #define PROBE_LOSS	10
 
-/* And while the window is more than a busy tenant can fill its share of. */
+/* The allowed loss while the window is too large for a busy tenant to fill its share. */
 #define BELOW_SHARE_LOSS	15
 
 /*
- * And while idle-class commands alone fill it, beside a light flow. Where size takes no
- * time, each one more gains by slowing that flow: by an eighth from two to three.
+ * The allowed loss while only idle-class commands fill the window and another flow
+ * bypasses it. On a device whose latency does not depend on size, each extra command
+ * gains throughput only by slowing that flow. The gain is an eighth from two commands
+ * to three.
  */
 #define IDLE_LOSS	150
 
-/* A change of a quarter, in latency, throughput or load, is more than chance. */
+/* A change of 25% in latency, throughput or load is taken to be more than noise. */
 #define CHANGE		1250
 
 /*
- * A round spans two ticks of a device that meters by 20 ms, and then goes on until
- * its noise is about the loss to be seen. At its longest, a probe below the knee
- * costs less than 5% of a second.
+ * A round lasts at least two ticks of a device that is throttled every 20 ms. It then
+ * continues until its noise is about as small as the loss to be detected. At the
+ * maximum length, a probe below the knee costs less than 5% of one second's throughput.
  */
 #define ROUND_MIN_NS	(40 * NSEC_PER_MSEC)
 #define ROUND_MAX_NS	(120 * NSEC_PER_MSEC)
 #define ROUND_NOISE	20
 #define ROUND_SAMPLES	12
 
-/* A search tells a doubling from no gain at all, so it can do with rough rounds. */
+/* A search only has to tell a doubling from no gain, so it tolerates more noise. */
 #define SEARCH_NOISE	200
 
-/* Longer than the pauses of a tenant that works in bursts. */
+/* A window counts as unused after this, which is longer than the pauses of a bursty tenant. */
 #define UNUSED_NS	(2 * NSEC_PER_SEC)
 
-/* Commands that go together share locks and doorbells. A batch fits if it is this quick. */
+/*
+ * Commands that are released together share locks and doorbells. So the window always
+ * has room for a batch, if the pool can serve one within BATCH_NS.
+ */
 #define BATCH_COMMANDS	32
 #define BATCH_NS	NSEC_PER_MSEC
 
@@ -49,7 +57,10 @@ static struct nqos_load nqos_load_scale(struct nqos_load load, u64 ratio)
 	};
 }
 
-/* The fewest commands in a window. A probe then has two small ones, or one large one. */
+/*
+ * Returns the fewest commands that a window may hold. A probe of that window still has
+ * two small commands or one large one.
+ */
 static u64 nqos_window_floor(const struct nqos_window *window)
 {
 	u64 batch = nqos_ratio(div_u64(window->rate, NSEC_PER_SEC / BATCH_NS), window->mean_cost);
@@ -84,7 +95,10 @@ void nqos_window_init(struct nqos_window *window)
 	nqos_window_begin(window, ONE, NQOS_SEARCH);
 }
 
-/* A host of depth 1 can send a command before we have seen its last one end. */
+/*
+ * A second small command always fits, because a host with queue depth 1 can send its
+ * next command before we have seen the last one complete.
+ */
 bool nqos_window_has_room(const struct nqos_window *window)
 {
 	const struct nqos_load *load = &window->load, *limit = &window->limit;
@@ -93,7 +107,7 @@ bool nqos_window_has_room(const struct nqos_window *window)
 	       (load->commands <= ONE && load->cost < NQOS_LARGE_COST);
 }
 
-/* Takes in a round at the whole window. */
+/* Updates the rate and the mean cost from a round at the full window. */
 static void nqos_window_record_rate(struct nqos_window *window)
 {
 	const struct nqos_round *full = &window->full;
@@ -110,7 +124,7 @@ static void nqos_window_record_rate(struct nqos_window *window)
 	nqos_window_cap(window, nqos_load_scale(mean, CHANGE));
 }
 
-/* Whether more in flight has paid, with latency growing by less than @rise. */
+/* Returns true if more in flight raised the throughput, and latency grew by less than @rise. */
 static bool nqos_found_no_queue(const struct nqos_round *more, const struct nqos_round *less,
 				u64 gain, u64 rise)
 {
@@ -141,12 +155,18 @@ static void nqos_window_end_search(struct nqos_window *window)
 				  NQOS_FULL);
 }
 
-/* Steps in the same direction double, unless one command more is already a large step. */
+/*
+ * Returns the ratio by which to grow. Consecutive steps up double in size, unless the
+ * window is so small that one more command is already a large step.
+ */
 static u64 nqos_window_step_up(struct nqos_window *window, u64 loss, u64 now)
 {
 	u64 noise = nqos_round_noise(&window->probe);
 
-	/* It has just gone below the knee. Keep the cost of such probes near PROBE_LOSS. */
+	/*
+	 * The window has just gone below the knee. Pause the probes, so that on average
+	 * they cost about PROBE_LOSS.
+	 */
 	if (window->streak < 0 && noise < 3 * ROUND_NOISE)
 		window->no_probe_until =
 			now + min_t(u64, (now - window->started) * loss / PROBE_LOSS, UNUSED_NS);
@@ -158,7 +178,10 @@ static u64 nqos_window_step_up(struct nqos_window *window, u64 loss, u64 now)
 	return ONE + min_t(u64, loss << (window->streak - 1), ONE / 2);
 }
 
-/* While someone is short of their share, it hurries. It never goes below what it has tried. */
+/*
+ * Returns the ratio by which to shrink. The steps are larger while a tenant is below
+ * its share, but never go below the size that was probed.
+ */
 static u64 nqos_window_step_down(struct nqos_window *window, u64 margin)
 {
 	window->saturated = true;
@@ -196,7 +219,7 @@ static void nqos_window_end_probe(struct nqos_window *window, u64 now)
 	nqos_window_begin(window, ratio, no_queue ? NQOS_SEARCH : NQOS_FULL);
 }
 
-/* All samples of the phase have ended. */
+/* Called when all samples of the phase have completed. */
 static void nqos_window_end_phase(struct nqos_window *window, u64 now)
 {
 	if (window->full.invalid || window->probe.invalid) {
@@ -219,15 +242,15 @@ static struct nqos_round *nqos_window_round(struct nqos_window *window)
 	return window->phase == NQOS_PROBE ? &window->probe : &window->full;
 }
 
-/* A command larger than the window runs the same at any size, and must not decide a round. */
+/* A command larger than the window behaves the same at any size, so limit its weight. */
 static u64 nqos_sample_cost(const struct nqos_window *window, const struct nqos_ticket *ticket)
 {
 	return min(ticket->cost, window->size.cost);
 }
 
 /*
- * @ticket has just gone, with @inflight_cost on the device. It is a sample if the
- * window is @limited, or so nearly that a probe would be.
+ * Called when @ticket has been released, with @inflight_cost on the device. It becomes
+ * a sample if the window is @limited, or so nearly full that a probe would be.
  */
 void nqos_window_sample(struct nqos_window *window, struct nqos_ticket *ticket,
 			u64 inflight_cost, bool limited, u64 now)
@@ -244,7 +267,7 @@ void nqos_window_sample(struct nqos_window *window, struct nqos_ticket *ticket,
 	ticket->round = round;
 }
 
-/* @served: it was answered, so its latency says something. */
+/* @served means that the command was answered, so its latency is valid. */
 void nqos_window_sample_done(struct nqos_window *window, struct nqos_ticket *ticket, bool served,
 			     u64 now)
 {
@@ -254,14 +277,14 @@ void nqos_window_sample_done(struct nqos_window *window, struct nqos_ticket *tic
 	ticket->round = NULL;
 }
 
-/* A search looks for a far larger effect than a probe, and is in a hurry. */
+/* A search uses shorter rounds: it looks for a far larger effect, and must converge quickly. */
 static bool nqos_round_is_complete(struct nqos_window *window, u64 now)
 {
 	const struct nqos_round *round = nqos_window_round(window);
 	unsigned int speedup = window->phase == NQOS_SEARCH ? 2 : 1;
 	u64 age = now - min(now, window->started);
 
-	/* The window has to turn over twice. */
+	/* The round needs twice as many samples as the window holds commands. */
 	if (round->count < 2 || age * speedup < ROUND_MIN_NS ||
 	    (u64)round->count * round->count * ONE * speedup < 2 * round->load.commands)
 		return false;
@@ -272,7 +295,7 @@ static bool nqos_round_is_complete(struct nqos_window *window, u64 now)
 	return round->count >= ROUND_SAMPLES && nqos_round_noise(round) <= ROUND_NOISE;
 }
 
-/* A window that is never full cannot be measured, so it comes down to what is used. */
+/* A window that is never full cannot be measured, so it shrinks to the peak load. */
 static void nqos_window_track_use(struct nqos_window *window, bool limited, u64 now)
 {
 	window->peak.cost = max(window->peak.cost, window->load.cost);
@@ -290,7 +313,7 @@ static void nqos_window_track_use(struct nqos_window *window, bool limited, u64 
 	window->peak = (struct nqos_load) {};
 }
 
-/* After each release of commands. @limited: some are left waiting. */
+/* Called after each release of commands. @limited means that some are still waiting. */
 void nqos_window_update(struct nqos_window *window, bool limited, u64 now)
 {
 	nqos_window_track_use(window, limited, now);

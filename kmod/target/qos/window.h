@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How much is in flight. The caller does the locking.
+ * The window limits how much a pool has in flight. The caller does the locking.
  *
- * Shares hold only if the queue forms in the target, so a pool gets no more than
- * keeps it busy. That amount is found by comparing the throughput at the whole
- * window with that at two thirds of it. If the smaller one loses more than a
- * little, the window grows by what was lost, and otherwise it shrinks. For a
- * device with a sharp knee it settles at one and a half times the knee. For one
- * that saturates slowly, it settles where little is left to gain.
+ * Weights only work if commands queue in the target rather than in the device, so a
+ * pool gets just enough to keep it busy. The "knee" is the load beyond which throughput
+ * stops rising. To find it, a probe compares the throughput at the full window with
+ * that at two thirds of it. If the probe loses more than a little, the window grows by
+ * the loss; otherwise it shrinks. For a device with a sharp knee, it settles at 1.5
+ * times the knee. For one that saturates gradually, it settles where little is left to
+ * gain.
  *
- * A window bounds both the cost and the number of commands, and keeps each bound
- * near what is in use. So whether commands get larger or smaller, it is too small
- * for a moment rather than too large, and too small is quick to measure.
+ * A window limits both the cost and the number of commands, and keeps each limit near
+ * the actual load. So when commands get larger or smaller, it is briefly too small
+ * rather than too large, and a window that is too small is quick to detect.
  */
 #ifndef NVMEQOS_QOS_WINDOW_H
 #define NVMEQOS_QOS_WINDOW_H
@@ -19,12 +20,16 @@
 #include "cost.h"
 #include "round.h"
 
-/* Half would leave twice the knee in flight, and at three quarters a loss is hard to see. */
+/*
+ * A probe's size, in thousandths of the window. One half would leave twice the knee in
+ * flight, and at three quarters a loss is hard to detect.
+ */
 #define NQOS_PROBE_SIZE	667
 
 /*
- * NQOS_SEARCH doubles the window for as long as latency stays the same. Then
- * NQOS_FULL and NQOS_PROBE take turns, until a probe finds no queue at all.
+ * NQOS_SEARCH doubles the window for as long as latency stays the same. Then NQOS_FULL
+ * and NQOS_PROBE alternate. A probe that finds no queueing in the device starts a new
+ * search.
  */
 enum nqos_window_phase {
 	NQOS_SEARCH,
@@ -35,28 +40,28 @@ enum nqos_window_phase {
 struct nqos_window {
 	struct nqos_load size;
 	struct nqos_load limit;	/* what may be in flight now */
-	struct nqos_load load;	/* what is. The caller keeps this. */
+	struct nqos_load load;	/* what is in flight; the caller updates it */
 
 	/* The caller sets these, and the end of a probe clears them. */
 	bool saw_below_share;	/* a busy tenant is below its share */
-	bool saw_bypass;	/* a command went that takes no room */
-	bool saw_non_idle;	/* one took room that is not of the idle class */
+	bool saw_bypass;	/* a command bypassed the window */
+	bool saw_non_idle;	/* a command in the window was not of the idle class */
 
 	enum nqos_window_phase phase;
-	bool sampling;		/* else it waits for the phase's samples to end */
-	u64 started;		/* the phase */
+	bool sampling;		/* false while the phase's last samples complete */
+	u64 started;		/* when the phase started */
 	struct nqos_round full;
 	struct nqos_round probe;
-	struct nqos_round previous;	/* the full round before */
-	int streak;		/* steps up in a row, or down if below 0 */
-	bool saturated;		/* since the last search, a probe has lost nothing */
-	u64 no_probe_until;	/* no probe starts before */
+	struct nqos_round previous;	/* the previous round at the full window */
+	int streak;		/* consecutive steps up, or down if negative */
+	bool saturated;		/* a probe has lost nothing since the last search */
+	u64 no_probe_until;	/* the earliest time for the next probe */
 
 	u64 limited_at;		/* when a command last had to wait */
 	struct nqos_load peak;	/* the most in flight since then */
 
 	/* All 0 until there has been a round. */
-	u64 rate;		/* cost a second */
+	u64 rate;		/* cost per second */
 	u64 mean_cost;		/* of the commands in the window */
 	u64 latency_us;		/* of the last probe */
 };

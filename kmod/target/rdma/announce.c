@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Announcements. A port only ever leaves a note for one work item, which does
- * all the joining, sending and leaving. So nvmet's configuration lock, which
- * every Connect command needs, is never held while a device or an SA takes its
- * time. An announcer knows nothing of its port, and outlives it to say goodbye.
+ * Multicast announcements. A port only records the parameters that it wants, and a
+ * single work item does all the joining, sending and leaving. So nvmet's configuration
+ * lock, which every Connect command needs, is never held while waiting for a device or
+ * an SA. An announcer has no pointer to its port, and outlives it in order to send the
+ * withdrawal.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -17,9 +18,9 @@
 #include "../../common/mcast.h"
 
 #define NQT_ANNOUNCE_PERIOD	(5 * HZ)
-#define NQT_ANNOUNCE_JITTER	(HZ / 2)	/* either way */
-#define NQT_ANNOUNCE_LIFETIME	17		/* seconds: two in a row may be lost */
-#define NQT_ANNOUNCE_POLL	(HZ / 50)	/* for the end of a send */
+#define NQT_ANNOUNCE_JITTER	(HZ / 2)	/* plus or minus */
+#define NQT_ANNOUNCE_LIFETIME	17		/* seconds; tolerates two losses in a row */
+#define NQT_ANNOUNCE_POLL	(HZ / 50)	/* how often to poll for a send's completion */
 
 static_assert(sizeof(struct nvmeqos_announcement) == 32);
 
@@ -29,31 +30,31 @@ static const u8 wire_policies[] = {
 	[NQT_TOS_REQUIRE]	= NVMEQOS_ANNOUNCE_REQUIRE,
 };
 
-/* What the port wants. Once it has set @withdrawn, the work frees the announcer. */
+/* What to announce. After the port sets @withdrawn, the work item frees the announcer. */
 struct nqt_announce_params {
 	struct nqt_port_marks marks;
 	bool withdrawn;
 };
 
-/* One address in one group. A change to either makes a new announcer. */
+/* Announces one address to one group. If either changes, a new announcer replaces it. */
 struct nqt_announcer {
 	struct list_head entry;
 	u16 portid;
 	struct sockaddr_storage address;
 	struct nqt_announce_params wanted;
 
-	/* The rest is the work's alone. */
+	/* Only the work item accesses the remaining fields. */
 	struct nq_mcast mcast;
 	struct nqt_announce_params sent;
-	unsigned long due;		/* of the next announcement */
+	unsigned long due;		/* when the next announcement is due */
 	bool started;
 	const char *logged;		/* the last problem, or no_problem */
 };
 
-/* Protects the list of arrivals and each announcer's @wanted. Nothing nests in it. */
+/* Protects new_announcers and each announcer's @wanted. No other lock nests inside it. */
 static DEFINE_SPINLOCK(announce_lock);
 static LIST_HEAD(new_announcers);
-static LIST_HEAD(announcers);		/* the work's own, oldest first */
+static LIST_HEAD(announcers);		/* private to the work item; oldest first */
 static atomic_t nr_announcers;
 
 static const char no_problem[] = "announcing";
@@ -85,7 +86,7 @@ static void nqt_announcer_send(struct nqt_announcer *announcer,
 		payload.tos = params->marks.tos;
 	}
 
-	/* A wildcard is of no use to a host. */
+	/* A host cannot connect to a wildcard, so announce the source address. */
 	if (inet_addr_is_any(address))
 		address = &announcer->mcast.source;
 	if (address->ss_family == AF_INET) {
@@ -102,7 +103,7 @@ static void nqt_announcer_send(struct nqt_announcer *announcer,
 	nq_mcast_send(&announcer->mcast, &payload, sizeof(payload), params->marks.tos, now);
 }
 
-/* Addresses and routes change without a word to us, so each turn looks again. */
+/* We are not notified of address or route changes, so each run looks up the source again. */
 static void nqt_announcer_run(struct nqt_announcer *announcer,
 			      const struct nqt_announce_params *params, unsigned long now)
 {
@@ -122,7 +123,7 @@ static void nqt_announcer_run(struct nqt_announcer *announcer,
 	}
 }
 
-/* When the next turn is, unless a callback or the port has news before then. */
+/* Returns when the announcer should run next, unless a callback or the port wakes it first. */
 static unsigned long nqt_announcer_next(const struct nqt_announcer *announcer,
 					const struct nqt_announce_params *params, unsigned long now)
 {
@@ -157,7 +158,7 @@ static void nqt_announcer_log(struct nqt_announcer *announcer)
 	}
 }
 
-/* Returns true when the last announcement has gone out, or never will. */
+/* Returns true when the withdrawal has been sent, or cannot be sent. */
 static bool nqt_announcer_withdraw(struct nqt_announcer *announcer,
 				   const struct nqt_announce_params *params, unsigned long now)
 {
@@ -202,7 +203,7 @@ static void nqt_announce_work(struct work_struct *work)
 			}
 			withdrawing = true;
 		} else if (withdrawing && !announcer->started) {
-			/* A port that comes straight back must not overtake its own goodbye. */
+			/* If a port is re-enabled at once, send its withdrawal first. */
 			continue;
 		} else {
 			announcer->started = true;
@@ -216,7 +217,7 @@ static void nqt_announce_work(struct work_struct *work)
 			next = due;
 	}
 
-	/* Unlike a wake-up, this does not move a run that is already asked for. */
+	/* Unlike nqt_announce_wake(), this does not reschedule a run that is already queued. */
 	now = jiffies;
 	if (!list_empty(&announcers))
 		queue_delayed_work(system_dfl_wq, &announce_work,
@@ -246,9 +247,9 @@ static struct nqt_announcer *nqt_announcer_new(u16 portid,
 }
 
 /*
- * Brings a port's *@announcer in line with its settings and with the @address
- * that it listens on, which is NULL when it does not. The caller serialises the
- * calls for a port. This waits for no device, and cannot fail the port.
+ * Updates a port's *@announcer to match its settings and the @address that it listens
+ * on, which is NULL if it is not listening. The caller serialises the calls for a port.
+ * This never waits for a device, and an error here does not fail the port.
  */
 void nqt_announce(struct nqt_announcer **announcer, u16 portid,
 		  const struct sockaddr_storage *address)
@@ -281,7 +282,7 @@ void nqt_announce(struct nqt_announcer **announcer, u16 portid,
 	nqt_announce_wake();
 }
 
-/* No port is live any more, so each announcer has at most two sends to go. */
+/* All ports have been removed, so each announcer has at most two sends left to wait for. */
 void nqt_announce_exit(void)
 {
 	wait_var_event(&nr_announcers, !atomic_read(&nr_announcers));

@@ -2,14 +2,17 @@
 /*
  * A command's data buffer.
  *
- * A command keeps the pages of a read or a write for the next one. They start out
- * zeroed and never leave the queue, so they hold no other host's data.
+ * A command caches the pages of a read or a write for its next use. They are zeroed
+ * when allocated and never leave the queue, so they cannot hold another host's data.
  */
 #include <linux/mm.h>
 
 #include "target.h"
 
-/* Beyond a page for each command: this much for a queue, and this part of all memory. */
+/*
+ * Each command may cache one page. Further pages are limited to this many bytes for
+ * each queue, and to 1/128 of RAM in total.
+ */
 #define NQT_CACHE_QUEUE_BYTES	SZ_2M
 #define NQT_CACHE_RAM_DIVISOR	128
 
@@ -25,8 +28,9 @@ void nqt_buffer_use_capsule(struct nqt_cmd *cmd)
 }
 
 /*
- * A read of a namespace fills all of its buffer or fails. Other commands can
- * succeed without, as a flush or a passthru read does that has too big a length.
+ * A read of a namespace either fills its whole buffer or fails. Other commands can
+ * succeed without filling it, such as a flush or a passthru read with an excessive
+ * length, so their buffers are zeroed.
  */
 static int nqt_buffer_alloc(struct nqt_cmd *cmd)
 {
@@ -46,17 +50,17 @@ static bool nqt_may_cache_pages(struct nqt_cmd *cmd)
 	if (!cmd->queue->info.qid || !req->ns || req->ns->use_p2pmem || req->metadata_len)
 		return false;
 
-	/* An IOMMU may bounce an odd length, and leaves a flag in the list when it does. */
+	/* An IOMMU may bounce an unaligned length, and then leaves a flag in the scatterlist. */
 	if (!IS_ALIGNED(cmd->data.length, SECTOR_SIZE))
 		return false;
 
-	/* siw lends a read's pages to TCP, which keeps them past the completion. */
+	/* siw passes a read's pages to TCP, which still references them after the completion. */
 	if (cmd->sqe.common.opcode == nvme_cmd_read)
 		return !nqt_on_iwarp(cmd->queue);
 	return cmd->sqe.common.opcode == nvme_cmd_write;
 }
 
-/* Makes the list of kept pages end after @bytes. */
+/* Makes the cached scatterlist end after @bytes. */
 static void nqt_cached_set_length(struct nqt_cached_sgl *cached, size_t bytes)
 {
 	struct scatterlist *last = &cached->sgl[cached->used - 1];
@@ -76,7 +80,7 @@ static void nqt_count_extra_pages(struct nqt_queue *queue, long pages)
 	atomic_long_add(pages, &all_extra_pages);
 }
 
-/* In the queue's worker, or once that has ended. */
+/* Call this from the queue's worker, or after the worker has stopped. */
 void nqt_buffer_free_cached(struct nqt_cmd *cmd)
 {
 	struct nqt_cached_sgl *cached = &cmd->cached;
@@ -89,7 +93,7 @@ void nqt_buffer_free_cached(struct nqt_cmd *cmd)
 	*cached = (struct nqt_cached_sgl) {};
 }
 
-/* Queues that grow at the same moment can together pass the limit for all, by a buffer each. */
+/* Queues that grow concurrently can each exceed the global limit by one buffer. */
 static bool nqt_cached_grow(struct nqt_cmd *cmd, unsigned int pages)
 {
 	struct nqt_cached_sgl *cached = &cmd->cached;
@@ -110,7 +114,7 @@ static bool nqt_cached_grow(struct nqt_cmd *cmd, unsigned int pages)
 	return true;
 }
 
-/* For data that moves by RDMA, in the queue's worker. */
+/* Gets a buffer for an RDMA READ or WRITE. Call this from the queue's worker. */
 int nqt_buffer_get(struct nqt_cmd *cmd)
 {
 	unsigned int pages = DIV_ROUND_UP(cmd->data.length, PAGE_SIZE);
@@ -125,7 +129,7 @@ int nqt_buffer_get(struct nqt_cmd *cmd)
 	return 0;
 }
 
-/* Any context. */
+/* May be called in any context. */
 void nqt_buffer_put(struct nqt_cmd *cmd)
 {
 	struct nvmet_req *req = &cmd->req;

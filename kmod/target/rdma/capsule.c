@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Receive buffers: making them, taking commands out of them, posting them again. */
+/* Allocates receive buffers, reads commands from them, and reposts them. */
 #include "target.h"
 
 static int nqt_capsule_post(struct nqt_capsule *capsule, struct ib_qp *qp)
@@ -16,7 +16,7 @@ static void nqt_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	unsigned long flags;
 	bool overrun;
 
-	/* Either failure closes the queue, and closing empties the inbox. */
+	/* Both errors below close the queue, which then empties recv_list. */
 	capsule->data_bytes = 0;
 	capsule->arrived = ktime_get_ns();
 	if (!nqt_wc_failed(wc, "receiving")) {
@@ -53,9 +53,9 @@ void nqt_capsule_read(struct nqt_capsule *capsule, struct nvme_command *sqe)
 }
 
 /*
- * A queue has NQ_TARGET_RECV_BATCH capsules more than the host may fill, so
- * that many can gather for one doorbell and the host still finds a buffer. An
- * SRQ has no such slack, and outlives the queue.
+ * A queue has NQ_TARGET_RECV_BATCH more receive buffers than the host may use, so that
+ * many can be reposted with one doorbell and the host still finds a buffer. An SRQ has
+ * no spare buffers and outlives the queue, so its buffers are always reposted at once.
  */
 void nqt_capsule_repost(struct nqt_queue *queue, struct nqt_capsule *capsule)
 {
@@ -92,7 +92,7 @@ int nqt_capsules_post_all(struct nqt_capsules *set, struct ib_qp *qp)
 	return err;
 }
 
-/* Data has pages of its own, so that it can go to a disk as it lies. */
+/* In-capsule data gets its own pages, so that it can be written to a disk without a copy. */
 static int nqt_capsule_add_data(struct nqt_capsule *capsule)
 {
 	unsigned int bytes = capsule->set->inline_bytes;
@@ -136,7 +136,7 @@ static int nqt_capsule_init(struct nqt_capsule *capsule, struct nqt_capsules *se
 	return set->inline_bytes ? nqt_capsule_add_data(capsule) : 0;
 }
 
-/* @set has its PD and size. It needs nqt_capsules_free() after a failure too. */
+/* The caller sets @set's pd and inline_bytes, and calls nqt_capsules_free() even on failure. */
 int nqt_capsules_alloc(struct nqt_capsules *set, unsigned int count)
 {
 	int err = 0;

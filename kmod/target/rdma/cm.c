@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Accepting and refusing connections.
+ * Accepts and rejects connections.
  *
- * On RoCE the CM builds a QP's address vector from the host's request, traffic
- * class included, and the service type of our id has no say in it. So the QP
- * is not attached to the id. We take it through its states ourselves, with the
- * CM's attributes and our own traffic class and service level.
+ * On RoCE the CM builds a QP's address vector from the host's request, including the
+ * traffic class, and ignores our id's service type. So we do not attach the QP to the
+ * id. We take it through its states ourselves, with the CM's attributes but our own
+ * traffic class and service level.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -38,7 +38,7 @@ static int nqt_cm_accept(struct nqt_queue *queue, u8 host_reads)
 	if (queue->info.tos_asked != NQ_TOS_UNSET)
 		rdma_set_service_type(id, queue->info.tos_asked);
 
-	/* An iWARP device makes the last move itself. */
+	/* An iWARP device moves the QP to RTS itself. */
 	err = nqt_qp_modify(queue, IB_QPS_RTR, reads);
 	if (!err && rdma_cap_ib_cm(id->device, id->port_num))
 		err = nqt_qp_modify(queue, IB_QPS_RTS, reads);
@@ -57,8 +57,8 @@ static void nqt_cm_reject(struct rdma_cm_id *id, enum nvme_rdma_cm_status status
 }
 
 /*
- * The QP can send from the moment we accept, so a command that overtakes the
- * "established" event does not wait for it. Every other event is the end.
+ * The QP can send as soon as we accept, so a command that arrives before the
+ * ESTABLISHED event need not wait for it. Every other event closes the queue.
  */
 static int nqt_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
@@ -105,7 +105,7 @@ static int nqt_cm_check_request(u16 portid, const struct nqt_port_marks *marks,
 	return 0;
 }
 
-/* The CM destroys @id if we return an error. Once a queue has it, we never do. */
+/* The CM destroys @id if we return an error, so we return 0 once a queue owns the id. */
 int nqt_cm_connect_request(struct nvmet_port *port, struct rdma_cm_id *id,
 			   struct rdma_cm_event *event)
 {

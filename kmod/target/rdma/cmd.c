@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Handing a command to its worker, and ending it. */
+/* Passes commands to their queue's worker, and frees them. */
 #include "target.h"
 
 /* Hands @cmd to the worker, from any context. */
@@ -15,7 +15,7 @@ void nqt_cmd_ready(struct nqt_cmd *cmd, enum nqt_step step)
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
-/* Ends commands that the device is done with: answered ones, or dropped ones. */
+/* Frees answered or dropped commands. The RDMA device must have finished with them. */
 void nqt_cmds_free(struct nqt_queue *queue, struct list_head *cmds)
 {
 	struct nqos_cmd *batch[NQOS_BATCH];

@@ -7,12 +7,12 @@
 #include "target.h"
 #include "trace.h"
 
-/* A quarter of the workers that one of our workqueues has for a CPU. */
+/* This is a quarter of the workers that each of our workqueues may have on one CPU. */
 #define NQT_MAX_LOCK_WAITERS	128
 
 const struct nvmet_fabrics_ops *nqt_transport;
 
-/* nvmet would give an I/O queue of ours to a controller of any transport. */
+/* nvmet would attach one of our I/O queues to a controller of any other transport. */
 static bool nqt_joins_foreign_controller(struct nqt_cmd *cmd)
 {
 	struct nvmet_req *req = &cmd->req;
@@ -48,15 +48,19 @@ static void nqt_run(struct nqt_cmd *cmd)
 }
 
 /*
- * Whoever disables a namespace holds nvmet's configuration lock until its
- * commands have ended. Those need workers, as keep-alives do, so commands that
- * wait for the lock must never have them all.
+ * Runs a command that can block on one of nvmet's locks. A thread that disables a
+ * namespace holds the configuration lock until the namespace's commands have completed.
+ * Those commands and keep-alives need workers, so the number of workers that block here
+ * is limited.
  */
 static void nqt_run_blocking_cmd(struct nqt_cmd *cmd)
 {
 	static atomic_t waiters;
 
-	/* Another overtook it, so a namespace's commands may need this very worker. */
+	/*
+	 * An earlier Connect has succeeded meanwhile, so I/O commands that the lock's
+	 * holder waits for may need this worker. Do not block it.
+	 */
 	if (nqt_is_connect(cmd) && cmd->req.sq->ctrl) {
 		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_CTRL_BUSY | NVME_STATUS_DNR);
 		return;
@@ -78,9 +82,10 @@ static void nqt_reservation_work(struct work_struct *work)
 }
 
 /*
- * Preempt and Abort holds the namespace's reservation lock until its victim's
- * commands have ended. Those need their queue's worker, so that must not be the
- * one to wait for the lock, as it would when two hosts fence each other.
+ * Preempt and Abort holds the namespace's reservation lock until the preempted host's
+ * commands have completed. Those need their queue's worker, which therefore must not
+ * block on that lock, as it would when two hosts fence each other. So reservation
+ * commands run in a separate work item.
  */
 static void nqt_run_reservation(struct nqt_cmd *cmd)
 {
@@ -90,7 +95,10 @@ static void nqt_run_reservation(struct nqt_cmd *cmd)
 
 static void nqt_start(struct nqt_cmd *cmd);
 
-/* A busy siw host gets an empty read wrong, so on iWARP data that has a key is read again. */
+/*
+ * A busy siw host answers a zero-length RDMA READ incorrectly. So on iWARP, a command
+ * with a keyed SGL checks liveness by fetching its data again.
+ */
 static void nqt_check_liveness(struct nqt_cmd *cmd)
 {
 	cmd->liveness_checks++;
@@ -115,7 +123,7 @@ static void nqt_execute(struct nqt_cmd *cmd)
 		cmd->req.cqe->result.u32 = IPO_IATTR_CONNECT_DATA(cntlid);
 		nvmet_req_complete(&cmd->req, NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR);
 	} else if (unlikely(cmd->passthru && !nvmet_is_passthru_req(&cmd->req))) {
-		/* nvmet waits for no command before it drops a passthru controller. */
+		/* nvmet releases a passthru controller without waiting for its commands. */
 		nvmet_req_complete(&cmd->req, NVME_SC_INTERNAL_PATH_ERROR);
 	} else if (unlikely(nqt_takes_config_lock(cmd))) {
 		nqt_run_blocking_cmd(cmd);
@@ -138,7 +146,7 @@ static void nqt_start(struct nqt_cmd *cmd)
 		nqt_execute(cmd);
 }
 
-/* False if the command has been answered. */
+/* Parses the capsule and calls nvmet_req_init(). Returns false if the command was answered. */
 static bool nqt_init_request(struct nqt_cmd *cmd)
 {
 	struct nqt_queue *queue = cmd->queue;
@@ -164,7 +172,7 @@ static bool nqt_init_request(struct nqt_cmd *cmd)
 	return !status;
 }
 
-/* A command that is held can come back only to this worker, so it may still be touched. */
+/* A held command can only be dispatched to this worker, so it is still safe to access. */
 static void nqt_submit(struct nqos_cmd **batch, unsigned int count, struct list_head *runnable)
 {
 	u32 passed = count ? nqos_submit(batch, count) : 0;
@@ -183,9 +191,10 @@ static void nqt_submit(struct nqos_cmd **batch, unsigned int count, struct list_
 }
 
 /*
- * Takes a batch of @cmds past nvmet and the scheduler, and moves those that may go
- * on to @runnable. A command that is not for a namespace ends the batch: it can
- * wait for nvmet's lock, whose holder waits for the commands that were admitted.
+ * Passes a batch of @cmds through nvmet_req_init() and the scheduler, and moves those
+ * that may proceed to @runnable. An admin or fabrics command ends the batch, because it
+ * can block on nvmet's lock, whose holder waits for the commands that are already
+ * initialised.
  */
 static void nqt_schedule(struct list_head *cmds, struct list_head *runnable)
 {
@@ -230,11 +239,13 @@ static void nqt_run_step(struct nqt_cmd *cmd)
 }
 
 /*
- * A host may send its next command before we have seen the last response
- * complete, so a capsule can find no free command. It stays in the inbox.
+ * Collects the worker's next commands. A host may send a command before we have seen
+ * the previous response complete, so there may be no free command for a capsule. It
+ * then stays on recv_list.
  *
- * Commands that the scheduler has let go come last. They may have to wait for the
- * disk's tags, and a new one that it lets pass is meant to overtake them.
+ * Commands that the scheduler has released go last. They may have to wait for the
+ * disk's tags, and a new command that passes the scheduler at once should overtake
+ * them.
  */
 static void nqt_collect_cmds(struct nqt_queue *queue, struct list_head *batch)
 {
@@ -268,8 +279,8 @@ static void nqt_requeue_cmds(struct nqt_queue *queue, struct list_head *batch)
 }
 
 /*
- * A worker gives way when the tick changes. If it has had to wait for a disk's tags,
- * others were woken with it, and going on would take every tag from them.
+ * The worker requeues itself when jiffies changes. If it had to wait for a disk's tags,
+ * other workers were woken with it, and by continuing it would take all the tags.
  */
 void nqt_exec_work(struct work_struct *work)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What starts the closing of a queue, from any context. queue.c does the rest. */
+/* Starts closing a queue, from any context. queue.c carries it out. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include "target.h"
@@ -28,7 +28,7 @@ static void nqt_queue_close_locked(struct nqt_queue *queue, bool fatal)
 	queue_work(nqt_close_wq, &queue->close_work);
 }
 
-/* Any context, any number of times. */
+/* May be called in any context, and more than once. */
 void nqt_queue_close(struct nqt_queue *queue, bool fatal)
 {
 	unsigned long flags;
@@ -39,8 +39,8 @@ void nqt_queue_close(struct nqt_queue *queue, bool fatal)
 }
 
 /*
- * Closes a queue whose QP has failed. The completion or event with the cause may
- * come later, and is still to be logged. Returns whether the queue was open.
+ * Closes a queue whose QP has failed. The completion or event with the cause may arrive
+ * later, and will still be logged. Returns true if the queue was open.
  */
 static bool nqt_queue_close_flushed(struct nqt_queue *queue, bool fatal)
 {
@@ -55,7 +55,7 @@ static bool nqt_queue_close_flushed(struct nqt_queue *queue, bool fatal)
 	return was_open;
 }
 
-/* Logs the first cause only: what follows from it, or from closing, is noise. */
+/* Logs only the first error, because later ones result from it or from closing the queue. */
 void nqt_queue_fail(struct nqt_queue *queue, const char *fmt, ...)
 {
 	struct va_format why = { .fmt = fmt };
@@ -77,7 +77,7 @@ void nqt_queue_fail(struct nqt_queue *queue, const char *fmt, ...)
 	va_end(args);
 }
 
-/* Takes the result of posting work, which is done under the queue's lock. */
+/* Closes the queue if posting a work request failed. The caller holds the queue's lock. */
 void nqt_check_post(struct nqt_queue *queue, int err)
 {
 	if (likely(!err))
@@ -99,14 +99,17 @@ bool nqt_wc_failed(struct ib_wc *wc, const char *what)
 
 	if (wc->status != IB_WC_WR_FLUSH_ERR)
 		nqt_queue_fail(queue, "%s failed: %s", what, ib_wc_status_msg(wc->status));
-	else if (nqt_on_iwarp(queue))	/* which flushes on an orderly disconnect too */
+	else if (nqt_on_iwarp(queue))	/* iWARP also flushes on an orderly disconnect. */
 		nqt_queue_close_flushed(queue, false);
 	else if (nqt_queue_close_flushed(queue, true))
 		nqt_queue_warn(queue, "%s failed: %s", what, ib_wc_status_msg(wc->status));
 	return true;
 }
 
-/* Drivers call this under locks that they also take when we post, under ours. */
+/*
+ * Drivers call this under locks that they also take when we post under the queue's
+ * lock. So it must not take that lock, and defers to a work item.
+ */
 void nqt_qp_event(struct ib_event *event, void *context)
 {
 	struct nqt_queue *queue = context;
@@ -131,7 +134,7 @@ void nqt_event_work(struct work_struct *work)
 	if (events & BIT(IB_EVENT_QP_LAST_WQE_REACHED))
 		nqt_queue_close_flushed(queue, false);
 
-	/* The host's last CM message was lost. A closing queue's id may be gone. */
+	/* COMM_EST means that the host's RTU was lost. A closing queue's id may be destroyed. */
 	spin_lock_irq(&queue->lock);
 	if ((events & BIT(IB_EVENT_COMM_EST)) && !queue->closing)
 		rdma_notify(queue->id, IB_EVENT_COMM_EST);

@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The proof of life, which keeps a write from landing after its host has given up.
+ * The liveness check keeps a write from executing after its host has given up on it.
  *
- * While a command waited, its host may have left this path and written newer data
- * through another. So a write that has waited runs only soon after the host's QP
- * has answered. One answer serves all the commands of a queue.
+ * While a command waited, its host may have failed over and written newer data through
+ * another path. So a write that has waited executes only shortly after the host's QP
+ * has acknowledged an RDMA operation. One check serves all the commands of a queue.
  */
 #include "target.h"
 
 /*
- * How long a sign of life lasts. For a command that the scheduler held, it is less
- * than a host takes to notice a dead path, drain it and write again. One that was
- * behind a busy disk would have been in that disk's queue with the stock target.
+ * How long the host counts as alive after it was last seen. For a command that the
+ * scheduler held, this is less than a host needs to detect a dead path, drain it and
+ * write again. A command that waited for a busy disk gets longer, because with
+ * nvmet-rdma it would have been in that disk's queue anyway.
  */
 #define NQT_LIVENESS_HELD_NS	(10 * NSEC_PER_MSEC)
 #define NQT_LIVENESS_BUSY_NS	(100 * NSEC_PER_MSEC)
 
-/* Each proof lasts twice as long as the one before, so a command gets there in the end. */
+/* Each check of a command is valid twice as long as the last, so the command runs eventually. */
 bool nqt_needs_liveness_check(struct nqt_cmd *cmd)
 {
 	u64 seen, valid_ns;
@@ -29,7 +30,10 @@ bool nqt_needs_liveness_check(struct nqt_cmd *cmd)
 	return ktime_get_ns() > seen + (valid_ns << cmd->liveness_checks);
 }
 
-/* True if @cmd is to ask. Otherwise another is asking, and @cmd is no longer the caller's. */
+/*
+ * Returns true if the caller must post the check for @cmd. Otherwise @cmd waits for a
+ * check that is already in progress, and the caller no longer owns it.
+ */
 bool nqt_liveness_begin(struct nqt_cmd *cmd)
 {
 	struct nqt_queue *queue = cmd->queue;
@@ -46,7 +50,7 @@ bool nqt_liveness_begin(struct nqt_cmd *cmd)
 	return first;
 }
 
-/* The host has answered @cmd's question. */
+/* Called when the host has acknowledged @cmd's check. */
 void nqt_liveness_end(struct nqt_cmd *cmd)
 {
 	struct nqt_queue *queue = cmd->queue;

@@ -9,9 +9,9 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-/* Transfer limits, as a power of two of 4 KiB pages. */
+/* MDTS values: the largest transfer, as a power of two of 4 KiB pages. */
 #define NQT_MDTS		ilog2(NQ_MAX_PAGES)
-#define NQT_MDTS_PI		5	/* what one signature MR is sure to map */
+#define NQT_MDTS_PI		5	/* any signature MR can map this much */
 
 static struct configfs_subsystem config_root;
 
@@ -120,7 +120,7 @@ module_init(nqt_init);
 static void __exit nqt_exit(void)
 {
 	nvmet_unregister_transport(&nqt_fabrics_ops);
-	/* A live port pins the module, so this waits for every queue to close. */
+	/* An enabled port pins the module, so all are removed and this waits for their queues. */
 	flush_workqueue(nvmet_wq);
 	nqt_announce_exit();
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The bounds, in number and in time, on connections that no Connect command has claimed.
+ * Limits the number and the lifetime of pending connections: those that a Connect
+ * command has not yet installed in a controller.
  *
- * A pending connection pins memory before anyone has said who they are. But hosts
+ * A pending connection pins memory before the host has identified itself. But hosts
  * open all of a controller's I/O queues before they send Connect on any. So each
- * controller makes room for those that it has yet to get, and they may wait for
- * each other. Admin queues count apart.
+ * controller raises the limit by the I/O queues that it may still open, and those
+ * queues may wait for each other. Admin queues are counted separately.
  */
 #include <linux/module.h>
 
@@ -26,11 +27,11 @@ MODULE_PARM_DESC(connect_timeout,
 
 struct nqt_queue_counts {
 	int admin_pending;
-	int io;			/* claimed or not, until they are gone */
-	int io_granted;		/* to the controllers */
+	int io;			/* I/O queues, installed or not, until they are freed */
+	int io_granted;		/* I/O queues that the controllers may have */
 };
 
-/* An address that has queues. */
+/* A host address that has queues. */
 struct nqt_peer {
 	struct rb_node node;
 	struct sockaddr_storage addr;
@@ -42,7 +43,7 @@ struct nqt_peer {
 static DEFINE_SPINLOCK(pending_lock);
 static struct rb_root peers = RB_ROOT;
 static struct nqt_queue_counts totals;
-static u64 last_progress;	/* in jiffies: an I/O queue was requested or claimed */
+static u64 last_progress;	/* jiffies when an I/O queue was last added or installed */
 
 static struct nqt_peer *to_nqt_peer(const struct rb_node *node)
 {
@@ -115,7 +116,7 @@ int nqt_pending_add(struct nqt_queue *queue)
 	return 0;
 }
 
-/* nvmet can turn a Connect down after this, so a queue may be claimed again. */
+/* nvmet can still fail the Connect after this, so a queue may be installed more than once. */
 void nqt_pending_install(struct nqt_queue *queue, u16 max_io_queues)
 {
 	spin_lock(&pending_lock);
@@ -146,9 +147,10 @@ unsigned long nqt_pending_timeout(void)
 }
 
 /*
- * How many jiffies more a queue may wait, now that its time is up. A NIC can take
- * 0.2 s to make a queue, and a port makes them one by one for all its hosts. So
- * where an address has a controller, time counts from any host's latest I/O queue.
+ * Returns how many more jiffies a queue may wait after its timeout has expired. A NIC
+ * can take 0.2 s to create a queue, and a port creates them one at a time for all its
+ * hosts. So if the address has a controller, the timeout counts from the latest I/O
+ * queue of any host.
  */
 unsigned long nqt_pending_extension(struct nqt_queue *queue)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which mark a port gives a queue, and whether it lets the queue in. */
+/* Decides which mark a port gives a queue, and whether it accepts the queue. */
 #ifndef NVMEQOS_TARGET_POLICY_H
 #define NVMEQOS_TARGET_POLICY_H
 
@@ -16,7 +16,7 @@ struct nqt_port_marks {
 	enum nqt_tos_policy policy;
 };
 
-/* @host_tos is NQ_TOS_UNSET where the fabric does not show it. */
+/* @host_tos is NQ_TOS_UNSET if the transport does not report the host's mark. */
 static inline int nqt_effective_tos(const struct nqt_port_marks *port, int host_tos)
 {
 	if (port->policy == NQT_TOS_FALLBACK && nq_tos_dscp(host_tos))
@@ -24,7 +24,7 @@ static inline int nqt_effective_tos(const struct nqt_port_marks *port, int host_
 	return nq_tos_or(port->tos, host_tos);
 }
 
-/* Admin queues always get in, so that discovery works with any mark. */
+/* Admin queues are always accepted, so that discovery works with any mark. */
 static inline bool nqt_mark_is_refused(const struct nqt_port_marks *port,
 				       int host_tos, u16 qid)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A live nvmet port: its limits, and the CM id that listens for it. */
+/* An enabled nvmet port: its limits, and its listening CM id. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/inet.h>
@@ -7,7 +7,7 @@
 #include "target.h"
 #include "announce.h"
 
-/* iWARP refuses requests beyond this, and a host may ask for all its queues at once. */
+/* iWARP rejects requests beyond the backlog, and a host may connect all its queues at once. */
 #define NQT_BACKLOG		1024
 #define NQT_RELISTEN_DELAY	HZ
 #define NQT_DEFAULT_DEPTH	128
@@ -23,15 +23,15 @@ struct nqt_port {
 };
 
 /*
- * Protects the list of live ports, their listeners and their announcers. It is
- * held while a listener is destroyed, so CM handlers must not take it.
+ * Protects the list of enabled ports, their listeners and their announcers. It is held
+ * while a listener is destroyed, so CM handlers must not take it.
  */
 static DEFINE_MUTEX(ports_lock);
 static LIST_HEAD(ports);
 
 /*
- * A new id starts out with its listener's handler and context. The CM holds the
- * listener's lock meanwhile, so the port cannot go away.
+ * A new id inherits its listener's handler and context. The CM holds the listener's
+ * handler lock during the call, so the port cannot be freed.
  */
 static int nqt_listener_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
@@ -40,7 +40,7 @@ static int nqt_listener_event(struct rdma_cm_id *id, struct rdma_cm_event *event
 	if (event->event == RDMA_CM_EVENT_CONNECT_REQUEST)
 		return nqt_cm_connect_request(port->nvmet, id, event);
 
-	/* The address may be on another device now, or come back on this one. */
+	/* The address may have moved to another device, or may return to this one. */
 	if (event->event == RDMA_CM_EVENT_ADDR_CHANGE ||
 	    event->event == RDMA_CM_EVENT_DEVICE_REMOVAL)
 		mod_delayed_work(system_dfl_wq, &port->relisten_work, 0);
@@ -65,12 +65,12 @@ static int nqt_port_listen(struct nqt_port *port)
 	if (IS_ERR(id))
 		return PTR_ERR(id);
 
-	/* iWARP takes the mark of every accepted connection from here. */
+	/* On iWARP, accepted connections inherit the listener's mark. */
 	port->listener_tos = nqt_port_marks(nqt_portid(port->nvmet)).tos;
 	if (port->listener_tos != NQ_TOS_UNSET)
 		rdma_set_service_type(id, port->listener_tos);
 
-	/* With one family each, an IPv4 and an IPv6 port can share a number. */
+	/* With afonly, an IPv4 and an IPv6 port can use the same port number. */
 	err = rdma_set_afonly(id, 1) ?:
 	      rdma_bind_addr(id, (struct sockaddr *)&port->addr) ?:
 	      rdma_listen(id, NQT_BACKLOG);
@@ -118,7 +118,10 @@ static void nqt_relisten_work(struct work_struct *work)
 	mutex_unlock(&ports_lock);
 }
 
-/* Only RoCE shows a host's mark. A wildcard listener has no one fabric. */
+/*
+ * Only RoCE reports a host's mark. A port that is not bound to one device, such as a
+ * wildcard, may get RoCE connections, so it counts as seeing the mark.
+ */
 static bool nqt_port_sees_host_tos(struct nqt_port *port)
 {
 	struct rdma_cm_id *id = port->listener;
@@ -168,7 +171,7 @@ void nqt_port_settings_changed(u16 portid)
 	mutex_unlock(&ports_lock);
 }
 
-/* nvmet leaves a parameter below 0 for the transport to choose. */
+/* Sets a port parameter to @preferred if nvmet left it negative, or else clamps it to @limit. */
 static void nqt_port_default_or_clamp(struct nvmet_port *nvmet, const char *name, int *value,
 				      int preferred, int limit)
 {
@@ -245,8 +248,9 @@ int nqt_port_add(struct nvmet_port *nvmet)
 }
 
 /*
- * We cannot wait for the queues here: a Connect command may be waiting for the
- * lock that nvmet holds. It flushes nvmet_wq before it frees its port.
+ * We cannot wait for the queues here, because a Connect command may be waiting for the
+ * lock that our caller holds. nvmet flushes nvmet_wq before it frees the port, and that
+ * waits for them.
  */
 void nqt_port_remove(struct nvmet_port *nvmet)
 {
@@ -264,7 +268,7 @@ void nqt_port_remove(struct nvmet_port *nvmet)
 	kfree(port);
 }
 
-/* A wildcard is of no use to a host: tell it the address that it reached. */
+/* A host cannot connect to a wildcard, so report the address that it connected to. */
 void nqt_port_discovery_address(struct nvmet_req *req, struct nvmet_port *nvmet,
 				char *traddr)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * /sys/kernel/config/nvmeqos_target/ports. A directory here goes with the nvmet
- * port of the same id, and either may be made first.
+ * /sys/kernel/config/nvmeqos_target/ports. A directory here applies to the nvmet port
+ * with the same id, and either may be created first.
  */
 #include <linux/inet.h>
 
@@ -129,7 +129,7 @@ static struct config_item *nqt_port_config_make(struct config_group *parent, con
 	u16 portid;
 	int err;
 
-	/* One spelling for each id, so that a port cannot have two directories. */
+	/* Accept only the canonical decimal form, so that a port cannot have two directories. */
 	err = kstrtou16(name, 10, &portid);
 	if (err)
 		return ERR_PTR(err);

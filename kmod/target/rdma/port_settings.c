@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The settings of the ports that have a directory, for whoever has a port id. */
+/* Looks up the settings from a port's configfs directory by port id. */
 #include "target.h"
 
 DEFINE_MUTEX(nqt_settings_lock);	/* see target.h */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The parsers of everything that the transport reads from a host. */
+/* Parses everything that the transport receives from a host. */
 #include "proto.h"
 
 #define NQT_SGL_TYPE(type, subtype)	((type) << 4 | (subtype))
@@ -25,7 +25,7 @@ int nqt_parse_queue_request(const void *private_data, size_t len,
 
 	if (depth < 2 || depth > (request->qid ? NQ_MAX_DEPTH : NQ_ADMIN_DEPTH))
 		return NVME_RDMA_CM_INVALID_HSQSIZE;
-	/* A host may keep spare receives. Nothing here is sized by them. */
+	/* A host may post spare receives. We size nothing by HRQSIZE, so allow for them. */
 	if (!responses || responses > 4 * NQ_MAX_DEPTH)
 		return NVME_RDMA_CM_INVALID_HRQSIZE;
 
@@ -43,7 +43,7 @@ static u16 nqt_parse_in_capsule(struct nvme_command *sqe, u32 received,
 		return NVME_SC_SUCCESS;
 	if (!nvme_is_write(sqe))
 		return NVME_SC_INVALID_FIELD;
-	/* Past what was received, the buffer holds some earlier command's data. */
+	/* Beyond the received length, the buffer holds an earlier command's data. */
 	if (offset >= received || !IS_ALIGNED(offset, sizeof(u32)))
 		return NVME_SC_SGL_INVALID_OFFSET;
 	if (length > received - offset)
@@ -76,8 +76,8 @@ static u16 nqt_parse_keyed(const struct nvme_keyed_sgl_desc *sgl, struct nqt_dat
 }
 
 /*
- * Reads the data pointer of a command that came with @capsule_data_bytes behind
- * it. Returns an NVMe status. After an error, @data says that there is none.
+ * Parses the data pointer of a command whose capsule had @capsule_data_bytes of data.
+ * Returns an NVMe status. After an error, @data is NQT_DATA_NONE.
  */
 u16 nqt_parse_data(struct nvme_command *sqe, u32 capsule_data_bytes,
 		   struct nqt_data *data)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a host sends, checked and turned into plain data. */
+/* Validated forms of a host's CM request and of a command's data pointer. */
 #ifndef NVMEQOS_TARGET_PROTO_H
 #define NVMEQOS_TARGET_PROTO_H
 
@@ -22,7 +22,7 @@ enum nqt_data_place {
 struct nqt_data {
 	enum nqt_data_place place;
 	u32 length;
-	u64 addr;		/* at the host, or the offset in the capsule */
+	u64 addr;		/* the host's address, or the offset in the capsule */
 	u32 key;
 	bool invalidate;	/* the response is to invalidate @key */
 };

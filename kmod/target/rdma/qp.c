@@ -8,7 +8,7 @@
  */
 #define NQT_RNR_TIMER		IB_RNR_TIMER_000_64
 
-/* The host chose the service level for its own mark. Another mark gets another. */
+/* The host chose the service level for its own mark, so recompute it if ours differs. */
 static void nqt_qp_set_mark(struct nqt_queue *queue, struct rdma_ah_attr *path)
 {
 	struct ib_global_route *grh = rdma_ah_retrieve_grh(path);
@@ -31,7 +31,7 @@ int nqt_qp_modify(struct nqt_queue *queue, enum ib_qp_state state, u8 reads)
 		return err;
 
 	attr.max_rd_atomic = reads;
-	attr.max_dest_rd_atomic = 0;	/* a host has nothing to read here */
+	attr.max_dest_rd_atomic = 0;	/* the host never issues RDMA READs */
 	attr.min_rnr_timer = NQT_RNR_TIMER;
 	if ((mask & IB_QP_AV) && rdma_protocol_roce(id->device, id->port_num))
 		nqt_qp_set_mark(queue, &attr.ah_attr);

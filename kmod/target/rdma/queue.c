@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A queue's life, from the connect request to the end of closing. */
+/* A queue's life cycle, from the CM connect request until it is freed. */
 #include "target.h"
 #include "trace.h"
 
-/* Soft RoCE in 6.1 never says that a QP has taken its last receive from an SRQ. */
+/* Soft RoCE in Linux 6.1 never raises IB_EVENT_QP_LAST_WQE_REACHED, so the wait needs a limit. */
 #define NQT_LAST_RECEIVE_WAIT	HZ
 
 static void nqt_connect_timeout(struct work_struct *work)
@@ -12,7 +12,7 @@ static void nqt_connect_timeout(struct work_struct *work)
 		container_of(to_delayed_work(work), struct nqt_queue, connect_timeout);
 	unsigned long extension;
 
-	/* Each of the two can be there while a Connect is being turned down. */
+	/* Test both, because either one alone can be set while a Connect is being failed. */
 	if (READ_ONCE(queue->installed) && READ_ONCE(queue->nvme_sq.ctrl))
 		return;
 
@@ -33,7 +33,7 @@ static void nqt_queue_start_qos(struct nqt_queue *queue)
 	nqos_queue_start(&queue->qos);
 }
 
-/* nvmet has accepted a Connect command, so now we know whose queue it is. */
+/* Called when nvmet has accepted a Connect command, which identifies the host and subsystem. */
 u16 nqt_queue_install(struct nvmet_sq *sq)
 {
 	struct nqt_queue *queue = nqt_registry_install(sq);
@@ -41,7 +41,10 @@ u16 nqt_queue_install(struct nvmet_sq *sq)
 	if (!queue)
 		return NVME_SC_CONNECT_INVALID_PARAM | NVME_STATUS_DNR;
 
-	/* nvmet can still turn a Connect down after this, and take another. */
+	/*
+	 * nvmet can still fail a Connect after this and accept another, so undo any
+	 * earlier call.
+	 */
 	nq_info_unpublish(&queue->info);
 	if (sq->qid)
 		nqos_queue_stop(&queue->qos);
@@ -52,7 +55,7 @@ u16 nqt_queue_install(struct nvmet_sq *sq)
 	return nq_info_publish(&queue->info) ? NVME_SC_INTERNAL : NVME_SC_SUCCESS;
 }
 
-/* After this the device is done with the queue, and no handler of it runs. */
+/* After this returns, the device has finished with the queue and no completion handler runs. */
 static void nqt_queue_disconnect(struct nqt_queue *queue)
 {
 	struct ib_qp_attr failed = { .qp_state = IB_QPS_ERR };
@@ -64,7 +67,7 @@ static void nqt_queue_disconnect(struct nqt_queue *queue)
 	ib_modify_qp(queue->qp, &failed, IB_QP_STATE);
 	rdma_disconnect(queue->id);
 
-	/* Both directions share a CQ, so the send marker is behind all receives. */
+	/* Sends and receives share a CQ, so draining the send queue last covers all receives. */
 	if (queue->srq)
 		wait_for_completion_timeout(&queue->last_receive, NQT_LAST_RECEIVE_WAIT);
 	else
@@ -73,9 +76,10 @@ static void nqt_queue_disconnect(struct nqt_queue *queue)
 }
 
 /*
- * Takes the commands back from the device, so that they let go of their
- * namespaces. Not on nqt_close_wq: that can be full of queues that wait for a
- * disk, or for the lock of someone who is disabling one of those namespaces.
+ * Drains the QP and returns its commands to the worker, so that they drop their
+ * namespace references. This cannot run on nqt_close_wq, which can be full of queues
+ * that wait for a disk, or for the lock of a thread that is disabling one of those
+ * namespaces.
  */
 static void nqt_stop_work(struct work_struct *work)
 {
@@ -101,12 +105,12 @@ static void nqt_stop_work(struct work_struct *work)
 	spin_unlock_irq(&queue->lock);
 }
 
-/* Waits for every command of a stopped queue to come home. */
+/* Waits until every command of a stopped queue is free. */
 static void nqt_queue_wait_for_cmds(struct nqt_queue *queue)
 {
 	/*
-	 * From its next run on, the worker only drops what it is given. The
-	 * scheduler gives it the commands that are held.
+	 * From its next run on, the worker only frees the commands that it gets. That
+	 * includes the held commands, which the scheduler dispatches to it.
 	 */
 	flush_work(&queue->exec_work);
 
@@ -141,7 +145,7 @@ static void nqt_close_work(struct work_struct *work)
 	kfree(queue);
 }
 
-/* The queue owns @id from here on. Only nqt_queue_close() gets rid of it. */
+/* On success the queue owns @id, and only nqt_queue_close() frees them. */
 struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 				const struct nqt_queue_request *request)
 {

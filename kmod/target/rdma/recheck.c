@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * nvmet decides whether a command may run in nvmet_req_init(), and never again.
- * For a command that has waited since then, we have it decide once more.
+ * nvmet checks whether a command may run only once, in nvmet_req_init(). This file
+ * repeats those checks for a command that has waited since then.
  *
- * A waiting command keeps its reference for reservations. Preempt and Abort
- * kills that reference and waits for it, which is how we learn that the command
- * is aborted. One that had let go would run after all, if the reservation were
- * released or its host registered again before its turn came.
+ * A waiting command keeps its reservation reference. Preempt and Abort kills that
+ * reference and waits for it, which tells us that the command is aborted. If the
+ * command dropped the reference, it could still run if the reservation were released,
+ * or its host registered again, before its turn came.
  */
 #include "target.h"
 
 /*
- * The status with which @cmd has to end at once, or 0. Any context. nvmet does
- * not tell us of these changes, and some of them wait for the command to end.
+ * Returns the status with which @cmd must fail at once, or 0. May be called in any
+ * context. We poll for these conditions because nvmet does not notify us of them, and
+ * some of them wait for the command to complete.
  */
 u16 nqt_stale_status(struct nqt_cmd *cmd)
 {
@@ -20,12 +21,12 @@ u16 nqt_stale_status(struct nqt_cmd *cmd)
 	u32 csts = READ_ONCE(req->sq->ctrl->csts);
 	enum nvme_ana_state ana;
 
-	/* A host would retry an aborted write, and so undo the abort. */
+	/* Set DNR for a write, because a retry by the host would undo the abort. */
 	if (nq_req_is_preempted(req))
 		return NVME_SC_ABORTED_PREEMPT_ABORT |
 		       (nqt_cmd_may_write(cmd) ? NVME_STATUS_DNR : 0);
 
-	/* After the others the host may try again, on this path or another. */
+	/* In the remaining cases the host may retry, on this path or another. */
 	if ((csts & (NVME_CSTS_RDY | NVME_CSTS_CFS)) != NVME_CSTS_RDY)
 		return NVME_SC_INTERNAL_PATH_ERROR;
 	if (!req->ns)
@@ -46,7 +47,7 @@ static void nqt_count_as_dropped(struct nqt_cmd *cmd)
 	nqos_wire_done(&qos, 1);
 }
 
-/* Ends @cmd if it is stale. After true, it is no longer the caller's. */
+/* Fails @cmd if it is stale. If this returns true, the caller no longer owns it. */
 bool nqt_end_if_stale(struct nqt_cmd *cmd)
 {
 	u16 status = nqt_stale_status(cmd);
@@ -59,7 +60,7 @@ bool nqt_end_if_stale(struct nqt_cmd *cmd)
 	return true;
 }
 
-/* A refused command is answered only after it has its buffers back, to free them. */
+/* If the recheck fails, the response must wait until the buffers are restored, to free them. */
 static void nqt_defer_response(struct nvmet_req *req)
 {
 }
@@ -68,7 +69,7 @@ static const struct nvmet_fabrics_ops nqt_recheck_ops = {
 	.queue_response = nqt_defer_response,
 };
 
-/* nvmet_req_init() forgets a command's buffers, which by now may hold its data. */
+/* nvmet_req_init() clears the buffer pointers, but by now the buffers may hold the data. */
 static bool nqt_init_again(struct nqt_cmd *cmd)
 {
 	struct nvmet_req *req = &cmd->req;
@@ -92,8 +93,8 @@ static bool nqt_init_again(struct nqt_cmd *cmd)
 }
 
 /*
- * For an I/O command that is about to execute, in its queue's worker. After
- * false, it has been answered and is no longer the caller's.
+ * Called by the queue's worker just before it executes an I/O command. If this returns
+ * false, the command has been answered and the caller no longer owns it.
  */
 bool nqt_recheck(struct nqt_cmd *cmd)
 {
@@ -106,7 +107,10 @@ bool nqt_recheck(struct nqt_cmd *cmd)
 	if (!ns)
 		return true;
 
-	/* The buffers were made for this namespace, so it must not be enabled anew meanwhile. */
+	/*
+	 * The buffers were set up for this namespace, so keep it from being disabled
+	 * and re-enabled.
+	 */
 	percpu_ref_get(&ns->ref);
 	accepted = nqt_init_again(cmd);
 	percpu_ref_put(&ns->ref);

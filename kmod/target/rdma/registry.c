@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finding queues by what nvmet knows of them. All hosts may reconnect at once, so
- * only removing a port or a host looks at every queue.
+ * Finds queues by their nvmet_sq or controller ID. It uses trees because all hosts may
+ * reconnect at once. Only removing a port or disconnecting a host walks every queue.
  */
 #include "target.h"
 
 /*
- * Protects both trees, and a claimed queue's info.cntlid. CM handlers take it, and
- * nvmet under its locks.
+ * Protects both trees, and an installed queue's info.cntlid. It is taken in CM
+ * handlers, and inside nvmet's locks.
  */
 static DEFINE_MUTEX(queues_lock);
 static struct rb_root queues_by_sq = RB_ROOT;
-static struct rb_root queues_by_cntlid = RB_ROOT;	/* then by queue id */
+/* sorted by controller ID, then by queue ID */
+static struct rb_root queues_by_cntlid = RB_ROOT;
 
 static int nqt_sq_find(const void *sq, const struct rb_node *node)
 {
@@ -55,15 +56,19 @@ static void nqt_mark_installed(struct nqt_queue *queue, struct nvmet_ctrl *ctrl)
 }
 
 /*
- * The queue of @sq, which is no longer pending, or NULL. nvmet asks the
- * controller's transport to install a queue, whichever transport it came by.
+ * Marks the queue of @sq as installed and returns it, or returns NULL. @sq may not be
+ * ours: nvmet calls the controller's transport, whichever transport the queue belongs
+ * to.
  */
 struct nqt_queue *nqt_registry_install(struct nvmet_sq *sq)
 {
 	struct nqt_queue *queue = NULL;
 
 	mutex_lock(&queues_lock);
-	/* The mark policy, and much else, went by the queue id in the CM request. */
+	/*
+	 * The mark policy and the queue's resources depend on the CM request's queue
+	 * ID, so the Connect command's must match it.
+	 */
 	if (rb_find(sq, &queues_by_sq, nqt_sq_find) && to_nqt_queue(sq)->info.qid == sq->qid) {
 		queue = to_nqt_queue(sq);
 		nqt_mark_installed(queue, sq->ctrl);
@@ -72,7 +77,7 @@ struct nqt_queue *nqt_registry_install(struct nvmet_sq *sq)
 	return queue;
 }
 
-/* Whether the controller's admin queue is one of ours. */
+/* Returns true if the controller's admin queue is one of ours. */
 bool nqt_registry_has_controller(u16 cntlid)
 {
 	struct rb_node *node;
@@ -105,8 +110,9 @@ static void nqt_await_closing(struct work_struct *work)
 }
 
 /*
- * A flush of nvmet_wq then waits until they are gone. They do not close there:
- * they could fill it, while they wait for commands that nvmet runs on it.
+ * Closes a port's queues, and makes a flush of nvmet_wq wait until they are freed. The
+ * closing itself cannot run on nvmet_wq: the queues could fill it while they wait for
+ * commands that nvmet runs there.
  */
 void nqt_close_port_queues(struct nvmet_port *port)
 {
@@ -135,7 +141,7 @@ void nqt_close_ctrl_queues(struct nvmet_ctrl *ctrl)
 	mutex_unlock(&queues_lock);
 }
 
-/* Returns whether the host had any. */
+/* Returns true if the host had any queues. */
 bool nqt_close_host_queues(const char *hostnqn)
 {
 	struct nqt_queue *queue, *next;

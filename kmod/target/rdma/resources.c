@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a queue has on its RDMA device and in memory. */
+/* Allocates and frees a queue's RDMA resources and memory. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include "target.h"
 
-/* Takes back what nvmet would promise hosts and @device cannot do. */
+/* Turns off the port's features that @device lacks, so that nvmet does not advertise them. */
 void nqt_port_limit_to_device(struct nvmet_port *nvmet, struct ib_device *device)
 {
 	if (nvmet->pi_enable && !nq_device_has_pi(device)) {
@@ -66,7 +66,7 @@ static int nqt_queue_create_qp(struct nqt_queue *queue, int vector)
 		.event_handler = nqt_qp_event,
 		.qp_context = queue,
 		.cap = {
-			/* The core adds what the contexts need. */
+			/* The RDMA core adds the work requests for max_rdma_ctxs. */
 			.max_send_wr = queue->info.depth + 1,
 			.max_rdma_ctxs = size->rw_contexts,
 			.max_send_sge = size->send_sges,
@@ -101,9 +101,10 @@ static int nqt_queue_create_qp(struct nqt_queue *queue, int vector)
 }
 
 /*
- * Gives the queue receive buffers, an SRQ's or else its own, and a PD. rxe wants
- * the SRQ's PD. But an iWARP host has a key to each buffer that we fetch into,
- * which an aborted fetch leaves valid: no other queue may be able to use it.
+ * Gives the queue a PD, and either an SRQ or its own receive buffers. rxe requires the
+ * QP to use the SRQ's PD. But on iWARP the host learns a key to each buffer that we
+ * RDMA READ into, and an aborted READ leaves it valid. So there each queue has its own
+ * PD, to keep other queues from using the key.
  */
 static int nqt_queue_alloc_recvs(struct nqt_queue *queue, int vector)
 {
@@ -113,7 +114,10 @@ static int nqt_queue_alloc_recvs(struct nqt_queue *queue, int vector)
 	struct nq_device_caps caps;
 	struct ib_pd *pd;
 
-	/* A keep-alive must not wait for buffers that held commands are sitting on. */
+	/*
+	 * Admin queues use no SRQ: a keep-alive must not wait for buffers that held
+	 * commands occupy.
+	 */
 	if (queue->info.qid)
 		srq = nqt_srq_get(device, vector, inline_bytes);
 	if (IS_ERR(srq))
@@ -137,7 +141,7 @@ static int nqt_queue_alloc_recvs(struct nqt_queue *queue, int vector)
 	return srq ? 0 : nqt_capsules_alloc(&queue->capsules, queue->size.receives);
 }
 
-/* After a failure, closing the queue frees what it did get. */
+/* After a failure, closing the queue frees whatever was allocated. */
 int nqt_queue_alloc_resources(struct nqt_queue *queue)
 {
 	static atomic_t next_vector;
@@ -154,7 +158,7 @@ int nqt_queue_alloc_resources(struct nqt_queue *queue)
 	       nqt_capsules_post_all(&queue->capsules, queue->qp);
 }
 
-/* For a queue that is drained and idle, and whose CM id is gone. */
+/* The queue must be drained, its commands free, and its CM id destroyed. */
 void nqt_queue_free_resources(struct nqt_queue *queue)
 {
 	struct ib_device *device = queue->dev_ref.device;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The RDMA transfer that fills or empties a command's buffer.
+ * The RDMA READ or WRITE of a command's data.
  *
- * Setting up a transfer can sleep, and nvmet completes commands in any context.
- * So a buffer is mapped for DMA before the command runs. Data from the host is
- * unmapped before nvmet reads it; data for the host is synced after nvmet wrote it.
+ * Setting up a transfer can sleep, and nvmet completes commands in any context. So the
+ * buffer is mapped for DMA before the command executes. Data from the host is unmapped
+ * before nvmet reads it, and data for the host is synced after nvmet has written it.
  */
 #include "target.h"
 #include "../../common/pi.h"
@@ -16,7 +16,7 @@ static u16 nqt_check_pi(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 	if (!cmd->queue->pi || cmd->data.place != NQT_DATA_AT_HOST)
 		return NVME_SC_INVALID_FIELD | NVME_STATUS_DNR;
 
-	/* nvmet counts protection information in, on the wire or not. */
+	/* nvmet's transfer_len includes protection information, even if the wire has none. */
 	if (nq_pi_set_sig_attrs(&cmd->sqe, req->ns->blksize_shift, req->ns->pi_type,
 				NQ_PI_ABSENT_ON_WIRE, sig))
 		req->transfer_len += req->metadata_len;
@@ -28,8 +28,9 @@ static u16 nqt_check_pi(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 }
 
 /*
- * An MR cannot have gaps, and a bounce buffer starts on a page boundary only if it
- * is a page long. So the last of several pages is mapped whole, and sent in part.
+ * Returns the padding of the last page. An MR cannot have gaps, and a bounce buffer is
+ * page-aligned only if it is a whole page long. So the last of several pages is mapped
+ * whole, but only its data is transferred.
  */
 static unsigned int nqt_padding(struct nqt_cmd *cmd)
 {
@@ -64,7 +65,7 @@ static int nqt_map(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 	return wrs;
 }
 
-/* Hands a mapped buffer for the host to the RDMA device, or else to nvmet. */
+/* Syncs a buffer of data for the host, either for the RDMA device or for nvmet. */
 static void nqt_sync(struct nqt_cmd *cmd, bool for_device)
 {
 	struct ib_device *device = cmd->queue->qp->device;
@@ -93,13 +94,13 @@ static u16 nqt_prepare_transfer(struct nqt_cmd *cmd, struct ib_sig_attrs *sig)
 	cmd->rw_wrs = wrs;
 	nqt_sync(cmd, false);
 
-	/* With its response, it would wait for room for ever. */
+	/* The transfer and its response would never fit in the send queue together. */
 	if (unlikely(wrs >= cmd->queue->send_wrs_max))
 		return NVME_SC_INVALID_FIELD | NVME_STATUS_DNR;
 	return NVME_SC_SUCCESS;
 }
 
-/* Gives nvmet a buffer, and readies the transfer. Returns an NVMe status. */
+/* Gives nvmet a buffer, and sets up the transfer. Returns an NVMe status. */
 u16 nqt_rw_prepare(struct nqt_cmd *cmd)
 {
 	struct ib_sig_attrs sig;
@@ -126,8 +127,8 @@ static void nqt_transfer_failed(struct ib_cq *cq, struct ib_wc *wc)
 }
 
 /*
- * Gives the buffer to the device. Returns the first of the transfer's work requests,
- * which lead on to the command's own, and sets @last. Once for each transfer.
+ * Syncs the buffer for the device, and chains the transfer's work requests in front of
+ * cmd->send. Returns the first of them, and sets @last. Call it once for each transfer.
  */
 struct ib_send_wr *nqt_rw_chain(struct nqt_cmd *cmd, struct ib_send_wr **last)
 {
@@ -164,7 +165,7 @@ static void nqt_unmap(struct nqt_cmd *cmd)
 	cmd->rw_wrs = 0;
 }
 
-/* Takes the buffer back from the device. Returns the protection check's status. */
+/* Unmaps the buffer after a transfer. Returns the status of the protection check. */
 u16 nqt_rw_finish(struct nqt_cmd *cmd)
 {
 	u16 status = cmd->req.metadata_len ? nq_pi_status(cmd->rw.reg->mr) : NVME_SC_SUCCESS;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Puts commands in the scheduler's terms, and answers its callbacks. */
+/* Translates NVMe commands for the scheduler, and implements its callbacks. */
 #include <linux/blkdev.h>
 #include <linux/jhash.h>
 
@@ -41,7 +41,7 @@ static dev_t nqt_device_of(struct nvmet_ns *ns)
 	return ns->bdev ? ns->bdev->bd_dev : file_inode(ns->file)->i_sb->s_dev;
 }
 
-/* For an I/O command that nvmet has accepted. A passthru command has no namespace. */
+/* Called for an I/O command that nvmet has accepted. A passthru command has no namespace. */
 void nqt_fill_qos_cmd(struct nqt_cmd *cmd)
 {
 	struct nvmet_ns *ns = cmd->req.ns;
@@ -53,7 +53,7 @@ void nqt_fill_qos_cmd(struct nqt_cmd *cmd)
 	qos->op = nqt_op_of(cmd->sqe.common.opcode);
 	qos->hint = nqt_hint_of(&cmd->sqe.rw);
 	qos->uses_link = cmd->data.place == NQT_DATA_AT_HOST;
-	/* Clusters fence with these. */
+	/* Clusters fence hosts with reservation commands, so those must not be delayed. */
 	qos->never_waits = nqt_cmd_is_reservation(cmd);
 
 	qos->bytes = cmd->data.length;
@@ -87,7 +87,7 @@ static void nqt_disk_name(struct nqos_cmd *qos, char *name)
 			 MINOR(qos->disk_id));
 }
 
-/* One that nvmet has let go of was held for the link, with its data ready. */
+/* A command that nvmet has already completed was held for the link, with its data ready. */
 static void nqt_dispatch(struct nqos_cmd *qos)
 {
 	struct nqt_cmd *cmd = nqt_cmd_of(qos);

@@ -2,21 +2,22 @@
 /*
  * The send queue: data transfers and responses.
  *
- * Commands wait on the unposted list until there is room, and go out as one
- * chain. Sends complete in order, so one signalled work request retires its own
- * command and the responses that were posted before it. It says nothing of an
- * earlier RDMA READ, which siw lets it overtake. Failed completions retire
- * nothing: the queue closes, and that collects what is left.
+ * Commands wait on the unposted list until the send queue has room, and are posted as
+ * one chain. Sends complete in order, so one signalled work request retires its own
+ * command and all responses posted before it. It does not retire an earlier RDMA READ,
+ * because siw can complete those out of order. A failed completion retires nothing: it
+ * closes the queue, which then frees the remaining commands.
  */
 #include "target.h"
 #include "trace.h"
 
-/* Beyond this, the pages are worth more than the completion that frees them. */
+/* Larger responses are signalled: freeing their pages early is worth the extra completion. */
 #define NQT_UNSIGNALLED_BYTES	SZ_32K
 
 /*
- * RFC 5040 and 5041 forbid checking the STags of an empty read. But STag 0 is special
- * to adapters, and cxgb4 drops the completion of a read into STag 1.
+ * The STag of a zero-length RDMA READ, which RFC 5040 and 5041 forbid checking. It is 2
+ * because adapters treat STag 0 specially, and cxgb4 drops the completion of a READ
+ * into STag 1.
  */
 #define NQT_LIVENESS_STAG	2
 
@@ -51,7 +52,7 @@ static void nqt_post(struct nqt_queue *queue)
 	nqt_check_post(queue, ib_post_send(queue->qp, chain, NULL));
 }
 
-/* Starts the command's own work request, over @sge if there is one. */
+/* Starts the command's chain with cmd->send as its only work request. @sge may be NULL. */
 static struct ib_send_wr *nqt_init_send_wr(struct nqt_cmd *cmd, enum ib_wr_opcode opcode,
 					   struct ib_sge *sge)
 {
@@ -82,10 +83,12 @@ static void nqt_chain_response(struct nqt_cmd *cmd, bool with_data)
 }
 
 /*
- * A transfer of no bytes needs no valid key, and only a QP that is still up answers it.
- * On iWARP only a read is answered, and it wants one empty segment. Elsewhere
- * that can mean 2 GiB, and an rxe host can repeat neither an empty read nor a
- * real one that anything empty has followed: so there it is a fenced write.
+ * A zero-length transfer needs no valid key, and only a working QP acknowledges it.
+ *
+ * iWARP acknowledges only a READ, which needs one SGE of length 0. Other transports use
+ * a fenced WRITE without an SGE, for two reasons. An SGE of length 0 can mean 2 GiB
+ * there. And an rxe host cannot replay a zero-length READ, or a normal READ that was
+ * followed by any zero-length operation.
  */
 static void nqt_chain_liveness_check(struct nqt_cmd *cmd)
 {
@@ -98,7 +101,7 @@ static void nqt_chain_liveness_check(struct nqt_cmd *cmd)
 		nqt_init_send_wr(cmd, IB_WR_RDMA_WRITE, NULL)->send_flags |= IB_SEND_FENCE;
 }
 
-/* A transfer with no response behind it has a completion of its own. */
+/* A transfer that is not followed by a response must be signalled itself. */
 static void nqt_chain_transfer(struct nqt_cmd *cmd)
 {
 	cmd->first_wr = nqt_rw_chain(cmd, &cmd->last_wr);
@@ -107,7 +110,7 @@ static void nqt_chain_transfer(struct nqt_cmd *cmd)
 	cmd->last_wr->send_flags |= IB_SEND_SIGNALED;
 }
 
-/* The last that happens to a response before it takes its place in the order. */
+/* Finishes a response under the queue's lock, just before it is queued for posting. */
 static void nqt_finalize_response(struct nqt_cmd *cmd)
 {
 	struct nqt_queue *queue = cmd->queue;
@@ -115,7 +118,7 @@ static void nqt_finalize_response(struct nqt_cmd *cmd)
 	nqt_capsule_repost(queue, cmd->capsule);
 	cmd->capsule = NULL;
 
-	/* It may have been overtaken since nvmet said where the head was. */
+	/* Refresh SQHD, because a later response may have been sent since nvmet set it. */
 	if (!queue->nvme_sq.sqhd_disabled)
 		cmd->req.cqe->sq_head = cpu_to_le16(READ_ONCE(queue->nvme_sq.sqhd));
 
@@ -132,9 +135,10 @@ static bool nqt_has_data_for_host(struct nqt_cmd *cmd)
 }
 
 /*
- * Puts @cmd on the wire, from any context. With others of the queue still to be
- * answered, the doorbell is left to a work item, which runs once the present
- * burst of completions is over. A lone command goes at once.
+ * Posts the work requests for @step, from any context. If the queue has other
+ * outstanding commands, posting is left to a work item that runs after the current
+ * burst of completions, so that they share a doorbell. Otherwise they are posted at
+ * once.
  */
 void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 {
@@ -158,7 +162,7 @@ void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 		nqt_exec_wake(queue);
 	} else {
 		list_add_tail(&cmd->entry, &queue->unposted);
-		/* It is itself among the unanswered while it has its capsule. */
+		/* @cmd itself counts as outstanding while it has its capsule. */
 		if (queue->outstanding > (cmd->capsule ? 1 : 0))
 			queue_work(nqt_quick_wq, &queue->post_work);
 		else
@@ -173,7 +177,7 @@ void nqt_send_result(struct nqt_cmd *cmd)
 		      NQT_WRITE_PI_DATA : NQT_RESPOND);
 }
 
-/* Takes commands that the disk has read for to the link's stage, and sends those that pass. */
+/* Submits completed reads to the link's stage, and sends those that are not held there. */
 static void nqt_send_reads(struct list_head *link_reads)
 {
 	struct nqos_cmd *batch[NQOS_BATCH];
@@ -197,7 +201,7 @@ void nqt_send_work(struct work_struct *work)
 	nqt_send_reads(&link_reads);
 }
 
-/* nvmet has completed the command, and is about to let go of it. */
+/* nvmet has completed the command, and drops its references after this returns. */
 void nqt_send_response(struct nvmet_req *req)
 {
 	struct nqt_cmd *cmd = to_nqt_cmd(req);
@@ -210,7 +214,7 @@ void nqt_send_response(struct nvmet_req *req)
 		return;
 	}
 
-	/* This may be a disk's interrupt, where the scheduler is not to be entered. */
+	/* This may run in a disk's interrupt handler, which must not enter the scheduler. */
 	spin_lock_irqsave(&queue->lock, flags);
 	list_add_tail(&cmd->entry, &queue->link_reads);
 	queue_work(nqt_quick_wq, &queue->post_work);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The service level of a mark on RoCE, which a NIC sends as the VLAN priority.
+ * Maps a mark to a RoCE service level, which a NIC sends as the VLAN priority.
  *
- * The RDMA CM works it out for a connection that this machine makes, but does not
- * export the rule. We follow it, so that one set of maps serves hosts and targets.
+ * The RDMA CM does this for outgoing connections, but does not export the function. We
+ * use the same rule, so that one set of priority maps serves hosts and targets.
  */
 #include <linux/if_vlan.h>
 #include <net/route.h>
@@ -18,7 +18,7 @@ static int nqt_find_vlan(struct net_device *dev, struct netdev_nested_priv *foun
 	return !!found->data;
 }
 
-/* The NIC's mqprio map, if it has one, comes before the VLAN's egress map. */
+/* The NIC's mqprio map, if it has one, takes precedence over the VLAN's egress map. */
 static u8 nqt_map_priority(struct net_device *dev, u32 priority)
 {
 	struct netdev_nested_priv found = {};

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Shared receive queues: one for each device, completion vector and capsule
- * size that has I/O queues. Their users' claims keep the device in place.
+ * Shared receive queues. There is one for each combination of device, completion vector
+ * and capsule size that has I/O queues. Those queues hold the references to the device.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -101,7 +101,7 @@ static struct nqt_srq *nqt_srq_find_or_create(struct ib_device *device, int vect
 	return srq;
 }
 
-/* Returns NULL where the queue is to have receive buffers of its own. */
+/* Returns NULL if the queue should use its own receive buffers. */
 struct nqt_srq *nqt_srq_get(struct ib_device *device, int vector,
 			    unsigned int inline_bytes)
 {

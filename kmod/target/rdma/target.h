@@ -2,10 +2,10 @@
 /*
  * The target transport's objects.
  *
- * A capsule that has been received waits in its queue's inbox until the queue's
- * worker pairs it with a free command. The worker is the only one to call into
- * nvmet, which can sleep for as long as a disk likes. Completion handlers only
- * move commands between lists, so one queue never stalls a CQ that others share.
+ * A received capsule waits on its queue's recv_list until the queue's worker pairs it
+ * with a free command. Only the worker calls into nvmet, which can sleep for as long as
+ * a disk takes. Completion handlers only move commands between lists, so one queue
+ * never stalls a CQ that it shares with others.
  */
 #ifndef NVMEQOS_TARGET_H
 #define NVMEQOS_TARGET_H
@@ -21,8 +21,9 @@
 #include "proto.h"
 
 /*
- * A receive buffer. It is the device's while posted, and its command's until
- * the response is ready. It is posted again before the response is.
+ * A receive buffer. The device owns it while it is posted, and then its command does
+ * until the response is ready. It is released for reposting before the response is
+ * posted.
  */
 struct nqt_capsule {
 	struct nqt_capsules *set;
@@ -32,8 +33,8 @@ struct nqt_capsule {
 	struct ib_sge sge[2];
 	struct nq_dma_area sqe;
 	struct page *data;
-	u32 data_bytes;			/* how many arrived */
-	u64 arrived;			/* by ktime_get_ns() */
+	u32 data_bytes;			/* bytes of in-capsule data received */
+	u64 arrived;			/* from ktime_get_ns() */
 };
 
 /* The receive buffers of one queue, or of one SRQ. */
@@ -47,30 +48,27 @@ struct nqt_capsules {
 
 /* What happens to a command next. */
 enum nqt_step {
-	/* In the worker, from the queue's ready list. */
-	NQT_INIT,		/* read the capsule and show it to nvmet */
-	NQT_RESUME,		/* go on through the scheduler */
-	NQT_START,		/* get buffers, and data */
+	/* The worker runs these steps, for commands on the queue's ready list. */
+	NQT_INIT,		/* parse the capsule and call nvmet_req_init() */
+	NQT_RESUME,		/* resubmit to the scheduler after being held */
+	NQT_START,		/* get a buffer, and fetch any data */
 	NQT_EXECUTE,
 	NQT_FAIL,		/* complete with @status */
-	/* On the wire, from the queue's unposted list. */
+	/* These steps post work requests, through the queue's unposted list. */
 	NQT_FETCH,		/* read the data from the host */
-	NQT_CHECK_LIVENESS,	/* see that the host is still there */
-	NQT_WRITE_PI_DATA,	/* write data whose check decides the status */
+	NQT_CHECK_LIVENESS,	/* check that the host's QP still answers */
+	NQT_WRITE_PI_DATA,	/* write data whose PI check decides the status */
 	NQT_RESPOND,		/* write the data, if any, and the response */
 };
 
-/* The pages that a command keeps from one transfer to the next. */
+/* The pages that a command caches from one transfer to the next. */
 struct nqt_cached_sgl {
-	struct scatterlist *sgl;	/* an entry for each */
+	struct scatterlist *sgl;	/* one entry for each page */
 	unsigned int pages;
-	unsigned int used;		/* the list is marked as ending after this many */
+	unsigned int used;		/* entries up to the end marker */
 };
 
-/*
- * A command is on one list at a time, held by the scheduler, or with nvmet, and
- * that is who owns it.
- */
+/* A command has one owner at a time: one of the queue's lists, the scheduler, or nvmet. */
 struct nqt_cmd {
 	struct nvmet_req req;
 	struct nvme_command sqe;
@@ -79,10 +77,10 @@ struct nqt_cmd {
 	enum nqt_step step;
 	u16 status;
 	u8 liveness_checks;
-	u64 host_seen_at;		/* when its host was last known to want it */
+	u64 host_seen_at;		/* when its capsule or last transfer completed */
 	bool held;			/* the scheduler has made it wait */
-	bool has_nvmet_refs;		/* from nvmet_req_init() to its completion */
-	bool passthru;			/* as nvmet accepted it */
+	bool has_nvmet_refs;		/* set from nvmet_req_init() until completion */
+	bool passthru;			/* it was passthru at nvmet_req_init() */
 
 	struct nqos_cmd qos;
 	struct nqt_capsule *capsule;
@@ -98,7 +96,7 @@ struct nqt_cmd {
 	struct ib_send_wr *last_wr;
 	unsigned int wrs;
 	struct ib_cqe done;
-	struct ib_rdma_wr send;		/* the response, or the proof */
+	struct ib_rdma_wr send;		/* the response, or the liveness check */
 	struct ib_sge send_sge;
 
 	struct work_struct reservation_work;
@@ -106,33 +104,33 @@ struct nqt_cmd {
 
 struct nqt_queue {
 	/*
-	 * Protects the fields down to @cause_unknown, and is held while posting. Whoever
-	 * hands the queue a command wakes its work under this lock: a moment
-	 * later the command may be finished, and the queue gone.
+	 * Protects the fields down to @cause_unknown, and is held while posting. A
+	 * caller that passes a command to the queue must queue the work before it
+	 * unlocks, because afterwards the command may complete and the queue be freed.
 	 */
 	spinlock_t lock;
 	struct list_head recv_list;	/* capsules without a command yet */
 	struct list_head free_cmds;	/* free commands, last used first */
 	struct list_head ready;		/* commands for the worker */
-	struct list_head liveness_waiters;	/* waiting for the answer to another's proof */
-	struct list_head link_reads;	/* with data that has to take its turn on the link */
+	struct list_head liveness_waiters;	/* waiting for another command's check */
+	struct list_head link_reads;	/* completed reads, for the link's stage */
 	struct list_head unposted;	/* waiting for a doorbell or for room */
 	struct list_head posted;	/* in the order of the send queue */
-	struct ib_recv_wr *repost_wrs;	/* capsules to post again, chained */
+	struct ib_recv_wr *repost_wrs;	/* a chain of receives to repost */
 	unsigned int nr_repost;
 	unsigned int nr_free;
-	unsigned int outstanding;	/* capsules received and not given back */
-	u64 host_alive_at;		/* when the host last answered a proof */
-	bool checking_liveness;		/* one is under way */
+	unsigned int outstanding;	/* capsules received and not yet released */
+	u64 host_alive_at;		/* when the last liveness check completed */
+	bool checking_liveness;		/* a check is in progress */
 	int cpu;			/* where its capsules arrive, and its worker runs */
 	unsigned int send_wrs_free;	/* free entries in the send queue */
 	/*
-	 * A queue is open from its connect request, and closing, for good, from
-	 * the first nqt_queue_close(). Then nothing is posted or executed.
+	 * A queue is open from its connect request until the first nqt_queue_close(),
+	 * which sets @closing for good. After that nothing is posted or executed.
 	 */
 	bool closing;
-	bool fatal;			/* take the whole controller down too */
-	bool cause_unknown;		/* its QP failed, and has yet to say why */
+	bool fatal;			/* raise a controller fatal error too */
+	bool cause_unknown;		/* the QP failed, and no cause is logged yet */
 
 	struct ib_qp *qp;
 	struct ib_pd *pd;
@@ -144,30 +142,30 @@ struct nqt_queue {
 	struct nvmet_cq nvme_cq;
 	struct nqt_cmd *cmds;
 	struct nq_dma_area responses;
-	struct nqt_capsules capsules;	/* empty with an SRQ; any PD here is ours */
+	struct nqt_capsules capsules;	/* no buffers with an SRQ; owns its PD, if set */
 	struct nqt_srq *srq;
-	struct nqos_queue qos;		/* started for an I/O queue, by its Connect */
+	struct nqos_queue qos;		/* started by an I/O queue's Connect */
 	unsigned int nr_cmds;
 	unsigned int send_wrs_max;
-	long extra_pages;		/* that its commands keep, beyond one each; the worker's */
+	long extra_pages;		/* cached beyond one per command; worker only */
 	bool qp_started;
 	bool pi;
 
 	struct work_struct exec_work;
 	struct work_struct post_work;
 	struct work_struct event_work;
-	unsigned long qp_events;	/* for that to handle, a bit each */
+	unsigned long qp_events;	/* a bit for each event for @event_work */
 	struct work_struct stop_work;
 	struct work_struct close_work;
 	struct delayed_work connect_timeout;
 	wait_queue_head_t all_free;
 	struct completion last_receive;
 
-	struct rb_node by_sq;		/* among all queues */
-	struct rb_node by_cntlid;	/* among the claimed ones */
+	struct rb_node by_sq;		/* in the tree of all queues */
+	struct rb_node by_cntlid;	/* in the tree of installed queues */
 	struct nqt_peer *peer_counts;
-	bool installed;			/* by a Connect command */
-	u16 max_io_queues;		/* of its controller, in a claimed admin queue */
+	bool installed;			/* a Connect command has reached install_queue */
+	u16 max_io_queues;		/* the controller's limit; admin queues only */
 	struct nq_device_ref dev_ref;
 	struct nq_queue_size size;
 	struct nq_queue_info info;
@@ -190,7 +188,7 @@ static inline struct nqt_cmd *nqt_cmd_of(struct nqos_cmd *qos)
 	return container_of(qos, struct nqt_cmd, qos);
 }
 
-/* Takes as many of @cmds off that list as fit in @batch, and returns how many. */
+/* Moves up to NQOS_BATCH commands from the list @cmds to @batch, and returns how many. */
 static inline unsigned int nqt_take_batch(struct list_head *cmds, struct nqos_cmd **batch)
 {
 	unsigned int count;
@@ -207,7 +205,7 @@ static inline bool nqt_cmd_fetches(struct nqt_cmd *cmd)
 	return cmd->data.place == NQT_DATA_AT_HOST && nvme_is_write(&cmd->sqe);
 }
 
-/* For a command on an I/O queue. */
+/* Valid only for a command on an I/O queue. */
 static inline bool nqt_cmd_may_write(struct nqt_cmd *cmd)
 {
 	u8 opcode = cmd->sqe.common.opcode;
@@ -216,7 +214,7 @@ static inline bool nqt_cmd_may_write(struct nqt_cmd *cmd)
 	       opcode != nvme_fabrics_command;
 }
 
-/* For a command on an I/O queue. */
+/* Valid only for a command on an I/O queue. */
 static inline bool nqt_cmd_is_reservation(struct nqt_cmd *cmd)
 {
 	u8 opcode = cmd->sqe.common.opcode;
@@ -342,7 +340,7 @@ struct nqt_port_settings {
 	struct list_head entry;
 	u16 portid;
 	struct nqt_port_marks marks;
-	struct sockaddr_storage group;	/* to announce to; of no family for none */
+	struct sockaddr_storage group;	/* the multicast group, or AF_UNSPEC for none */
 };
 
 /* Protects the list and every port's settings. CM handlers take it. */
@@ -366,7 +364,7 @@ void nqt_event_work(struct work_struct *work);
 
 /* work.c */
 extern struct workqueue_struct *nqt_disk_wq;	/* work that may wait for a disk */
-extern struct workqueue_struct *nqt_quick_wq;	/* work that must not */
+extern struct workqueue_struct *nqt_quick_wq;	/* work that must never wait for a disk */
 extern struct workqueue_struct *nqt_stop_wq;	/* work that waits only for a QP */
 extern struct workqueue_struct *nqt_close_wq;	/* work that waits for the other three */
 void nqt_exec_wake(struct nqt_queue *queue);

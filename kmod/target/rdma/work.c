@@ -11,14 +11,17 @@ void nqt_exec_wake(struct nqt_queue *queue)
 {
 	lockdep_assert_held(&queue->lock);
 
-	/* Keep-alives must get through however many workers a disk has stuck. */
+	/*
+	 * Admin queues use nqt_quick_wq, so keep-alives run even if a disk blocks all
+	 * I/O workers.
+	 */
 	queue_work_on(queue->cpu, queue->info.qid ? nqt_disk_wq : nqt_quick_wq, &queue->exec_work);
 }
 
 /*
- * The first two are per CPU and of high priority. CQs are polled in softirq
- * context, so work that a handler queues runs as soon as that round of polling
- * is over, which is what gathers commands and responses into batches.
+ * The first two are per CPU and of high priority. CQs are polled in softirq context, so
+ * work that a handler queues runs as soon as that round of polling ends. That is how
+ * commands and responses are gathered into batches.
  */
 int nqt_workqueues_init(void)
 {

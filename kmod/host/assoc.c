@@ -150,8 +150,8 @@ static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 	for (qid = 1; qid <= last; qid++) {
 		struct nqh_conn *conn = nqh_ctrl_conn(ctrl, qid);
 
+		/* If the queue has changed its type, nqh_ctrl_connect() starts again. */
 		if (conn && conn->info.kind != nqh_queue_kind(ctrl->io_queues, qid))
-			/* Its type changed, so nqh_ctrl_connect() retries. */
 			return -ERESTART;
 	}
 

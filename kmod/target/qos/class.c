@@ -57,7 +57,7 @@ int nqos_class_set(struct nqos_class *class, enum nqos_setting setting, u64 valu
 
 	WRITE_ONCE(class->setting[setting], value);
 	if (setting < NQOS_CEILINGS)
-		/* Pairs with nqos_ceiling_release(), which then forgives the old rate's debt. */
+		/* Pairs with nqos_ceiling_release(), which then clears the old rate's debt. */
 		smp_store_release(&class->ceiling_set_at[setting], ktime_get_ns());
 	if (setting == NQOS_PER || setting == NQOS_IONICE)
 		nqos_config_changed();

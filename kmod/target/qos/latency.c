@@ -18,6 +18,7 @@ void nqos_cap_update(struct nqos_latency_cap *cap, const struct nqos_window *win
 {
 	u64 min_cost;
 
+	/* DECLARE_EWMA() is not used: on 32-bit machines it would overflow at about 0.5 s. */
 	if (!ticket->bypass)
 		cap->latency = (7 * cap->latency + now - min(now, ticket->since)) / 8;
 

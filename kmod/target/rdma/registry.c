@@ -11,8 +11,7 @@
  */
 static DEFINE_MUTEX(queues_lock);
 static struct rb_root queues_by_sq = RB_ROOT;
-/* sorted by controller ID, then by queue ID */
-static struct rb_root queues_by_cntlid = RB_ROOT;
+static struct rb_root queues_by_cntlid = RB_ROOT;	/* ties are sorted by queue ID */
 
 static int nqt_sq_find(const void *sq, const struct rb_node *node)
 {

@@ -7,17 +7,6 @@
 #include "class.h"
 #include "index.h"
 
-/* A setting that is not listed here defaults to 0 and accepts any value. */
-static const struct {
-	u64 initial, min, max;
-} ranges[NQOS_SETTINGS] = {
-	[NQOS_BURST_SECONDS]	= { 60, 1, 3600 },
-	[NQOS_WEIGHT]		= { 100, 1, 10000 },
-	[NQOS_LATENCY_US]	= { 0, 0, U32_MAX },
-	[NQOS_PER]		= { NQOS_PER_CLASS, 0, NQOS_PER_VOLUME },
-	[NQOS_IONICE]		= { 0, 0, 1 },
-};
-
 struct nqos_class *nqos_class_new(const char *name)
 {
 	struct nqos_class *class = kzalloc(sizeof(*class), GFP_KERNEL);
@@ -31,7 +20,7 @@ struct nqos_class *nqos_class_new(const char *name)
 	}
 
 	for (int i = 0; i < NQOS_SETTINGS; i++)
-		class->setting[i] = ranges[i].initial;
+		class->setting[i] = nqos_setting_range(i)->initial;
 	strscpy(class->name, name, sizeof(class->name));
 	class->dscp = -1;
 	class->users = 1;
@@ -49,8 +38,10 @@ void nqos_class_put(struct nqos_class *class)
 
 int nqos_class_set(struct nqos_class *class, enum nqos_setting setting, u64 value)
 {
+	const struct nqos_range *range = nqos_setting_range(setting);
+
 	lockdep_assert_held(&nqos_lock);
-	if (value < ranges[setting].min || value > (ranges[setting].max ?: U64_MAX))
+	if (value < range->min || value > (range->max ?: U64_MAX))
 		return -ERANGE;
 	if (value == class->setting[setting])
 		return 0;

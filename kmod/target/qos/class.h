@@ -30,6 +30,24 @@ enum nqos_per {
 	NQOS_PER_VOLUME,
 };
 
+struct nqos_range {
+	u64 initial, min, max;
+};
+
+static inline const struct nqos_range *nqos_setting_range(enum nqos_setting setting)
+{
+	/* A setting that is not listed here defaults to 0 and accepts any value. */
+	static const struct nqos_range ranges[NQOS_SETTINGS] = {
+		[NQOS_BURST_SECONDS]	= { 60, 1, 3600 },
+		[NQOS_WEIGHT]		= { 100, 1, 10000 },
+		[NQOS_LATENCY_US]	= { 0, 0, U32_MAX },
+		[NQOS_PER]		= { NQOS_PER_CLASS, 0, NQOS_PER_VOLUME },
+		[NQOS_IONICE]		= { 0, 0, 1 },
+	};
+
+	return &ranges[setting];
+}
+
 /* A class changes under nqos_lock. Commands read its settings without the lock. */
 struct nqos_class {
 	u64 setting[NQOS_SETTINGS];

@@ -17,3 +17,11 @@ def tables(directory: Path) -> list[Table]:
         elif not any(other[0] == case and len(other) > 1 for other in lines):
             table.add(case, "none was measured", None, "", met=False)
     return [table]
+
+
+def seconds(path: Path) -> dict[str, list[float]]:
+    series: dict[str, list[float]] = {}
+    for line in path.read_text().splitlines():
+        name, iops = line.split("\t")
+        series.setdefault(name, []).append(float(iops))
+    return series

@@ -69,6 +69,20 @@ dear_writes() {
 	mdadm -q --stop /dev/md0
 }
 
+# For the chart: gold's IOPS in each second, while bulk comes and goes.
+noisy_neighbour() {
+	local classes second RUNTIME=12
+	export_volumes "$(slots_disk 8 20)"
+	for classes in "no classes" "weights 80 and 20"; do
+		[[ $classes == no* ]] || weigh_80_20
+		load gold1:16 bulk1:120:startdelay=3:runtime=5
+		figure "$classes: gold's IOPS meanwhile" "$(iops 1 4 8)" - -
+		for ((second = 0; second < RUNTIME; second++)); do
+			printf '%s\t%s\n' "$classes" "$(iops 1 "$second" $((second + 1)))"
+		done >>"$SHARE/seconds"
+	done
+}
+
 # The name goes first, so that the report can tell a case that gave no figure.
 row() {
 	# shellcheck disable=SC2053 # CASE is a pattern
@@ -76,10 +90,14 @@ row() {
 	neighbour "$@"
 }
 
-before_clean_up() { cp "$SHARE/figures" "$RESULTS/neighbours/"; }
+before_clean_up() {
+	cp "$SHARE/figures" "$RESULTS/neighbours/"
+	[[ ! -e $SHARE/seconds ]] || cp "$SHARE/seconds" "$RESULTS/neighbours/"
+}
 
 VM_APPEND=nvme_core.multipath=N
 boot_with_both_sides
+row "a noisy neighbour comes and goes" noisy_neighbour
 row "two linear volumes, depths 32 and 127" linear_volumes
 row "LVM" lvm_volumes
 row "md RAID 0" raid 0

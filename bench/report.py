@@ -30,6 +30,9 @@ def main(results: Path, parts: list[str]) -> int:
                     if table.title == speed.RATIOS and row["host-target"] == "ours-ours"}
             if ours:
                 (results / "speed.svg").write_text(chart.bars(f"{table.title}, on emulated soft RoCE", ours))
+        if (results / part / "seconds").exists():
+            title = "A volume's IOPS, while a neighbour at depth 120 runs from 3 s to 8 s"
+            (results / "neighbour.svg").write_text(chart.steps(title, figures.seconds(results / part / "seconds")))
     print(f"{verdicts.count(True)} targets met, {verdicts.count(False)} missed; the JSON is in {results}")
     return 1 if False in verdicts else 0
 

@@ -2,22 +2,23 @@
 # shellcheck shell=bash
 # Three logical volumes of one disk, used by one host: who is noisy, and then a tier for each.
 
-declare -A DEPTH=([database]=8 [web]=8 [backup]=64)
+# Each controller reads at depth 24. To use its minimum, a volume needs about twice the disk's six slots.
+declare -A CONTROLLERS=([database]=1 [web]=1 [backup]=4)
 VOLUME=nqn.2026-12.org.example
 
 # In the target. export_volume NAME DISK FIRST-SECTOR NQN
 export_volume() {
-	dmsetup create "$1" --noudevsync --table "0 131072 linear $2 $3"
+	dmsetup create "$1" --noudevsync --table "0 65536 linear $2 $3"
 	dmsetup mknodes
 	make_subsystem "$4" "/dev/mapper/$1"
 	link_port 1 "$4"
 }
 
-# In the host. read_volume NQN DEPTH
+# In the host. read_volume NQN
 read_volume() {
 	local disk
-	disk=$(disk_of "$(connect nr_io_queues=1 "nqn=$1")")
-	exec fio --name=reader "--filename=$disk" "--iodepth=$2" --ioengine=libaio --direct=1 --thread --rw=randread \
+	disk=$(disk_of "$(connect nr_io_queues=1 duplicate_connect "nqn=$1")")
+	exec fio --name=reader "--filename=$disk" --iodepth=24 --ioengine=libaio --direct=1 --thread --rw=randread \
 		--time_based --runtime=1h >/dev/null
 }
 
@@ -42,9 +43,11 @@ iops_between() {
 slow=$(on target make_disk slow memory_backed=0 irqmode=2 completion_nsec=20000000 hw_queue_depth=6)
 on target "/sbin/modprobe dm_mod; make_port 1 $TARGET_IP"
 loads=()
-for name in "${!DEPTH[@]}"; do
-	on target export_volume "$name" "$slow" $((${#loads[@]} * 131072)) "$VOLUME:$name"
-	loads+=("$(on_bg host read_volume "$VOLUME:$name" "${DEPTH[$name]}")")
+for name in backup database web; do
+	on target export_volume "$name" "$slow" $((${#loads[@]} * 65536)) "$VOLUME:$name"
+	for ((i = 0; i < ${CONTROLLERS[$name]}; i++)); do
+		loads+=("$(on_bg host read_volume "$VOLUME:$name")")
+	done
 done
 wait_for 120 all_are_reading
 

@@ -28,8 +28,10 @@ lvm_volumes() {
 	on_pool /dev/mapper/vg-one /dev/mapper/vg-two
 }
 
-# raid LEVEL
+# raid LEVEL [GOLD'S-DEPTH]
 raid() {
+	# shellcheck disable=SC2034 # on_pool reads it
+	local GOLD_DEPTH=${2-}
 	/sbin/modprobe "raid$1"
 	mdadm -q --build /dev/md0 "--level=$1" --raid-devices=2 --assume-clean "$(slots_disk 4 20)" "$(slots_disk 4 20)"
 	on_stack /dev/md0 mdadm -q --stop /dev/md0
@@ -72,7 +74,7 @@ dear_writes() {
 # For the chart: gold's IOPS in each second, while bulk comes and goes.
 noisy_neighbour() {
 	local classes second RUNTIME=12
-	export_volumes "$(slots_disk 8 20)"
+	export_volumes "$(make_null_disk deep irqmode=2 completion_nsec=1000000 mbps=2)"
 	for classes in "no classes" "weights 80 and 20"; do
 		[[ $classes == no* ]] || weigh_80_20
 		load gold1:16 bulk1:120:startdelay=3:runtime=5
@@ -101,6 +103,7 @@ row "a noisy neighbour comes and goes" noisy_neighbour
 row "two linear volumes, depths 32 and 127" linear_volumes
 row "LVM" lvm_volumes
 row "md RAID 0" raid 0
+row "md RAID 0, gold at depth 96" raid 0 96
 row "md RAID 1" raid 1
 row "dm-crypt" encrypted
 row "loop devices" loop_devices

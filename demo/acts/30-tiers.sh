@@ -32,6 +32,11 @@ all_are_reading() {
 	(($(rows | grep -cE ' [1-9][0-9]') == 3))
 }
 
+queue_is_in_the_target() {
+	on target nvmeqos top --by pool --interval 1 --count 1 --json >"$RUN/top"
+	[[ $(<"$RUN/top") =~ \"in_flight\":\ ([0-9]+) ]] && ((BASH_REMATCH[1] <= 16))
+}
+
 # iops_between WHAT ASKED-FOR NAME LEAST MOST
 iops_between() {
 	local iops verdict=WRONG
@@ -59,7 +64,8 @@ act "The operator puts each volume in a tier"
 type_in target nvmeqos class set gold --per volume --min-iops 180 --namespace "1@$VOLUME:database"
 type_in target nvmeqos class set silver --per volume --namespace "1@$VOLUME:web"
 type_in target nvmeqos class set bronze --per volume --max-iops 30 --namespace "1@$VOLUME:backup"
-sleep 2
+# What was queued in the disk before there were classes takes some seconds to drain.
+wait_for 60 queue_is_in_the_target
 show_top
 iops_between "gold: the database's minimum" "180 IOPS or more" database 175 300
 iops_between "silver: the rest for the web server" "up to 90 IOPS" web 45 95

@@ -31,7 +31,7 @@ contend() {
 on_pool() {
 	export_volumes "$@"
 	nvmeqos pool sync >/dev/null
-	contend gold1:32 bulk2:127
+	contend "gold1:${GOLD_DEPTH:-32}" bulk2:127
 }
 
 linear_volumes() {

@@ -121,6 +121,28 @@ static void minimum(struct setup *setup, struct dice *dice)
 	expect("on average, % of the minimum", 10 * ios_between(&ours, GOLD, 1, 11) / iops, 97, 105);
 }
 
+/* Cache hits leave the window so large that the tenant never waits for it. */
+static void minimum_in_a_large_window(struct setup *setup, struct dice *dice)
+{
+	struct result ours;
+	double iops;
+
+	setup->disks[0] = (struct device_model) { SLOTS, dice_between(dice, 4, 8), 20 * MS, .jitter = 0.5 };
+	iops = round(0.75 * device_iops(setup->disks, 4 * KIB));
+	volumes(setup, dice, 0, 3, BULK);
+	setup->jobs[0].class = GOLD;
+	setup->jobs[0].depth = 2 * setup->disks[0].width + 4;
+	setup->jobs[0].start = setup->jobs[1].start = SECOND;
+	setup->duration = 15 * SECOND;
+	setup->jobs[2].depth = 120;
+	setup->jobs[2].cached = true;
+	setup->jobs[2].stop = SECOND;
+	setup->classes[GOLD][NQOS_MIN_IOPS] = (uint64_t)iops;
+	simulate(setup, &ours);
+	expect_mostly("from 10 to 14 s after it starts, % of the minimum",
+		      25 * ios_between(&ours, 0, 11, 15) / iops, 97, 105, 12);
+}
+
 static void minimum_counts_towards_share(struct setup *setup, struct dice *dice)
 {
 	struct result ours;
@@ -369,6 +391,7 @@ const struct sim_case limit_cases[] = {
 	{ "each volume has the weight", tenants_per_volume, 3 },
 	{ "each host or volume has the ceiling", ceiling_per_tenant, 3 },
 	{ "a minimum at weight 1", minimum, 3 },
+	{ "a minimum in a window that is too large", minimum_in_a_large_window, 3 },
 	{ "a minimum counts towards the share", minimum_counts_towards_share, 3 },
 	{ "minimums of twice the pool", minimums_exceed_the_pool, 3 },
 	{ "a burst after rest", burst, 3 },

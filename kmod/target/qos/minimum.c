@@ -122,3 +122,13 @@ void nqos_minimums_charge(struct nqos_minimums *minimums, struct nqos_ticket *ti
 	nqos_minimums_sort(minimums, ticket, max_t(u64, bytes, SZ_4K),
 			   DIV_ROUND_UP_ULL(bytes, NQOS_IO_UNIT) ?: 1, now);
 }
+
+/* Whether the tenant of @ticket is well behind its minimum, and has no command left to send. */
+bool nqos_minimums_need_depth(const struct nqos_minimums *minimums,
+			      const struct nqos_ticket *ticket, u64 now)
+{
+	const struct nqos_branch *tenant = nqos_tenant_branch(ticket);
+	s64 clock = now - minimums->lost_ns;
+
+	return !tenant->node.waiting && nqos_due(tenant) < clock - NQOS_CATCH_UP_NS / 2;
+}

@@ -21,5 +21,7 @@ void nqos_minimums_add(struct nqos_minimums *minimums, struct nqos_ticket *ticke
 void nqos_minimums_left(struct nqos_minimums *minimums, struct nqos_ticket *ticket);
 struct nqos_ticket *nqos_minimums_first(struct nqos_minimums *minimums, u64 now, u64 *due);
 void nqos_minimums_charge(struct nqos_minimums *minimums, struct nqos_ticket *ticket, u64 now);
+bool nqos_minimums_need_depth(const struct nqos_minimums *minimums,
+			      const struct nqos_ticket *ticket, u64 now);
 
 #endif /* NVMEQOS_QOS_MINIMUM_H */

@@ -138,6 +138,9 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 		ticket->light = false;
 		nqos_fair_take_early(ticket, pool->stage.credit);
 		nqos_minimums_charge(&pool->minimums, ticket, now);
+		if (nqos_tenant_branch(ticket)->node.inflight > NQOS_FEW_COMMANDS &&
+		    nqos_minimums_need_depth(&pool->minimums, ticket, now))
+			pool->window.shortfall = true;
 		return ticket;
 	}
 

@@ -38,7 +38,7 @@ struct nqos_window {
 	struct nqos_load load;	/* what is. The caller keeps this. */
 
 	/* The caller sets these, and the end of a probe clears them. */
-	bool shortfall;		/* a busy tenant is below its share */
+	bool shortfall;		/* a busy tenant is below its share or its minimum */
 	bool saw_light;		/* a command went that takes no room */
 	bool saw_not_idle;	/* one took room that is not of the idle class */
 

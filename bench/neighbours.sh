@@ -28,8 +28,10 @@ lvm_volumes() {
 	on_pool /dev/mapper/vg-one /dev/mapper/vg-two
 }
 
-# raid LEVEL
+# raid LEVEL [GOLD'S-DEPTH]
 raid() {
+	# shellcheck disable=SC2034 # on_pool reads it
+	local GOLD_DEPTH=${2-}
 	/sbin/modprobe "raid$1"
 	mdadm -q --build /dev/md0 "--level=$1" --raid-devices=2 --assume-clean "$(slots_disk 4 20)" "$(slots_disk 4 20)"
 	on_stack /dev/md0 mdadm -q --stop /dev/md0
@@ -69,6 +71,20 @@ dear_writes() {
 	mdadm -q --stop /dev/md0
 }
 
+# For the chart: gold's IOPS in each second, while bulk comes and goes.
+noisy_neighbour() {
+	local classes second RUNTIME=12
+	export_volumes "$(make_null_disk deep irqmode=2 completion_nsec=1000000 mbps=2)"
+	for classes in "no classes" "weights 80 and 20"; do
+		[[ $classes == no* ]] || weigh_80_20
+		load gold1:16 bulk1:120:startdelay=3:runtime=5
+		figure "$classes: gold's IOPS meanwhile" "$(iops 1 4 8)" - -
+		for ((second = 0; second < RUNTIME; second++)); do
+			printf '%s\t%s\n' "$classes" "$(iops 1 "$second" $((second + 1)))"
+		done >>"$SHARE/seconds"
+	done
+}
+
 # The name goes first, so that the report can tell a case that gave no figure.
 row() {
 	# shellcheck disable=SC2053 # CASE is a pattern
@@ -76,13 +92,18 @@ row() {
 	neighbour "$@"
 }
 
-before_clean_up() { cp "$SHARE/figures" "$RESULTS/neighbours/"; }
+before_clean_up() {
+	cp "$SHARE/figures" "$RESULTS/neighbours/"
+	[[ ! -e $SHARE/seconds ]] || cp "$SHARE/seconds" "$RESULTS/neighbours/"
+}
 
 VM_APPEND=nvme_core.multipath=N
 boot_with_both_sides
+row "a noisy neighbour comes and goes" noisy_neighbour
 row "two linear volumes, depths 32 and 127" linear_volumes
 row "LVM" lvm_volumes
 row "md RAID 0" raid 0
+row "md RAID 0, gold at depth 96" raid 0 96
 row "md RAID 1" raid 1
 row "dm-crypt" encrypted
 row "loop devices" loop_devices

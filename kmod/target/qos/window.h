@@ -43,7 +43,7 @@ struct nqos_window {
 	struct nqos_load load;	/* what is in flight; the caller updates it */
 
 	/* The caller sets these, and the end of a probe clears them. */
-	bool saw_below_share;	/* a busy tenant is below its share */
+	bool saw_below_share;	/* a busy tenant is below its share or its minimum */
 	bool saw_bypass;	/* a command bypassed the window */
 	bool saw_non_idle;	/* a command in the window was not of the idle class */
 

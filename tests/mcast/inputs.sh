@@ -21,7 +21,7 @@ seed() { perl -e 'print pack "H*", join "", @ARGV' "${@:2}" >"$RUN/corpus/$1"; }
 
 from_the_network() {
 	local zeros=00000000000000000000000000000000
-	build_fuzzer mcast_fuzz address announcement error mcast_group text
+	build_fuzzer mcast_fuzz base/{address,error,text} multicast/{announcement,mcast_group}
 	seed ipv4 4e514f53 01010003 0011 0007 1144 6002 c0000202 "${zeros:8}"
 	seed ipv6 4e514f53 01020002 0000 0001 1144 0001 fe800000 "${zeros:10}" 01
 	seed groups ff12401bffff000000000000ffffffff "$zeros" 00000b1bc0008300ffff8392 "${zeros:8}" \

@@ -28,7 +28,7 @@ pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/model/*.cpp src/output/*.cpp src/sys/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS src/model/*/*.cpp src/output/*.cpp src/sys/*.cpp)
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC src ../../kmod/common)
 target_link_libraries(core PUBLIC PkgConfig::LIBS PRIVATE nlohmann_json::nlohmann_json resolv)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // Properties of apply's plan, on a simulated configfs that refuses what the kernel refuses.
-#include "model/changes.h"
+#include "model/setup/changes.h"
 
 #include <gtest/gtest.h>
 
 #include "dice.h"
-#include "model/setup_file.h"
+#include "model/setup/setup_file.h"
 
 namespace nvmeqos {
 namespace {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // Properties of marks and connect strings, over seeded random input.
-#include "model/connect.h"
+#include "model/connect/connect.h"
 
 #include <gtest/gtest.h>
 
 #include "dice.h"
-#include "model/value.h"
+#include "model/base/value.h"
 
 namespace nvmeqos {
 namespace {

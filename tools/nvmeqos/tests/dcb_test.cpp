@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "dice.h"
-#include "model/dcb_plan.h"
-#include "model/drivers.h"
+#include "model/nic/dcb_plan.h"
+#include "model/rdma/drivers.h"
 #include "sys/fd.h"
 
 namespace nvmeqos {

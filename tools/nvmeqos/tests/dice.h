@@ -2,7 +2,7 @@
 // Seeded choices that are the same with every standard library.
 #pragma once
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 namespace nvmeqos {
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // Each test spoils one thing on a sound machine, and expects that finding alone.
-#include "model/doctor.h"
+#include "model/doctor/doctor.h"
 
 #include <gtest/gtest.h>
 

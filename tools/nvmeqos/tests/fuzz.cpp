@@ -2,9 +2,9 @@
 // libFuzzer target for what people hand to the tool: set-up files and connect strings.
 #include <cstdlib>
 
-#include "model/changes.h"
-#include "model/connect.h"
-#include "model/setup_file.h"
+#include "model/connect/connect.h"
+#include "model/setup/changes.h"
+#include "model/setup/setup_file.h"
 
 namespace nvmeqos {
 namespace {

@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "dice.h"
-#include "model/error.h"
-#include "model/lanes.h"
-#include "model/plan.h"
+#include "model/base/error.h"
+#include "model/nic/dscp_shares.h"
+#include "model/rdma/plan.h"
 
 namespace nvmeqos {
 namespace {

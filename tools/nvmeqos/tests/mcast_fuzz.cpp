@@ -2,9 +2,9 @@
 // libFuzzer target for what the network hands to the tool: announcements and the SA's tables.
 #include <cstdlib>
 
-#include "model/announcement.h"
-#include "model/mcast_group.h"
-#include "model/text.h"
+#include "model/base/text.h"
+#include "model/multicast/announcement.h"
+#include "model/multicast/mcast_group.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     using namespace nvmeqos;

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "dice.h"
-#include "model/announcement.h"
-#include "model/mcast_group.h"
+#include "model/multicast/announcement.h"
+#include "model/multicast/mcast_group.h"
 
 namespace nvmeqos {
 namespace {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // The arithmetic of `pool measure`, on the rates of devices whose costs are known.
-#include "model/scratch.h"
+#include "model/pools/scratch.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // The self-test's verdicts, on faults that the guests do not have.
-#include "model/selftest.h"
+#include "model/verify/selftest.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>

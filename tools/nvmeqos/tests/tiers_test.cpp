@@ -2,8 +2,8 @@
 // What `doctor` and `why` make of a target's queues, flows and pools.
 #include <gtest/gtest.h>
 
-#include "model/doctor_tiers.h"
-#include "model/why.h"
+#include "model/doctor/doctor_tiers.h"
+#include "model/usage/why.h"
 
 namespace nvmeqos {
 namespace {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // Decoding frames, and judging flows.
-#include "model/verify.h"
+#include "model/verify/verify.h"
 
 #include <gtest/gtest.h>
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "model/value.h"
+#include "model/base/value.h"
 #include "output/print.h"
 
 namespace nvmeqos {

@@ -12,9 +12,9 @@
 #include <string>
 #include <vector>
 
-#include "model/error.h"
-#include "model/mark.h"
-#include "model/text.h"
+#include "model/base/error.h"
+#include "model/base/mark.h"
+#include "model/base/text.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
-#include "model/address.h"
-#include "model/connect_words.h"
+#include "model/base/address.h"
+#include "model/connect/connect_words.h"
 #include "output/print.h"
 #include "output/table.h"
 #include "sys/fabrics.h"

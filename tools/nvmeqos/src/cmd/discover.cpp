@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "cmd/command.h"
-#include "model/announcement.h"
+#include "model/multicast/announcement.h"
 #include "output/print.h"
 #include "output/table.h"
 #include "sys/clock.h"

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 // nvmeqos doctor: why a mark will not take effect.
-#include "model/doctor.h"
+#include "model/doctor/doctor.h"
 
 #include <fmt/core.h>
 
 #include "cmd/command.h"
 #include "cmd/next_boot.h"
-#include "model/doctor_tiers.h"
+#include "model/doctor/doctor_tiers.h"
 #include "output/print.h"
 #include "sys/network.h"
 #include "sys/nic.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/edit.h"
 
-#include "model/changes.h"
-#include "model/doctor_tiers.h"
+#include "model/doctor/doctor_tiers.h"
+#include "model/setup/changes.h"
 #include "output/changes.h"
 #include "output/print.h"
 #include "sys/configfs.h"

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "cmd/command.h"
-#include "model/schema.h"
+#include "model/setup/schema.h"
 #include "sys/fd.h"
 #include "sys/pools.h"
 

@@ -2,8 +2,8 @@
 // What `apply`, `diff` and `nic` share: each reads a set-up file.
 #pragma once
 
-#include "model/changes.h"
-#include "model/setup_file.h"
+#include "model/setup/changes.h"
+#include "model/setup/setup_file.h"
 #include "output/print.h"
 #include "sys/fd.h"
 

@@ -2,7 +2,7 @@
 // doctor's comparison of the live set-up with the file that the boot unit applies.
 #pragma once
 
-#include "model/doctor_tiers.h"
+#include "model/doctor/doctor_tiers.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {

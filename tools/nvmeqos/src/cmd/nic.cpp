@@ -9,9 +9,9 @@
 
 #include "cmd/command.h"
 #include "cmd/load.h"
-#include "model/drivers.h"
-#include "model/lanes.h"
-#include "model/value.h"
+#include "model/base/value.h"
+#include "model/nic/dscp_shares.h"
+#include "model/rdma/drivers.h"
 #include "output/nic.h"
 #include "output/print.h"
 #include "sys/configfs.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // nvmeqos plan: whether a number of hosts and queues fits a device.
-#include "model/plan.h"
+#include "model/rdma/plan.h"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>
@@ -10,7 +10,7 @@
 #include <climits>
 
 #include "cmd/command.h"
-#include "model/value.h"
+#include "model/base/value.h"
 #include "output/print.h"
 #include "output/table.h"
 #include "sys/rdma.h"

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "cmd/edit.h"
-#include "model/changes.h"
-#include "model/scratch.h"
+#include "model/pools/scratch.h"
+#include "model/setup/changes.h"
 #include "output/changes.h"
 #include "output/classes.h"
 #include "output/print.h"

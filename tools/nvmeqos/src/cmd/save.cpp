@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // nvmeqos save: the live set-up as a file that apply takes.
 #include "cmd/command.h"
-#include "model/setup_file.h"
+#include "model/setup/setup_file.h"
 #include "output/print.h"
 #include "sys/configfs.h"
 #include "sys/pools.h"

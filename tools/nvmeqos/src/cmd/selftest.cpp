@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
-#include "model/drivers.h"
+#include "model/rdma/drivers.h"
 #include "output/print.h"
 #include "output/table.h"
 #include "sys/clock.h"

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "cmd/load.h"
-#include "model/doctor_tiers.h"
+#include "model/doctor/doctor_tiers.h"
 #include "sys/configfs.h"
 #include "sys/overrides.h"
 #include "sys/preflight.h"

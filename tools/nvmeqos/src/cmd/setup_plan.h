@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cmd/command.h"
-#include "model/partial.h"
+#include "model/setup/partial.h"
 #include "output/changes.h"
 #include "sys/pools.h"
 

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 // nvmeqos why: which class a host or a volume is in, by which rule, and what holds it back now.
-#include "model/why.h"
+#include "model/usage/why.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "cmd/command.h"
-#include "model/doctor_tiers.h"
+#include "model/doctor/doctor_tiers.h"
 #include "output/classes.h"
 #include "output/print.h"
 #include "sys/clock.h"

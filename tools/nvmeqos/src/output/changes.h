@@ -2,8 +2,8 @@
 // Shows what was changed in configfs, or would be.
 #pragma once
 
-#include "model/partial.h"
-#include "model/unnamed.h"
+#include "model/setup/partial.h"
+#include "model/setup/unnamed.h"
 
 namespace nvmeqos {
 

@@ -2,7 +2,7 @@
 // Classes and pools as text.
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/state/snapshot.h"
 #include "output/table.h"
 
 namespace nvmeqos {

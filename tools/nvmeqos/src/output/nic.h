@@ -2,9 +2,9 @@
 // A NIC's settings, and changes to them, as text or as JSON.
 #pragma once
 
-#include "model/error.h"
-#include "model/json.h"
-#include "model/nic.h"
+#include "model/base/error.h"
+#include "model/base/json.h"
+#include "model/nic/nic.h"
 
 namespace nvmeqos {
 

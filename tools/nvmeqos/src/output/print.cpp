@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <fstream>
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 namespace nvmeqos {
 namespace {

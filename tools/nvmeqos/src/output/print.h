@@ -4,10 +4,10 @@
 
 #include <string>
 
-#include "model/error.h"
-#include "model/json.h"
-#include "model/mark.h"
-#include "model/text.h"
+#include "model/base/error.h"
+#include "model/base/json.h"
+#include "model/base/mark.h"
+#include "model/base/text.h"
 
 namespace nvmeqos {
 

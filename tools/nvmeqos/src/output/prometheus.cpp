@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "model/match.h"
+#include "model/state/match.h"
 
 namespace nvmeqos {
 namespace {

@@ -2,7 +2,7 @@
 // Counters in Prometheus's text format.
 #pragma once
 
-#include "model/usage.h"
+#include "model/usage/usage.h"
 
 namespace nvmeqos {
 

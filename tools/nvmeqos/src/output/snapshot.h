@@ -2,8 +2,8 @@
 // A snapshot as tables or as JSON.
 #pragma once
 
-#include "model/json.h"
-#include "model/snapshot.h"
+#include "model/base/json.h"
+#include "model/state/snapshot.h"
 
 namespace nvmeqos {
 

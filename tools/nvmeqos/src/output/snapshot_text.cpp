@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fmt/core.h>
 
-#include "model/address.h"
+#include "model/base/address.h"
 #include "output/classes.h"
 #include "output/print.h"
 #include "output/snapshot.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 namespace nvmeqos {
 

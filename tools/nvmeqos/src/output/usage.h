@@ -2,9 +2,9 @@
 // Who uses what, as a table and as JSON.
 #pragma once
 
-#include "model/json.h"
-#include "model/rates.h"
-#include "model/usage.h"
+#include "model/base/json.h"
+#include "model/usage/rates.h"
+#include "model/usage/usage.h"
 
 namespace nvmeqos {
 

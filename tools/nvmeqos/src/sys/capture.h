@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "model/verify.h"
+#include "model/verify/verify.h"
 
 namespace nvmeqos {
 

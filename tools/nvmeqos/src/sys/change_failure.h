@@ -2,7 +2,7 @@
 // Says why configfs refused a change, where the errno's own words would not help.
 #pragma once
 
-#include "model/changes.h"
+#include "model/setup/changes.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {

@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "model/address.h"
+#include "model/base/address.h"
 #include "sys/change_failure.h"
 #include "sys/kernel_log.h"
 

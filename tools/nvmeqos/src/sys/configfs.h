@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "model/partial.h"
+#include "model/setup/partial.h"
 #include "sys/fd.h"
 #include "sys/fs.h"
 

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/drivers.h"
+#include "model/rdma/drivers.h"
 #include "sys/libnl.h"
 #include "sys/network.h"
 

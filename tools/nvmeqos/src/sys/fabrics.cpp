@@ -7,8 +7,8 @@
 
 #include <cerrno>
 
-#include "model/address.h"
-#include "model/value.h"
+#include "model/base/address.h"
+#include "model/base/value.h"
 #include "sys/fd.h"
 
 namespace nvmeqos {

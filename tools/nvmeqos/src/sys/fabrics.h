@@ -2,7 +2,7 @@
 // /dev/nvme-fabrics, and the host's identity.
 #pragma once
 
-#include "model/connect.h"
+#include "model/connect/connect.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {

@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 namespace nvmeqos {
 namespace {

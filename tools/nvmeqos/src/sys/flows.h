@@ -2,7 +2,7 @@
 // The target's flows and pools, from the running kernel whatever the root.
 #pragma once
 
-#include "model/flow.h"
+#include "model/usage/flow.h"
 
 namespace nvmeqos {
 

@@ -16,7 +16,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "model/error.h"
+#include "model/base/error.h"
 #include "sys/fd.h"
 #include "sys/owned.h"
 

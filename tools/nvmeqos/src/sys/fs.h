@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 namespace nvmeqos {
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <csignal>
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 namespace nvmeqos {
 

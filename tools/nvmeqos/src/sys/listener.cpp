@@ -14,7 +14,7 @@
 #include <cstring>
 #include <map>
 
-#include "model/drivers.h"
+#include "model/rdma/drivers.h"
 #include "sys/owned.h"
 #include "sys/rdma.h"
 

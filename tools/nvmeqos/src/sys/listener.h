@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "model/address.h"
-#include "model/error.h"
-#include "model/text.h"
+#include "model/base/address.h"
+#include "model/base/error.h"
+#include "model/base/text.h"
 
 namespace nvmeqos {
 

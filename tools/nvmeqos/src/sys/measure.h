@@ -2,7 +2,7 @@
 // Loads a block device with direct I/O to find its rates. This destroys its data.
 #pragma once
 
-#include "model/scratch.h"
+#include "model/pools/scratch.h"
 #include "sys/fd.h"
 #include "sys/fs.h"
 

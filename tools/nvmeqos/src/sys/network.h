@@ -2,7 +2,7 @@
 // The running kernel's interfaces, whatever the root, and their DCB and HTB settings.
 #pragma once
 
-#include "model/network.h"
+#include "model/nic/network.h"
 
 namespace nvmeqos {
 

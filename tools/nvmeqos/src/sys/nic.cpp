@@ -8,7 +8,7 @@
 
 #include <cerrno>
 
-#include "model/error.h"
+#include "model/base/error.h"
 #include "sys/network.h"
 
 namespace nvmeqos {

@@ -2,7 +2,7 @@
 // Changes a NIC's settings as a whole, and remembers what they were.
 #pragma once
 
-#include "model/dcb_plan.h"
+#include "model/nic/dcb_plan.h"
 #include "sys/fd.h"
 #include "sys/fs.h"
 

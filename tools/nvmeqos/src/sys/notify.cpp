@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "model/error.h"
+#include "model/base/error.h"
 #include "sys/fd.h"
 
 namespace nvmeqos {

@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "model/address.h"
+#include "model/base/address.h"
 #include "sys/configfs.h"
 
 namespace nvmeqos {

@@ -3,7 +3,7 @@
 // Without a record of them each apply would write them again, and restart a port to do so.
 #pragma once
 
-#include "model/changes.h"
+#include "model/setup/changes.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {

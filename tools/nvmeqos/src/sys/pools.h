@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "model/pools.h"
+#include "model/pools/pools.h"
 #include "sys/fd.h"
 #include "sys/fs.h"
 

@@ -13,7 +13,7 @@
 #include <cstring>
 #include <set>
 
-#include "model/address.h"
+#include "model/base/address.h"
 #include "sys/fd.h"
 #include "sys/owned.h"
 #include "sys/rdma.h"

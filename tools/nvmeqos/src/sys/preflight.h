@@ -2,7 +2,7 @@
 // Whether the machine has what a set-up needs, asked before anything is written.
 #pragma once
 
-#include "model/partial.h"
+#include "model/setup/partial.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <tuple>
 
-#include "model/address.h"
+#include "model/base/address.h"
 #include "netlink_abi.h"
 #include "sys/genl.h"
 #include "sys/snapshot.h"

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "model/drivers.h"
+#include "model/rdma/drivers.h"
 
 namespace nvmeqos {
 namespace {

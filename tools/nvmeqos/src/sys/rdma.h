@@ -2,8 +2,8 @@
 // Reads RDMA devices, from sysfs and through libibverbs.
 #pragma once
 
-#include "model/error.h"
-#include "model/rdma.h"
+#include "model/base/error.h"
+#include "model/rdma/rdma.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {

@@ -2,7 +2,7 @@
 // Direct I/O on the self-test's disk: messages between the sides, checked data, and load.
 #pragma once
 
-#include "model/selftest.h"
+#include "model/verify/selftest.h"
 #include "sys/fd.h"
 
 namespace nvmeqos {

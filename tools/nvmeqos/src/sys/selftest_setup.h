@@ -2,7 +2,7 @@
 // Makes and removes the self-test's objects in the kernel. It changes no other.
 #pragma once
 
-#include "model/selftest.h"
+#include "model/verify/selftest.h"
 #include "sys/fd.h"
 #include "sys/fs.h"
 

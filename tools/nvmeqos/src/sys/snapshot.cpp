@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "model/drivers.h"
-#include "model/schema.h"
+#include "model/rdma/drivers.h"
+#include "model/setup/schema.h"
 #include "sys/rdma.h"
 
 namespace nvmeqos {

@@ -2,7 +2,7 @@
 // Reads the kernel's state. What is not loaded reads as empty; the require_ calls say why.
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/state/snapshot.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {

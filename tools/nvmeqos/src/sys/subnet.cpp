@@ -11,8 +11,8 @@
 #include <cstring>
 #include <set>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/base/error.h"
+#include "model/base/text.h"
 
 namespace nvmeqos {
 namespace {

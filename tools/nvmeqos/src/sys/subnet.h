@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/mcast_group.h"
+#include "model/multicast/mcast_group.h"
 
 namespace nvmeqos {
 

@@ -2,7 +2,7 @@
 // Reads all that `why` and `doctor` need to know about classes and pools.
 #pragma once
 
-#include "model/target.h"
+#include "model/state/target.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {

@@ -2,8 +2,8 @@
 // Reads the block topology from sysfs, the mount table and udev's links. It opens no device.
 #pragma once
 
-#include "model/schema.h"
-#include "model/topology.h"
+#include "model/pools/topology.h"
+#include "model/setup/schema.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {

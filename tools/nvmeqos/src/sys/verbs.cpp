@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "model/address.h"
+#include "model/base/address.h"
 #include "sys/owned.h"
 #include "sys/rdma.h"
 

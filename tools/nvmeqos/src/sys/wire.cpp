@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "model/drivers.h"
+#include "model/rdma/drivers.h"
 #include "sys/network.h"
 #include "sys/rdma.h"
 #include "sys/snapshot.h"

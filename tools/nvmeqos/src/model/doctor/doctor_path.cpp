@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: GPL-2.0
+// A mark's way from the RDMA device, through VLANs, tunnels and bonds, to the NIC's priority.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "model/doctor/doctor.h"
+#include "model/nic/dcb_plan.h"
+#include "model/rdma/drivers.h"
+
+namespace nvmeqos {
+namespace {
+
+constexpr int kEcnCongested = 3;
+
+// The kernel's rt_tos2priority(), which the CM uses: it reads the TOS bits of RFC 1349.
+unsigned socket_priority(Mark mark) {
+    constexpr std::array<unsigned, 4> kPriority = {0, 2, 6, 4};
+    return kPriority.at((mark.tos >> 3) & 3);
+}
+
+bool is_6_12_or_older(const std::string& release) {
+    Strings parts = split(release, ".-");
+    parts.resize(2);
+    const auto major = to_unsigned(parts[0]), minor = to_unsigned(parts[1]);
+    return major && minor && std::pair(*major, *minor) <= std::pair<uint64_t, uint64_t>(6, 12);
+}
+
+// One sender's way out through one RDMA port.
+class Walk {
+public:
+    Walk(const Machine& machine, const Sender& sender, const RdmaDevice& device,
+         const RdmaPort& port, Diagnosis& out)
+        : machine_(machine), sender_(sender), device_(device), port_(port), out_(out) {}
+
+    void start(const std::string& netdev) {
+        Place place{.mark = sender_.mark};
+        place.steps.push_back(fmt::format("{} ({}{})", device_.name, device_.soft ? "soft " : "",
+                                          fabric_name(port_.fabric)));
+        check_default_tos(place);
+        check_multicast();
+        if (port_.fabric == Fabric::Roce)
+            check_overrides(place);
+        if (check_transport() && port_.fabric != Fabric::InfiniBand)
+            descend(netdev, place);
+        else
+            finish(place);
+    }
+
+private:
+    struct Place {
+        Mark mark;  // on the outermost IP header
+        const Link* vlan = nullptr;
+        Strings steps, seen;
+    };
+
+    void finish(const Place& place) {
+        out_.traces.push_back({sender_.object, sender_.mark, place.steps});
+    }
+
+    const Driver& driver() const { return driver_named(device_.driver); }
+
+    void check_multicast() {
+        for (const Port& port : machine_.state.ports) {
+            if (sender_.object == fmt::format("port {}", port.id) && !port.announce.empty() &&
+                (!driver().multicast || port_.fabric == Fabric::Iwarp))
+                out_.add({"no-multicast", sender_.object,
+                          fmt::format("{} ({}) cannot join a multicast group, so nothing is "
+                                      "announced to {}",
+                                      device_.name, driver().multicast ? "iWARP" : driver().name,
+                                      port.announce),
+                          "give the hosts this port's address, and turn the announcements off",
+                          fmt::format("sudo nvmeqos port set {} --announce ''", port.id)});
+        }
+    }
+
+    // Distributions mend old kernels, so a live queue is better evidence than the release.
+    bool misreads_mark() const {
+        bool evidence = false;
+        for (const Queue& queue : machine_.state.queues) {
+            if (queue.device == device_.name && queue.qp_misread)
+                return true;
+            evidence = evidence || (queue.device == device_.name && queue.tos_qp.dscp() > 0);
+        }
+        return !evidence && driver().report == QpReport::DscpOrEcho &&
+               is_6_12_or_older(machine_.kernel);
+    }
+
+    void check_overrides(Place& place) {
+        if (!port_.forced_class.empty()) {
+            place.steps.push_back(fmt::format("tc/{}/traffic_class", port_.number));
+            out_.add({"device-overrides", device_.name, describe_forced_class(device_, port_),
+                      "clear it, then reconnect", clear_forced_class_command(device_, port_)});
+        }
+        if (place.mark.dscp() > 0 && misreads_mark())
+            out_.add({"device-overrides", sender_.object,
+                      fmt::format("up to Linux 6.12, {} gives the whole byte to the firmware as "
+                                  "the DSCP, so {} does not send tos {} as DSCP {}",
+                                  driver().name, device_.name, place.mark.tos, place.mark.dscp()),
+                      "use a newer kernel or the vendor's driver, and check the wire with "
+                      "`nvmeqos verify` on a mirror port",
+                      ""});
+    }
+
+    // Whether the mark gets onto packets at all.
+    bool check_transport() {
+        const bool siw = driver().iwarp == IwarpMark::None;
+        const bool infiniband = port_.fabric == Fabric::InfiniBand;
+        const bool lost = siw || (infiniband && sender_.target);
+        if (sender_.mark.dscp() <= 0 ||
+            (sender_.target && sender_.remark.empty() && port_.fabric != Fabric::Roce))
+            return !lost;
+        if (siw)
+            out_.add(
+                {"transport", sender_.object,
+                 fmt::format("{} is siw, which ignores the mark: its packets carry tos 0, not {}",
+                             device_.name, sender_.mark.tos),
+                 "use soft RoCE in its place, on both sides",
+                 fmt::format(
+                     "sudo rdma link delete {} && sudo rdma link add rxe0 type rxe netdev {}",
+                     shell_word(device_.name),
+                     port_.netdevs.empty() ? "INTERFACE" : shell_word(port_.netdevs[0]))});
+        else if (lost)
+            out_.add(
+                {"transport", sender_.object,
+                 fmt::format("{} is InfiniBand, where the service level comes from the host's "
+                             "path record; the port's tos only chooses a class",
+                             device_.name),
+                 "map a QoS class to a service level in the subnet manager, and on each host run",
+                 fmt::format("sudo nvmeqos retag nvmeN --tos {}", sender_.mark.tos)});
+        else if (sender_.target && port_.fabric == Fabric::Iwarp &&
+                 driver().iwarp == IwarpMark::LargerOrHosts)
+            out_.add({"transport", sender_.object,
+                      fmt::format("on iWARP, {} sends the larger of the port's mark and the "
+                                  "host's, or the host's while the NIC trusts DSCP",
+                                  driver().name),
+                      "give each host the same mark",
+                      fmt::format("sudo nvmeqos retag nvmeN --tos {}", sender_.mark.tos)});
+        return !lost;
+    }
+
+    void check_default_tos(Place& place) {
+        if (sender_.mark.is_set() || port_.default_tos == 0)
+            return;
+        const Mark fallback{port_.default_tos};
+        const std::string cause =
+            fmt::format("the CM's default_roce_tos on {} is {}", device_.name, describe(fallback));
+        if (sender_.target) {
+            out_.add({"default-tos", sender_.object,
+                      cause + ", which a target does not use: it mirrors each host",
+                      "to send that mark, give it to the port",
+                      fmt::format("{} --tos {}", sender_.remark, fallback.tos)});
+            return;
+        }
+        place.mark = fallback;
+        place.steps.push_back(fmt::format("default_roce_tos {}", fallback.tos));
+        const std::string dir = "/sys/kernel/config/rdma_cm/" + shell_word(device_.name);
+        out_.add(
+            {"default-tos", sender_.object, cause + ", so \"not set\" is not 0 on the wire",
+             "connect with a tos, which may be 0, or clear the default for all who use the CM",
+             fmt::format("sudo mkdir -p {0} && echo 0 | sudo tee {0}/ports/{1}/default_roce_tos",
+                         dir, port_.number)});
+    }
+
+    void descend(const std::string& name, Place place) {
+        const Link* link = link_named(machine_.links, name);
+        if (link == nullptr || contains(place.seen, name))
+            return finish(place);
+        place.seen.push_back(name);
+        place.steps.push_back(link->kind.empty() ? name : fmt::format("{} ({})", name, link->kind));
+        if (link->kind == "vlan")
+            place.vlan = link;
+        if (link->tunnel_tos)
+            enter_tunnel(*link, place);
+        if (link->dcb && place.mark.dscp() > 0)
+            check_nic(*link, place);
+        if (link->lowers.empty())
+            finish(place);
+        for (const std::string& lower : link->lowers)
+            descend(lower, place);
+    }
+
+    void enter_tunnel(const Link& tunnel, Place& place) {
+        place.vlan = nullptr;  // a tag above it is payload now
+        const Mark outer{*tunnel.tunnel_tos};
+        if (outer.tos == kTosInherit || !place.mark.is_set() || outer.dscp() == place.mark.dscp())
+            return;
+        out_.add({"tunnel-tos", tunnel.name,
+                  fmt::format("this {} device lacks `tos inherit`, so switches see DSCP {} on the "
+                              "outer header, not {}",
+                              tunnel.kind == "vxlan" ? "VXLAN" : "Geneve", outer.dscp(),
+                              place.mark.dscp()),
+                  "copy the mark to the outer header",
+                  fmt::format("sudo ip link set {} type {} tos inherit", shell_word(tunnel.name),
+                              tunnel.kind)});
+        place.mark = outer;
+        place.steps.push_back(fmt::format("outer DSCP {}", outer.dscp()));
+    }
+
+    // The priority that the NIC gives the packets, unless something is wrong with that.
+    std::optional<uint64_t> priority_at(const Link& nic, Place& place) {
+        const int dscp = place.mark.dscp();
+        const std::string map = fmt::format("sudo dcb app replace dev {} dscp-prio {}:{}",
+                                            shell_word(nic.name), dscp, dscp >> 3);
+        if (nic.dcb->trusts_dscp()) {
+            const Numbers priorities = setting(nic.dcb->settings, key_of(kDscpPrio, dscp));
+            if (!priorities.empty())
+                return priorities.back();
+            out_.add({"dscp-unmapped", nic.name,
+                      fmt::format(
+                          "its table has no priority for DSCP {}, so the driver's default applies",
+                          dscp),
+                      "map it, as `nvmeqos nic apply` does for every class", map});
+            return std::nullopt;
+        }
+        const VlanPriority source = device_.soft ? VlanPriority::Zero : driver().vlan_priority;
+        if (place.vlan != nullptr && source == VlanPriority::ServiceLevel && sender_.mirrored) {
+            place.steps.emplace_back("the priority that the host's VLAN gave");
+            return std::nullopt;
+        }
+        const unsigned from = source == VlanPriority::Zero ? 0 : socket_priority(place.mark);
+        if (source != VlanPriority::Firmware && place.vlan != nullptr &&
+            place.vlan->egress_map.contains(from) && place.vlan->egress_map.at(from) != 0)
+            return place.vlan->egress_map.at(from);
+        const std::string outcome =
+            source == VlanPriority::Firmware
+                ? fmt::format("{} leaves that to the firmware, so DSCP {} does not choose it",
+                              driver().name, dscp)
+                : fmt::format("{}, so DSCP {} gets priority 0",
+                              place.vlan == nullptr
+                                  ? "the traffic is untagged"
+                                  : fmt::format("{} tags the traffic with 0", place.vlan->name),
+                              dscp);
+        if (nic.dcb->takes_dscp())
+            out_.add({"trust-pcp", nic.name, "the NIC trusts VLAN priority, and " + outcome,
+                      "make it trust DSCP, as `nvmeqos nic apply` does", map});
+        else
+            out_.add({"no-dscp", nic.name,
+                      fmt::format("{}; it goes by VLAN priority, and {}", why_no_dscp(*nic.dcb),
+                                  outcome),
+                      source == VlanPriority::Firmware
+                          ? "set the priority of RoCE with the vendor's tool"
+                          : fmt::format("use a VLAN whose egress-qos-map has {}:PRIORITY", from),
+                      ""});
+        return std::nullopt;
+    }
+
+    void check_owner(const Link& nic) {
+        const char* unless = "unless that is meant (--ignore dcbx-owner), ";
+        if (nic.dcb->firmware_managed)
+            out_.add(
+                {"dcbx-owner", nic.name,
+                 "its firmware negotiates DCB with the switch, and overwrites what is set here",
+                 fmt::format("{}take DCB over", unless), take_dcbx_command(nic.name, *nic.dcb)});
+        else if (machine_.lldpad)
+            out_.add({"dcbx-owner", nic.name,
+                      "lldpad is running, and overwrites the DCB settings of what it manages",
+                      fmt::format("{}stop it", unless),
+                      "sudo systemctl disable --now lldpad.socket lldpad.service"});
+    }
+
+    void check_nic(const Link& nic, Place& place) {
+        check_owner(nic);
+        const auto priority = priority_at(nic, place);
+        if (!priority)
+            return;
+        const Numbers pfc = setting(nic.dcb->settings, kPrioPfc);
+        const bool lossless = *priority < pfc.size() && pfc[*priority] != 0;
+        place.steps.push_back(
+            fmt::format("priority {}, PFC {}", *priority, lossless ? "on" : "off"));
+        if (!lossless && !pfc.empty() && port_.fabric == Fabric::Roce)
+            out_.add({"no-pfc", nic.name,
+                      fmt::format("DSCP {} maps to priority {}, which has no PFC, so congestion "
+                                  "drops its packets",
+                                  place.mark.dscp(), *priority),
+                      "unless it is meant to be lossy (--ignore no-pfc), turn PFC on here and on "
+                      "the switch",
+                      fmt::format("sudo dcb pfc set dev {} prio-pfc {}:on", shell_word(nic.name),
+                                  *priority)});
+    }
+
+    const Machine& machine_;
+    const Sender& sender_;
+    const RdmaDevice& device_;
+    const RdmaPort& port_;
+    Diagnosis& out_;
+};
+
+// Walks from each RDMA port that serves the interface, or with none from every port.
+bool walk_from(const Machine& machine, const Sender& sender, const Link* link, Diagnosis& out) {
+    // siw and IPoIB name only the parent of a VLAN or partition that they serve.
+    const auto serves = [&](const RdmaPort& port) {
+        return contains(port.netdevs, link->name) ||
+               (port.fabric != Fabric::Roce && link->lowers.size() == 1 &&
+                contains(port.netdevs, link->lowers[0]));
+    };
+    bool found = false;
+    for (const RdmaDevice& device : machine.devices) {
+        for (const RdmaPort& port : device.ports) {
+            if (link == nullptr && port.state == "down")
+                continue;
+            const Strings netdevs = link == nullptr ? port.netdevs
+                                    : serves(port)  ? Strings{link->name}
+                                                    : Strings();
+            for (const std::string& netdev : netdevs)
+                Walk(machine, sender, device, port, out).start(netdev);
+            found = found || !netdevs.empty();
+        }
+    }
+    return found;
+}
+
+}  // namespace
+
+void follow_mark(const Machine& machine, const Sender& sender, Diagnosis& diagnosis) {
+    if (sender.mark.ecn() == kEcnCongested)
+        diagnosis.add({"ecn-congested", sender.object,
+                       fmt::format("the ECN bits of tos {} say \"congested\" on every packet, so "
+                                   "the senders slow down",
+                                   sender.mark.tos),
+                       "use the same DSCP without them, where the mark is set",
+                       sender.remark.empty()
+                           ? ""
+                           : fmt::format("{} --dscp {}", sender.remark, sender.mark.dscp())});
+
+    const auto address = to_address(sender.address);
+    const bool anywhere = !address || address->is_any() || address->is_loopback();
+    const Link* link = anywhere ? nullptr : link_holding(machine.links, *address);
+    if (!anywhere && link == nullptr)
+        diagnosis.add({"no-path", sender.object,
+                       fmt::format("its address {} is on no interface", sender.address),
+                       "add it to the interface of an RDMA device", ""});
+    else if (!walk_from(machine, sender, link, diagnosis))
+        diagnosis.add(
+            {"no-path", sender.object,
+             anywhere ? "no RDMA device is up" : link->name + " has no RDMA device",
+             "bring the interface up and load its RDMA driver, or for soft RoCE run",
+             fmt::format("sudo rdma link add rxe{} type rxe netdev {}", machine.devices.size(),
+                         anywhere ? "INTERFACE" : shell_word(link->name))});
+}
+
+}  // namespace nvmeqos

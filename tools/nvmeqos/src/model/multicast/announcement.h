@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+// What targets announce, and the list of the ports that were heard. Anyone can send these.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "model/base/address.h"
+#include "model/base/mark.h"
+
+namespace nvmeqos {
+
+struct Announcement {
+    Address address;  // a link-local one has the interface that it was heard on
+    int service = 0;
+    int portid = 0;
+    Mark tos;
+    std::string policy;  // "" if it is not told
+    int lifetime = 0;    // seconds; 0 withdraws the port
+};
+
+struct Decoded {
+    std::optional<Announcement> announcement;
+    std::string refusal;  // otherwise why not, as one of a few fixed texts
+};
+
+Decoded decode_announcement(std::string_view bytes, const std::string& interface);
+// A shell command that connects to all that the port offers, with the port's mark.
+std::string connect_line(const Announcement& port);
+
+struct HeardPort {
+    Announcement last;
+    std::string interface;
+    double at = 0;  // seconds, on any steady clock
+
+    bool is_live(double now) const { return now < at + last.lifetime; }
+    const char* state(double now) const;  // "live", "withdrawn" or "silent"
+};
+
+class HeardPorts {
+public:
+    static constexpr size_t kMost = 1024;
+    static constexpr int kLongestLifetime = 300;
+
+    // Returns the port if the datagram is news: a new port, other settings or another state.
+    // A full list makes room only at the cost of a port that is no longer live.
+    std::optional<HeardPort> hear(std::string_view bytes, const std::string& interface, double now);
+    std::vector<HeardPort> ports() const;  // by address and service
+    const std::map<std::string, uint64_t>& ignored() const { return ignored_; }  // by reason
+
+private:
+    using Key = std::tuple<bool, decltype(Address::bytes), std::string, int>;
+
+    bool make_room(double now);
+
+    std::map<Key, HeardPort> ports_;
+    std::map<std::string, uint64_t> ignored_;
+};
+
+}  // namespace nvmeqos

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/pools/pools.h"
+
+#include <algorithm>
+
+namespace nvmeqos {
+namespace {
+
+using Owners = std::map<std::string, std::string>;
+
+// The first of the operators' pools that the group lies on, or "".
+std::string pool_beneath(const Strings& group, const Topology& topology, const Owners& listed) {
+    std::set<std::string> pools;
+    for (const std::string& name : group) {
+        for (const std::string& lower : topology.disks_under(name)) {
+            if (listed.contains(lower))
+                pools.insert(listed.at(lower));
+        }
+    }
+    return pools.empty() ? "" : *pools.begin();
+}
+
+// Only these name a pool and pass on costs: the kernel soon gives a name like dm-3 to another disk.
+Strings bottom_of(const Strings& disks, const Topology& topology) {
+    Strings bottom;
+    for (const std::string& name : disks) {
+        if (bottom_disk(name, topology) == name)
+            bottom.push_back(name);
+    }
+    return bottom.empty() ? disks : bottom;
+}
+
+// A pool with costs comes first, and then the one that is in use, so that little has to move.
+Id choose_pool(const Strings& bottom, const Setup& goal, const Owners& before) {
+    const auto merit = [&](const std::string& disk) {
+        const Id pool = auto_pool(disk);
+        return std::pair(has_settings(goal, pool),
+                         before.contains(disk) && before.at(disk) == pool.name);
+    };
+    return auto_pool(*std::ranges::max_element(bottom, {}, merit));
+}
+
+// A group that splits off, or loses the disk that named its pool, keeps the costs that it had.
+Values first_settings(const Strings& bottom, const Setup& goal, const Owners& before) {
+    for (const std::string& disk : bottom) {
+        const Id old{Kind::Pool, "", before.contains(disk) ? before.at(disk) : ""};
+        if (old.is_auto_pool() && has_settings(goal, old))
+            return goal.at(old);
+    }
+    Values values;
+    for (const Attribute& attribute : schema(Kind::Pool).attributes)
+        values[attribute.name] = attribute.initial;
+    return values;
+}
+
+}  // namespace
+
+Id auto_pool(const std::string& disk) {
+    return {Kind::Pool, "", std::string(kAutoPool) + disk};
+}
+
+std::string disk_of_auto_pool(const Id& pool) {
+    return pool.name.substr(kAutoPool.size());
+}
+
+std::string bottom_disk(const std::string& disk, const Topology& topology) {
+    std::string bottom = disk;
+    // A stale label can make a zvol seem to be a member of its own pool.
+    std::set<std::string> seen;
+    for (std::string at = disk; topology.devices.contains(at) && seen.insert(at).second;) {
+        if (topology.is_listable(at))
+            bottom = at;
+        const Strings under = topology.disks_under(at);
+        at = under.empty() ? "" : under.front();
+    }
+    return bottom;
+}
+
+bool has_settings(const Setup& setup, const Id& pool) {
+    return setup.contains(pool) && std::ranges::any_of(setup.at(pool), [](const auto& entry) {
+               return !is_initial(Kind::Pool, entry.first, entry.second);
+           });
+}
+
+Setup without_synced_disks(Setup setup, const Joined& joined) {
+    for (const Id& disk : all_of_kind(setup, Kind::PoolDisk)) {
+        if (disk.owner_id().is_auto_pool() || joined.contains(disk))
+            setup.erase(disk);
+    }
+    return setup;
+}
+
+Joined sync_pools(Setup& stated, const Setup& live, const Topology& topology) {
+    const Owners listed = owners_of(stated, Kind::PoolDisk);
+    const Owners before = owners_of(live, Kind::PoolDisk);
+    std::set<std::string> taken;
+    for (const auto& entry : listed)
+        taken.insert(entry.first);
+
+    Joined joined;
+    for (Strings& group : topology.groups(taken)) {
+        Id pool{Kind::Pool, "", pool_beneath(group, topology, listed)};
+        std::erase_if(group, [&](const std::string& name) { return !topology.is_listable(name); });
+        if (pool.name.empty() && !group.empty()) {
+            const Strings bottom = bottom_of(group, topology);
+            pool = choose_pool(bottom, stated, before);
+            if (!has_settings(stated, pool))
+                stated[pool] = first_settings(bottom, stated, before);
+            if (group.size() == 1 && !has_settings(stated, pool))
+                continue;
+        }
+        for (const std::string& name : group) {
+            const Id disk{Kind::PoolDisk, pool.name, name};
+            stated[disk] = {};
+            if (!pool.is_auto_pool())
+                joined.insert(disk);
+        }
+    }
+    for (const Id& pool : members(stated, Kind::Pool)) {
+        if (pool.is_auto_pool() && !has_settings(stated, pool) &&
+            members(stated, Kind::PoolDisk, pool.name).empty())
+            stated.erase(pool);
+    }
+    return joined;
+}
+
+}  // namespace nvmeqos

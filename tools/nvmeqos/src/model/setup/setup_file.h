@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0
+// The set-up file: nvmetcli's JSON, with "qos" in a port and top-level "classes", "pools" and
+// "rules".
+#pragma once
+
+#include "model/base/json.h"
+#include "model/setup/schema.h"
+
+namespace nvmeqos {
+
+inline constexpr const char* kBootFile = "/etc/nvmeqos/config.json";  // of nvmeqos.service
+inline constexpr size_t kLargestSetupFile = 16 << 20;
+
+// Refuses what is wrong in the file by itself, naming `file` and the place in it.
+Setup load_setup(const std::string& file, const std::string& text, bool force, Warnings& warnings);
+
+// With `qos_only` it has no lists of hosts and subsystems, not even empty ones.
+Json save_setup(const Setup& setup, bool qos_only = false);
+bool holds_secrets(const Setup& setup);
+
+}  // namespace nvmeqos

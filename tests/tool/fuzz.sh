@@ -20,7 +20,7 @@ setup_files() {
 	fuzz 3000 4200
 }
 
-build_fuzzer fuzz base/{address,error,json,json_text,mark,text,value} connect/connect{,_identity,_words} \
+build_fuzzer fuzz base/{address,error,json,mark,text,value} connect/connect{,_identity,_words} \
 	setup/{changes,resolve,schema,schema_table,setup_load,setup_save}
 run_case "connect strings" connect_strings
 run_case "set-up files" setup_files

@@ -31,7 +31,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB core_sources CONFIGURE_DEPENDS src/model/*/*.cpp src/output/*.cpp src/sys/*.cpp)
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC src ../../kmod/common)
-target_link_libraries(core PUBLIC PkgConfig::LIBS PRIVATE nlohmann_json::nlohmann_json resolv)
+target_link_libraries(core PUBLIC PkgConfig::LIBS nlohmann_json::nlohmann_json PRIVATE resolv)
 target_precompile_headers(core PRIVATE
   <algorithm> <array> <map> <memory> <optional> <set> <stdexcept> <string> <vector> <fmt/core.h>)
 

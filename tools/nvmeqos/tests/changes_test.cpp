@@ -216,7 +216,7 @@ TEST(Changes, CanBeTakenBackFromAnyPoint) {
 TEST(SetupFile, SavedAndLoadedGivesTheSameSetup) {
     for (const Trial& trial : trials()) {
         Warnings warnings;
-        const std::string text = save_setup(trial.after).dump();
+        const std::string text = save_setup(trial.after);
         Tree restored;
         perform(restored, plan({}, load_setup("saved", text, false, warnings), false));
         ASSERT_TRUE(restored == trial.after) << text;

@@ -45,7 +45,7 @@ void fuzz_setup(const std::string& text) {
             has_control(path + change.value) || contains(describe(change), "DHHC-"))
             std::abort();
     }
-    load_setup("saved", save_setup(goal).dump(), true, warnings);
+    load_setup("saved", save_setup(goal), true, warnings);
 }
 
 }  // namespace

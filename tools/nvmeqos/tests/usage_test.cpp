@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "model/base/json.h"
 #include "output/prometheus.h"
 #include "output/table.h"
 #include "output/usage.h"
@@ -33,8 +34,8 @@ Flow reader(uint64_t id, const std::string& host, uint32_t nsid, uint64_t reads)
 std::string column(const UsageReport& report, const std::string& key) {
     const Json rows = usage_json(report);
     Strings values;
-    for (const Json& row : rows.items())
-        values.push_back(row.find(key)->text());
+    for (const Json& row : rows)
+        values.push_back(scalar_text(row.at(key)));
     return join(values, " ");
 }
 

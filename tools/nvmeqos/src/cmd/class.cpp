@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // nvmeqos class set|remove|list|show: who gets what on the target.
 #include "cmd/edit.h"
+#include "model/base/json.h"
 #include "output/classes.h"
 #include "output/print.h"
 #include "output/snapshot.h"
@@ -23,7 +24,7 @@ int run_list(const Args& args) {
     const std::vector<Class> classes = read_classes(args.fs);
     Json list = Json::array();
     for (const Class& entry : classes)
-        list.push(to_json(entry));
+        list.push_back(to_json(entry));
     args.json() ? print_json(Json::object({{"classes", list}}))
                 : print(class_table(classes).render());
     return kExitOk;

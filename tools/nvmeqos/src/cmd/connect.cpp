@@ -4,6 +4,7 @@
 
 #include "cmd/command.h"
 #include "model/base/address.h"
+#include "model/base/json.h"
 #include "model/connect/connect_words.h"
 #include "output/print.h"
 #include "output/table.h"
@@ -55,12 +56,14 @@ Json to_json(const Connect& connect) {
     Json result = Json::object();
     for (const ConnectKey& key : connect_keys()) {
         const std::string value = effective(connect, key);
-        if (key.type == ConnectKey::Tos)
-            add_mark(result, "", connect.mark()).set("ecn", connect.mark().ecn());
-        else if (key.type == ConnectKey::Flag)
-            result.set(key.name, !value.empty());
-        else if (!value.empty())
-            result.set(key.name, key.type == ConnectKey::Int ? Json(to_signed(value)) : value);
+        if (key.type == ConnectKey::Tos) {
+            add_mark(result, "", connect.mark());
+            result["ecn"] = connect.mark().ecn();
+        } else if (key.type == ConnectKey::Flag) {
+            result[key.name] = !value.empty();
+        } else if (!value.empty()) {
+            result[key.name] = key.type == ConnectKey::Int ? Json(to_signed(value)) : Json(value);
+        }
     }
     return result;
 }
@@ -97,12 +100,10 @@ std::string add_mark_in_force(const Fs& fs, const Connect& connect, Json& result
     const Rule* rule = connect.mark().is_set() ? nullptr : find_rule(rules, connect);
     const bool by_rule = rule != nullptr && rule->tos.is_set();
     const Mark mark = by_rule ? rule->tos : connect.mark();
-    add_mark(result, "", mark)
-        .set("ecn", mark.ecn())
-        .set("tos_from", or_null(by_rule         ? "rule"
-                                 : mark.is_set() ? "connect"
-                                                 : ""))
-        .set("rule", or_null(by_rule ? rule->name : ""));
+    add_mark(result, "", mark);
+    result["ecn"] = mark.ecn();
+    result["tos_from"] = or_null(by_rule ? "rule" : mark.is_set() ? "connect" : "");
+    result["rule"] = or_null(by_rule ? rule->name : "");
     if (!mark.is_set())
         return "tos not set";
     return describe(mark) + (by_rule ? ", from rule " + rule->name : ", as given");
@@ -114,7 +115,8 @@ int run_connect(const Args& args) {
     std::string line = connect.shown_string();
     if (!args.dry_run()) {
         const NewController made = connect_controller(args.fs, connect);
-        result.set("controller", made.name).set("cntlid", made.cntlid);
+        result["controller"] = made.name;
+        result["cntlid"] = made.cntlid;
         line = fmt::format("{}: connected to {} at {}, {}", made.name, connect.get("nqn"),
                            endpoint(connect.get("traddr"), connect.get("trsvcid")),
                            add_mark_in_force(args.fs, connect, result));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/table.h"
 #include "sys/rdma.h"
@@ -17,7 +18,7 @@ const char* link_layer(const RdmaPort& port) {
 Json to_json(const RdmaPort& port) {
     Json gids = Json::array();
     for (const Gid& gid : port.gids)
-        gids.push(Json::object(
+        gids.push_back(Json::object(
             {{"index", gid.index}, {"gid", gid.gid}, {"type", gid.type}, {"netdev", gid.netdev}}));
     return Json::object({{"port", port.number},
                          {"state", port.state},
@@ -31,17 +32,15 @@ Json to_json(const RdmaPort& port) {
 Json to_json(const RdmaDevice& device) {
     Json ports = Json::array();
     for (const RdmaPort& port : device.ports)
-        ports.push(to_json(port));
-    Json limits = Json::object();
-    for (const auto& [name, value] : device.limits)
-        limits.set(name, value);
+        ports.push_back(to_json(port));
+
     const TunnelOffloads& tunnels = device.tunnels;
     return Json::object({{"name", device.name},
                          {"driver", device.driver},
                          {"software", device.soft},
                          {"firmware", device.firmware},
                          {"ports", ports},
-                         {"limits", limits},
+                         {"limits", device.limits},
                          {"tunnel_offloads", Json::object({{"status", tunnels.status},
                                                            {"protocols", tunnels.protocols},
                                                            {"trial_qp", or_null(tunnels.trial)}})},
@@ -79,7 +78,7 @@ int run(const Args& args) {
     for (RdmaDevice& device : devices) {
         query_verbs(device, true);
         if (args.json())
-            list.push(to_json(device));
+            list.push_back(to_json(device));
         else
             print_device(device);
         if (!device.error.empty()) {

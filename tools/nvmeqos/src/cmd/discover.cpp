@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "model/multicast/announcement.h"
 #include "output/print.h"
 #include "output/table.h"
@@ -54,9 +55,9 @@ Json to_json(const HeardPort& heard, double now) {
                               {"trsvcid", port.service},
                               {"interface", heard.interface},
                               {"state", heard.state(now)}});
-    add_mark(item, "", port.tos)
-        .set("tos_policy", or_null(port.policy))
-        .set("connect", heard.is_live(now) ? connect_line(port) : Json());
+    add_mark(item, "", port.tos);
+    item["tos_policy"] = or_null(port.policy);
+    item["connect"] = heard.is_live(now) ? connect_line(port) : Json();
     return item;
 }
 
@@ -109,12 +110,11 @@ bool collect(const Args& args, Listeners& listeners, const Fd& stop, double seco
 }
 
 Json list_json(const Address& group, const HeardPorts& heard, double now) {
-    Json ports = Json::array(), ignored = Json::object();
+    Json ports = Json::array();
     for (const HeardPort& port : heard.ports())
-        ports.push(to_json(port, now));
-    for (const auto& [reason, count] : heard.ignored())
-        ignored.set(reason, count);
-    return Json::object({{"group", group.text()}, {"ports", ports}, {"ignored", ignored}});
+        ports.push_back(to_json(port, now));
+
+    return Json::object({{"group", group.text()}, {"ports", ports}, {"ignored", heard.ignored()}});
 }
 
 void print_list(const HeardPorts& heard, double now) {

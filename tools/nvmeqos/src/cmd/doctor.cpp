@@ -6,6 +6,7 @@
 
 #include "cmd/command.h"
 #include "cmd/next_boot.h"
+#include "model/base/json.h"
 #include "model/doctor/doctor_tiers.h"
 #include "output/print.h"
 #include "sys/network.h"
@@ -85,10 +86,12 @@ Json to_json(const Diagnosis& diagnosis) {
     Json marks = Json::array(), problems = Json::array();
     for (const Trace& trace : diagnosis.traces) {
         Json entry = Json::object({{"object", trace.object}});
-        marks.push(add_mark(entry, "", trace.mark).set("path", trace.steps));
+        add_mark(entry, "", trace.mark);
+        entry["path"] = trace.steps;
+        marks.push_back(std::move(entry));
     }
     for (const Finding& finding : diagnosis.findings)
-        problems.push(
+        problems.push_back(
             Json::object({{"check", finding.check},
                           {"object", finding.object},
                           {"cause", finding.cause},

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "sys/configfs.h"
 #include "sys/preflight.h"
@@ -35,9 +36,7 @@ int run(const Args& args) {
             throw;
     }
     if (args.json())
-        print_json(Json::object({{"host", host},
-                                 {"queues", queues},
-                                 {"subsystems", Strings(subsystems.begin(), subsystems.end())}}));
+        print_json(Json::object({{"host", host}, {"queues", queues}, {"subsystems", subsystems}}));
     else
         print_line(fmt::format("{} {} queues of host {}", args.dry_run() ? "would close" : "closed",
                                queues, host));

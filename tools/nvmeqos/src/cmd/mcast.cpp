@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/table.h"
 #include "sys/subnet.h"
@@ -22,7 +23,7 @@ Json to_json(const CheckedGroup& entry, const char* verdict) {
     const McastGroup& group = entry.group;
     Json differences = Json::array();
     for (const GroupDifference& item : entry.differences)
-        differences.push(Json::object(
+        differences.push_back(Json::object(
             {{"field", item.field}, {"value", item.value}, {"broadcast", item.expected}}));
     return Json::object({{"mgid", group.name()},
                          {"ipv4", or_null(group.ipv4())},
@@ -85,7 +86,7 @@ int run(const Args& args) {
                        describe_rate(group.rate), std::to_string(group.hop_limit),
                        fmt::format("{:#x}", group.qkey), std::to_string(group.sl),
                        verdict(entry, has_broadcast)});
-            groups.push(to_json(entry, verdict(entry, has_broadcast)));
+            groups.push_back(to_json(entry, verdict(entry, has_broadcast)));
             if (!entry.differences.empty())
                 problems.push_back(lockout(entry));
         }

@@ -9,6 +9,7 @@
 
 #include "cmd/command.h"
 #include "cmd/load.h"
+#include "model/base/json.h"
 #include "model/base/value.h"
 #include "model/nic/dscp_shares.h"
 #include "model/rdma/drivers.h"
@@ -221,7 +222,7 @@ int run_show(const Args& args) {
     for (const Nic& nic : find_nics(args)) {
         const NicReport found = examine(args, nic, lanes);
         if (args.json())
-            list.push(to_json(found));
+            list.push_back(to_json(found));
         else
             print(render(found, lanes));
         flush_output();
@@ -261,8 +262,9 @@ void carry_out(const Args& args, const Nic& nic, const NicPlan& plan,
         change_nic(args.fs, nic.link, plan.changes);
     }
     Json result = Json::object({{"interface", nic.link.name}, {"dry_run", args.dry_run()}});
+    add_plan(result, plan);
     if (args.json())
-        print_json(add_plan(result, plan));
+        print_json(result);
 }
 
 int run_apply(const Args& args) {

@@ -10,6 +10,7 @@
 #include <climits>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "model/base/value.h"
 #include "output/print.h"
 #include "output/table.h"
@@ -124,10 +125,10 @@ Json to_json(const nq_queue_size& size) {
 Json to_json(const SidePlan& plan) {
     Json needs = Json::object();
     for (const Need& need : plan.needs)
-        needs.set(need.key, Json::object({{"need", need.amount},
-                                          {"rounded", need.ring},
-                                          {"limit", need.limit},
-                                          {"fits", need.limit ? Json(need.fits()) : Json()}}));
+        needs[need.key] = Json::object({{"need", need.amount},
+                                        {"rounded", need.ring},
+                                        {"limit", need.limit},
+                                        {"fits", need.limit ? Json(need.fits()) : Json()}});
     return Json::object({{"resources", needs},
                          {"admin_queue", to_json(plan.admin_queue)},
                          {"io_queue", to_json(plan.io_queue)}});

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/edit.h"
+#include "model/base/json.h"
 #include "model/pools/scratch.h"
 #include "model/setup/changes.h"
 #include "output/changes.h"
@@ -54,7 +55,7 @@ int run_list(const Args& args) {
     const std::vector<Pool> pools = read_pools(args.fs);
     Json list = Json::array();
     for (const Pool& pool : pools)
-        list.push(to_json(pool));
+        list.push_back(to_json(pool));
     if (args.json())
         print_json(Json::object({{"pools", list}}));
     else

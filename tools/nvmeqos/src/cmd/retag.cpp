@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "sys/snapshot.h"
 
@@ -58,7 +59,9 @@ int run(const Args& args) {
 
     if (args.json()) {
         Json result = Json::object({{"controller", controller.name}});
-        print_json(add_mark(add_mark(result, "", *mark), "old_", *controller.tos));
+        add_mark(result, "", *mark);
+        add_mark(result, "old_", *controller.tos);
+        print_json(result);
     } else {
         print_line(fmt::format("{}{}: {} (was {})", args.dry_run() ? "would retag " : "",
                                controller.name, describe(*mark), describe(*controller.tos)));

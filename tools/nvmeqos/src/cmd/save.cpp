@@ -38,7 +38,7 @@ int run(const Args& args) {
     const Setup live = PoolSync(args.fs).to_file(
         read_setup(args.fs, qos_only ? qos_kinds() : all_kinds()), warnings);
     warn(warnings);
-    const std::string text = save_setup(live, qos_only).dump() + "\n";
+    const std::string text = save_setup(live, qos_only);
     warn_if_lossy(live, text);
 
     const std::string file = args.get("FILE", "-");

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "model/rdma/drivers.h"
 #include "output/print.h"
 #include "output/table.h"
@@ -33,11 +34,6 @@ struct Setting {
     double seconds = 0, wait = 0;
 };
 
-Json member(const Json& object, const char* key) {
-    const Json* found = object.find(key);
-    return found != nullptr ? *found : Json();
-}
-
 // Those that have connected.
 std::vector<Queue> own_queues(const Setting& setting) {
     std::vector<Queue> queues = read_queues(setting.fs);
@@ -63,12 +59,12 @@ Json describe_machine(const Fs& fs, const Queue& queue) {
         const NicDriver driver = read_nic_driver(link.name);
         Json dcb = link.dcb ? Json::object() : Json();
         for (const auto& [key, value] : link.dcb.value_or(Dcb()).settings)
-            dcb.set(key, show_setting(key, value));
-        nics.push(Json::object({{"driver", or_null(driver.name)},
-                                {"driver_version", or_null(driver.version)},
-                                {"firmware", or_null(driver.firmware)},
-                                {"mtu", link.mtu},
-                                {"dcb", dcb}}));
+            dcb[key] = show_setting(key, value);
+        nics.push_back(Json::object({{"driver", or_null(driver.name)},
+                                     {"driver_version", or_null(driver.version)},
+                                     {"firmware", or_null(driver.firmware)},
+                                     {"mtu", link.mtu},
+                                     {"dcb", dcb}}));
     }
     const std::string& known = driver_named(device.driver).name;
     return Json::object(
@@ -104,15 +100,15 @@ Json serve(const Setting& setting) {
     for (double end = steady_seconds() + setting.wait;; throw_if_interrupted()) {
         const Snapshot state{.ports = {{.id = id, .tos = setting.mark}},
                              .queues = own_queues(setting)};
-        if (report.type() == Json::Type::Null) {
+        if (report.is_null()) {
             report = collect(disk, Mailbox::FromHost);
-            if (report.type() != Json::Type::Null)
+            if (!report.is_null())
                 end = steady_seconds() + kPeerPatience;
             else if (!state.queues.empty())
                 end = steady_seconds() + setting.wait;
         }
         // The host disconnects first, so that neither kernel logs a lost connection.
-        if (report.type() != Json::Type::Null && (state.queues.empty() || steady_seconds() > end))
+        if (!report.is_null() && (state.queues.empty() || steady_seconds() > end))
             return report;
         if (steady_seconds() > end)
             throw failure("selftest", fmt::format("no host finished within {} s", setting.wait),
@@ -121,13 +117,13 @@ Json serve(const Setting& setting) {
             sleep_seconds(0.2);
             continue;
         }
-        if (news.find("machine") == nullptr)
-            news.set("machine", describe_machine(fs, state.queues[0]));
+        if (!news.contains("machine"))
+            news["machine"] = describe_machine(fs, state.queues[0]);
         const Observation seen = watch(fs, state.queues[0], {});
         marks = judge_marks("marks at the target", seen.traffic, state, seen.counters);
         // A capture that is not blind has only to wait for traffic, so it gives no result yet.
         if (marks.verdict != "unproven" || !seen.blind_spots.empty())
-            news.set("marks", to_json(marks));
+            news["marks"] = to_json(marks);
         post(disk, Mailbox::FromTarget, news);
     }
 }
@@ -136,7 +132,8 @@ Json serve(const Setting& setting) {
 Json await_target(const Fd& disk) {
     for (const double start = steady_seconds();; run_reads({&disk}, kShallow, 0, kWatchSeconds)) {
         Json news = collect(disk, Mailbox::FromTarget);
-        const std::string verdict = member(member(news, "marks"), "verdict").text();
+        const std::string verdict =
+            scalar_text(member_or_null(member_or_null(news, "marks"), "verdict"));
         if (verdict == "pass" || verdict == "fail" ||
             steady_seconds() > start + (verdict.empty() ? kPeerPatience : 4 * kWatchSeconds))
             return news;
@@ -159,7 +156,7 @@ Fd attach(const Setting& setting, const Tenant& tenant) {
                                                    setting.service, setting.mark));
     // Nothing is written to a disk that does not say that it is the test's.
     for (const double end = steady_seconds() + kPeerPatience;
-         collect(disk, Mailbox::FromTarget).type() != Json::Type::Object; sleep_seconds(0.1)) {
+         !collect(disk, Mailbox::FromTarget).is_object(); sleep_seconds(0.1)) {
         throw_if_interrupted();
         if (steady_seconds() > end)
             throw failure("the target", "its disk is not that of this version's self-test");
@@ -175,37 +172,40 @@ Json drive(const Setting& setting) {
     if (state.queues.empty())
         throw failure("nvmeqos-host", "does not serve the connection", "see: nvmeqos doctor");
     Json news = collect(heavy, Mailbox::FromTarget), checks = Json::array();
-    Json report = Json::object({{"host", describe_machine(setting.fs, state.queues[0])}});
+    const Json machine = describe_machine(setting.fs, state.queues[0]);
+    const auto report = [&] {
+        return Json::object(
+            {{"host", machine}, {"target", member_or_null(news, "machine")}, {"checks", checks}});
+    };
     try {
-        checks.push(to_json(check_data(heavy, light, setting.seconds / 2)));
+        checks.push_back(to_json(check_data(heavy, light, setting.seconds / 2)));
         const double warm_up = setting.seconds / 2;
         const auto shared = run_reads({&heavy, &light}, kDeep, warm_up, setting.seconds);
-        checks.push(to_json(judge_share(shared[0], shared[1])));
+        checks.push_back(to_json(judge_share(shared[0], shared[1])));
         const Reads held = run_reads({&capped}, kShallow, warm_up / 2, setting.seconds)[0];
-        checks.push(to_json(judge_ceiling(held, shared[0].rate() + shared[1].rate())));
+        checks.push_back(to_json(judge_ceiling(held, shared[0].rate() + shared[1].rate())));
         news = await_target(heavy);
         for (Queue& queue : state.queues)
-            queue.tos_peer = {
-                static_cast<int>(to_signed(member(news, "tos").text()).value_or(-1) % 256)};
-        checks.push(to_json(check_hosts_marks(setting.fs, state, heavy)));
-        checks.push(to_json(news.find("marks") != nullptr
-                                ? to_check(member(news, "marks"))
-                                : Check{"marks at the target", "unproven", "it gave no result"}));
-        post(heavy, Mailbox::FromHost,
-             report.set("target", member(news, "machine")).set("checks", checks));
+            queue.tos_peer = {static_cast<int>(
+                to_signed(scalar_text(member_or_null(news, "tos"))).value_or(-1) % 256)};
+        checks.push_back(to_json(check_hosts_marks(setting.fs, state, heavy)));
+        checks.push_back(to_json(news.contains("marks") ? to_check(member_or_null(news, "marks"))
+                                                        : Check{"marks at the target", "unproven",
+                                                                "it gave no result"}));
+        post(heavy, Mailbox::FromHost, report());
     } catch (const Error& error) {
         if (error.code() == EINTR)
             throw;
-        checks.push(to_json(Check{"completion", "fail", error.what()}));
+        checks.push_back(to_json(Check{"completion", "fail", error.what()}));
     }
-    return report.set("target", member(news, "machine")).set("checks", checks);
+    return report();
 }
 
 int conclude(const Args& args, const Json& report) {
-    const Json checks = member(report, "checks");
+    const Json checks = member_or_null(report, "checks");
     Table table({"CHECK", "VERDICT", "DETAIL"});
     std::map<std::string, size_t> verdicts;
-    for (const Json& item : checks.items()) {
+    for (const Json& item : checks.is_structured() ? checks : Json::array()) {
         const Check check = to_check(item);
         table.add({check.name, check.verdict, check.detail});
         verdicts[check.verdict]++;
@@ -217,7 +217,7 @@ int conclude(const Args& args, const Json& report) {
                           verdicts["pass"], verdicts["fail"], verdicts["unproven"]));
     flush_output();
     const std::string file = args.get("--report", "nvmeqos-selftest.json");
-    replace_user_file(file, report.dump() + "\n", false);
+    replace_user_file(file, format_json(report) + "\n", false);
     note("the report is in " + file);
     if (verdicts["fail"] != 0 || verdicts["pass"] == 0)
         throw failure("selftest", "failed", "run `nvmeqos doctor` and `sudo dmesg` on both sides");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // nvmeqos show: everything that is set, and every live queue.
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/snapshot.h"
 #include "sys/snapshot.h"

@@ -3,6 +3,7 @@
 #include "output/stats.h"
 
 #include "cmd/by.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/prometheus.h"
 #include "sys/fd.h"
@@ -23,9 +24,9 @@ struct Reading {
 std::string as_json(const Reading& reading, const std::set<By>& groupings) {
     Json all = Json::object();
     for (const By by : groupings)
-        all.set(plural(by),
-                by == By::Class ? stats_json(reading.classes) : usage_json(reading.usage(by)));
-    return all.dump() + "\n";
+        all[plural(by)] =
+            by == By::Class ? stats_json(reading.classes) : usage_json(reading.usage(by));
+    return format_json(all) + "\n";
 }
 
 std::string as_metrics(const Reading& reading, const std::set<By>& groupings, bool with_buckets) {

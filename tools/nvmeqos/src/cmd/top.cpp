@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "cmd/by.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/stats.h"
 #include "sys/clock.h"
@@ -56,10 +57,11 @@ UsageReport usage(By by, const Sample& grown) {
 Json json_frame(By by, const Sample& grown) {
     Json frame = Json::object({{"seconds", grown.seconds}});
     if (by == By::Class) {
-        frame.set(plural(by), rates_json(class_rates(grown.classes, grown.flows), grown.seconds));
+        frame[plural(by)] = rates_json(class_rates(grown.classes, grown.flows), grown.seconds);
     } else {
         const UsageReport report = usage(by, grown);
-        frame.set(plural(by), usage_json(report)).set("idle_flows", report.idle_flows);
+        frame[plural(by)] = usage_json(report);
+        frame["idle_flows"] = report.idle_flows;
     }
     return frame;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/table.h"
 #include "sys/snapshot.h"
@@ -77,25 +78,17 @@ const char* verdict(const WireFlow& flow) {
                                                         : "ok";
 }
 
-Json to_json(const std::set<int>& numbers) {
-    Json list = Json::array();
-    for (const int number : numbers)
-        list.push(number);
-    return list;
-}
-
 Json to_json(const std::vector<PriorityCheck>& checks) {
     Json list = Json::array();
     for (const PriorityCheck& check : checks) {
-        Json counts = check.sent.by_priority.empty() ? Json() : Json::array();
-        for (const uint64_t count : check.sent.by_priority)
-            counts.push(count);
-        list.push(Json::object({{"device", check.device},
-                                {"rdma_packets_sent", check.sent.rdma},
-                                {"packets_sent_by_priority", counts},
-                                {"expected_priorities", to_json(check.expected)},
-                                {"verdict", check.verdict},
-                                {"reason", check.reason}}));
+        const Numbers& counts = check.sent.by_priority;
+        list.push_back(
+            Json::object({{"device", check.device},
+                          {"rdma_packets_sent", check.sent.rdma},
+                          {"packets_sent_by_priority", counts.empty() ? Json() : Json(counts)},
+                          {"expected_priorities", check.expected},
+                          {"verdict", check.verdict},
+                          {"reason", check.reason}}));
     }
     return list;
 }
@@ -107,23 +100,25 @@ Json to_json(const Result& result) {
         Json marks = Json::array();
         for (const auto& [tos, count] : flow.by_tos) {
             Json entry = Json::object();
-            marks.push(add_mark(entry, "", {tos}).set("packets", count));
+            add_mark(entry, "", {tos});
+            entry["packets"] = count;
+            marks.push_back(std::move(entry));
         }
-        flows.push(Json::object({{"source", flow.source.text()},
-                                 {"destination", flow.destination.text()},
-                                 {"qp", flow.qp},
-                                 {"packets", flow.packets},
-                                 {"bytes", flow.bytes},
-                                 {"marks", marks},
-                                 {"outer_dscps", to_json(flow.outer_dscps)},
-                                 {"vlan_priorities", to_json(flow.vlan_priorities)},
-                                 {"ecn_capable", flow.ecn_capable},
-                                 {"ecn_ce", flow.congested},
-                                 {"cnps", flow.cnps},
-                                 {"expected_dscps", to_json(flow.expected)},
-                                 {"expected_by", or_null(flow.owner)},
-                                 {"verdict", verdict(flow)},
-                                 {"cause", or_null(flow.mismatch)}}));
+        flows.push_back(Json::object({{"source", flow.source.text()},
+                                      {"destination", flow.destination.text()},
+                                      {"qp", flow.qp},
+                                      {"packets", flow.packets},
+                                      {"bytes", flow.bytes},
+                                      {"marks", marks},
+                                      {"outer_dscps", flow.outer_dscps},
+                                      {"vlan_priorities", flow.vlan_priorities},
+                                      {"ecn_capable", flow.ecn_capable},
+                                      {"ecn_ce", flow.congested},
+                                      {"cnps", flow.cnps},
+                                      {"expected_dscps", flow.expected},
+                                      {"expected_by", or_null(flow.owner)},
+                                      {"verdict", verdict(flow)},
+                                      {"cause", or_null(flow.mismatch)}}));
     }
     return Json::object({{"frames", traffic.frames},
                          {"roce_packets", traffic.roce},

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "sys/configfs.h"
 #include "sys/snapshot.h"

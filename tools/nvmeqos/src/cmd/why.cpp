@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "model/doctor/doctor_tiers.h"
 #include "output/classes.h"
 #include "output/print.h"
@@ -120,21 +121,22 @@ Json to_json(const Target& target, const Use& use, double seconds) {
                               {"held_by", target.has_pools ? Json(use.held_by) : Json()}});
     if (!target.has_pools)
         return item;
-    item.set("iops", static_cast<double>(counted.ios()) / seconds);
-    item.set("bps",
-             static_cast<double>(counted[NQOS_READ_BYTES] + counted[NQOS_WRITE_BYTES]) / seconds);
-    item.set("queued", counted[NQOS_QUEUED]).set("in_flight", counted[NQOS_IN_FLIGHT]);
-    item.set("ceiling_us", use.ceiling_ns / 1e3)
-        .set("turn_us", use.turn_ns / 1e3)
-        .set("device_us", use.device_ns / 1e3);
-    item.set("ceiling", or_null(use.held_by == "ceiling" ? use.ceiling : ""))
-        .set("share", use.share);
-    item.set("neighbour", use.neighbour == nullptr
-                              ? Json()
-                              : Json::object({{"host", use.neighbour->hostnqn},
-                                              {"volume", use.neighbour->volume()},
-                                              {"class", use.neighbour->class_name},
-                                              {"share", use.neighbour_share}}));
+    item["iops"] = static_cast<double>(counted.ios()) / seconds;
+    item["bps"] =
+        static_cast<double>(counted[NQOS_READ_BYTES] + counted[NQOS_WRITE_BYTES]) / seconds;
+    item["queued"] = counted[NQOS_QUEUED];
+    item["in_flight"] = counted[NQOS_IN_FLIGHT];
+    item["ceiling_us"] = use.ceiling_ns / 1e3;
+    item["turn_us"] = use.turn_ns / 1e3;
+    item["device_us"] = use.device_ns / 1e3;
+    item["ceiling"] = or_null(use.held_by == "ceiling" ? use.ceiling : "");
+    item["share"] = use.share;
+    item["neighbour"] = use.neighbour == nullptr
+                            ? Json()
+                            : Json::object({{"host", use.neighbour->hostnqn},
+                                            {"volume", use.neighbour->volume()},
+                                            {"class", use.neighbour->class_name},
+                                            {"share", use.neighbour_share}});
     return item;
 }
 
@@ -159,7 +161,7 @@ int run(const Args& args) {
     if (args.json()) {
         Json list = Json::array();
         for (const Use& use : uses)
-            list.push(to_json(target, use, seconds));
+            list.push_back(to_json(target, use, seconds));
         print_json(Json::object({{"uses", list}}));
     }
     for (size_t i = 0; !args.json() && i < std::min(uses.size(), kMostShown); i++) {

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "model/base/json.h"
 #include "output/print.h"
 
 namespace nvmeqos {
@@ -19,8 +20,9 @@ Json to_json(const Change& change) {
     const auto shown = [&](const std::string& value) {
         return is_secret(change.attribute) && !value.empty() ? kHidden : value;
     };
-    item.set("attribute", change.attribute).set("value", shown(change.value));
-    item.set("old", change.old ? Json(shown(*change.old)) : Json());
+    item["attribute"] = change.attribute;
+    item["value"] = shown(change.value);
+    item["old"] = change.old ? Json(shown(*change.old)) : Json();
     return item;
 }
 
@@ -33,10 +35,10 @@ Json changes_json(const Changes& changes) {
     for (const Change& change : changes) {
         const Id& id = change.id;
         if (change.op == Change::Move) {
-            list.push(to_json({.op = Change::Remove, .id = {id.kind, change.from, id.name}}));
-            list.push(to_json({.op = Change::Add, .id = id}));
+            list.push_back(to_json({.op = Change::Remove, .id = {id.kind, change.from, id.name}}));
+            list.push_back(to_json({.op = Change::Add, .id = id}));
         } else if (is_shown(change)) {
-            list.push(to_json(change));
+            list.push_back(to_json(change));
         }
     }
     return Json::object({{"changes", list}});
@@ -63,22 +65,28 @@ void print_outcome(const Outcome& outcome, bool json, bool dry_run) {
         print_changes(outcome.changes, false, dry_run);
     Json unnamed = Json::array(), left_out = Json::array();
     for (const Unnamed& each : outcome.unnamed) {
-        if (unnamed.items().size() < kMostLines)
+        if (unnamed.size() < kMostLines)
             note("not in the file, and kept without --prune: " + each.text());
-        unnamed.push(Json::object({{"object", each.id.label()},
-                                   {"path", each.id.path()},
-                                   {"attribute", or_null(each.attribute)},
-                                   {"value", each.attribute.empty() ? Json() : Json(each.value)}}));
+        unnamed.push_back(
+            Json::object({{"object", each.id.label()},
+                          {"path", each.id.path()},
+                          {"attribute", or_null(each.attribute)},
+                          {"value", each.attribute.empty() ? Json() : Json(each.value)}}));
     }
     if (!json && outcome.unnamed.size() > kMostLines)
         note(fmt::format("and {} more, which --json lists", outcome.unnamed.size() - kMostLines));
-    for (const LeftOut& each : outcome.left_out)
-        left_out.push(error_json(each.reason, {"--wait"}).set("path", each.id.path()));
-    if (json)
-        print_json(changes_json(outcome.changes)
-                       .set("unnamed", unnamed)
-                       .set("cut_off", outcome.cut_off)
-                       .set("left_out", left_out));
+    for (const LeftOut& each : outcome.left_out) {
+        Json item = error_json(each.reason, {"--wait"});
+        item["path"] = each.id.path();
+        left_out.push_back(std::move(item));
+    }
+    if (!json)
+        return;
+    Json result = changes_json(outcome.changes);
+    result["unnamed"] = std::move(unnamed);
+    result["cut_off"] = outcome.cut_off;
+    result["left_out"] = std::move(left_out);
+    print_json(result);
 }
 
 }  // namespace nvmeqos

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "model/base/json.h"
 #include "output/table.h"
 
 namespace nvmeqos {
@@ -12,22 +13,19 @@ namespace {
 Json to_json(const std::string& key, const Numbers& value) {
     if (value.empty() || is_htb(key))
         return value.empty() ? Json() : Json(value[0] * 8);
-    Json list = Json::array();
-    for (const uint64_t number : value)
-        list.push(number);
-    return list;
+    return value;
 }
 
 }  // namespace
 
-Json& add_plan(Json& object, const NicPlan& plan) {
+void add_plan(Json& object, const NicPlan& plan) {
     Json list = Json::array();
     for (const auto& [key, from, to] : plan.changes)
-        list.push(Json::object(
+        list.push_back(Json::object(
             {{"setting", key}, {"from", to_json(key, from)}, {"to", to_json(key, to)}}));
-    return object.set("changes", list)
-        .set("drops_link", plan.drops_link)
-        .set("warnings", plan.warnings);
+    object["changes"] = list;
+    object["drops_link"] = plan.drops_link;
+    object["warnings"] = plan.warnings;
 }
 
 std::string render(const std::vector<NicChange>& changes, const std::vector<Lane>& lanes) {
@@ -46,13 +44,14 @@ std::string render(const std::vector<NicChange>& changes, const std::vector<Lane
 Json to_json(const NicReport& nic) {
     Json settings = Json::object();
     for (const auto& [key, value] : nic.settings)
-        settings.set(key, to_json(key, value));
+        settings[key] = to_json(key, value);
     Json object = Json::object({{"interface", nic.interface},
                                 {"method", or_null(nic.method)},
                                 {"trust", or_null(nic.trust)},
                                 {"settings", settings},
                                 {"obstacle", or_null(nic.obstacle)}});
-    return add_plan(object, nic.plan);
+    add_plan(object, nic.plan);
+    return object;
 }
 
 std::string render(const NicReport& nic, const std::vector<Lane>& lanes) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/base/error.h"
-#include "model/base/json.h"
+#include "model/base/json_fwd.h"
 #include "model/nic/nic.h"
 
 namespace nvmeqos {
@@ -27,7 +27,7 @@ struct NicReport {
 // The lanes give each DSCP its class's name.
 std::string render(const std::vector<NicChange>& changes, const std::vector<Lane>& lanes);
 std::string render(const NicReport& nic, const std::vector<Lane>& lanes);
-Json& add_plan(Json& object, const NicPlan& plan);
+void add_plan(Json& object, const NicPlan& plan);
 Json to_json(const NicReport& nic);
 
 }  // namespace nvmeqos

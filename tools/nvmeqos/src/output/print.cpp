@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <fstream>
 
+#include "model/base/json.h"
 #include "model/base/text.h"
 
 namespace nvmeqos {
@@ -49,7 +50,7 @@ void print_line(const std::string& line) {
 }
 
 void print_json(const Json& value) {
-    print(value.dump() + "\n");
+    print(format_json(value) + "\n");
 }
 
 void flush_output() {
@@ -100,8 +101,9 @@ bool confirm(const std::string& question) {
     return contains(Strings{"y", "yes"}, lower(trim(answer)));
 }
 
-Json& add_mark(Json& object, const std::string& prefix, Mark mark) {
-    return object.set(prefix + "tos", mark.tos).set(prefix + "dscp", mark.dscp());
+void add_mark(Json& object, const std::string& prefix, Mark mark) {
+    object[prefix + "tos"] = mark.tos;
+    object[prefix + "dscp"] = mark.dscp();
 }
 
 std::string human_count(double count) {

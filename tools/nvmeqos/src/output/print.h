@@ -5,7 +5,7 @@
 #include <string>
 
 #include "model/base/error.h"
-#include "model/base/json.h"
+#include "model/base/json_fwd.h"
 #include "model/base/mark.h"
 #include "model/base/text.h"
 
@@ -32,7 +32,7 @@ void print_error_json(const Error& error, const Strings& given);
 bool confirm(const std::string& question);
 
 // Adds <prefix>tos and <prefix>dscp to an object; both are -1 when the mark is not set.
-Json& add_mark(Json& object, const std::string& prefix, Mark mark);
+void add_mark(Json& object, const std::string& prefix, Mark mark);
 
 std::string human_count(double count);   // "950", "12.3k"
 std::string human_bytes(double bytes);   // "512 B", "1.5 MiB"

@@ -2,7 +2,7 @@
 // A snapshot as tables or as JSON.
 #pragma once
 
-#include "model/base/json.h"
+#include "model/base/json_fwd.h"
 #include "model/state/snapshot.h"
 
 namespace nvmeqos {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/snapshot.h"
 
@@ -7,10 +8,12 @@ namespace {
 
 // For a mark that may be unknown, which is not the same as not set.
 void add_known_mark(Json& object, const std::string& prefix, const std::optional<Mark>& mark) {
-    if (mark)
+    if (mark) {
         add_mark(object, prefix, *mark);
-    else
-        object.set(prefix + "tos", {}).set(prefix + "dscp", {});
+    } else {
+        object[prefix + "tos"] = nullptr;
+        object[prefix + "dscp"] = nullptr;
+    }
 }
 
 std::optional<Mark> if_set(Mark mark) {
@@ -23,7 +26,9 @@ Json to_json(const Port& port) {
                               {"traddr", or_null(port.traddr)},
                               {"trsvcid", to_unsigned(port.trsvcid)},
                               {"subsystems", port.subsystems}});
-    add_mark(item, "", port.tos).set("tos_policy", port.tos_policy).set("announce", port.announce);
+    add_mark(item, "", port.tos);
+    item["tos_policy"] = port.tos_policy;
+    item["announce"] = port.announce;
     return item;
 }
 
@@ -76,7 +81,7 @@ Json to_json(const Queue& queue) {
                               {"buffer_bytes", queue.buffer_bytes}});
     add_mark(item, "asked_", queue.tos_asked);
     add_known_mark(item, "qp_", if_set(queue.tos_qp));
-    item.set("qp_caveat", or_null(queue.qp_caveat));
+    item["qp_caveat"] = or_null(queue.qp_caveat);
     add_known_mark(item, "peer_", if_set(queue.tos_peer));
     return item;
 }
@@ -85,7 +90,7 @@ template <typename T>
 Json list(const std::vector<T>& items) {
     Json result = Json::array();
     for (const T& item : items)
-        result.push(to_json(item));
+        result.push_back(to_json(item));
     return result;
 }
 
@@ -93,15 +98,24 @@ Json list(const std::vector<T>& items) {
 
 Json to_json(const Class& entry) {
     Json item = Json::object({{"name", entry.name}});
-    add_mark(item, "", Mark::from_dscp(entry.dscp)).set("weight", entry.weight);
-    item.set("max_iops", entry.max_iops).set("max_bps", entry.max_bps);
-    item.set("max_read_bps", entry.max_read_bps).set("max_write_bps", entry.max_write_bps);
-    item.set("hosts", entry.hosts);
-    item.set("subsystems", entry.subsystems).set("namespaces", entry.namespaces);
-    item.set("per", entry.per).set("min_iops", entry.min_iops).set("min_bps", entry.min_bps);
-    item.set("burst_iops", entry.burst_iops).set("burst_bps", entry.burst_bps);
-    item.set("burst_seconds", entry.burst_seconds).set("latency_us", entry.latency_us);
-    item.set("ionice", entry.ionice ? 1 : 0).set("description", entry.description);
+    add_mark(item, "", Mark::from_dscp(entry.dscp));
+    item["weight"] = entry.weight;
+    item["max_iops"] = entry.max_iops;
+    item["max_bps"] = entry.max_bps;
+    item["max_read_bps"] = entry.max_read_bps;
+    item["max_write_bps"] = entry.max_write_bps;
+    item["hosts"] = entry.hosts;
+    item["subsystems"] = entry.subsystems;
+    item["namespaces"] = entry.namespaces;
+    item["per"] = entry.per;
+    item["min_iops"] = entry.min_iops;
+    item["min_bps"] = entry.min_bps;
+    item["burst_iops"] = entry.burst_iops;
+    item["burst_bps"] = entry.burst_bps;
+    item["burst_seconds"] = entry.burst_seconds;
+    item["latency_us"] = entry.latency_us;
+    item["ionice"] = entry.ionice ? 1 : 0;
+    item["description"] = entry.description;
     return item;
 }
 
@@ -121,9 +135,12 @@ Json to_json(const Snapshot& snapshot) {
                                                        {"nvmeqos_host", modules.host},
                                                        {"nvmet_rdma", modules.stock_target},
                                                        {"nvme_rdma", modules.stock_host}})}});
-    all.set("ports", list(snapshot.ports)).set("classes", list(snapshot.classes));
-    all.set("rules", list(snapshot.rules)).set("controllers", list(snapshot.controllers));
-    all.set("queues", list(snapshot.queues)).set("pools", list(snapshot.pools));
+    all["ports"] = list(snapshot.ports);
+    all["classes"] = list(snapshot.classes);
+    all["rules"] = list(snapshot.rules);
+    all["controllers"] = list(snapshot.controllers);
+    all["queues"] = list(snapshot.queues);
+    all["pools"] = list(snapshot.pools);
     return all;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/snapshot.h"
 #include "output/table.h"
@@ -48,8 +49,10 @@ Json stats_json(const std::vector<Class>& classes) {
         add_usage(item, entry.stat, std::nullopt);
         Json buckets = Json::array();
         for (const LatencyBucket& bucket : entry.stat.latency)
-            buckets.push(Json::object({{"upper_us", bucket.upper_us}, {"count", bucket.count}}));
-        list.push(item.set("latency_histogram", buckets));
+            buckets.push_back(
+                Json::object({{"upper_us", bucket.upper_us}, {"count", bucket.count}}));
+        item["latency_histogram"] = std::move(buckets);
+        list.push_back(std::move(item));
     }
     return list;
 }
@@ -86,9 +89,9 @@ Json rates_json(const std::vector<ClassRate>& rates, double seconds) {
                                   {"due", rate.due},
                                   {"share", rate.share}});
         add_usage(item, rate.grown, seconds);
-        item.set("p99_below_us", p99 && !p99->above ? Json(p99->bound_us) : Json());
-        item.set("p99_above_us", p99 && p99->above ? Json(p99->bound_us) : Json());
-        list.push(std::move(item));
+        item["p99_below_us"] = p99 && !p99->above ? Json(p99->bound_us) : Json();
+        item["p99_above_us"] = p99 && p99->above ? Json(p99->bound_us) : Json();
+        list.push_back(std::move(item));
     }
     return list;
 }

@@ -2,7 +2,7 @@
 // Who uses what, as a table and as JSON.
 #pragma once
 
-#include "model/base/json.h"
+#include "model/base/json_fwd.h"
 #include "model/usage/rates.h"
 #include "model/usage/usage.h"
 

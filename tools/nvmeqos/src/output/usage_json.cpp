@@ -1,35 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <cmath>
 
+#include "model/base/json.h"
 #include "output/usage.h"
 
 namespace nvmeqos {
 namespace {
 
 Json to_json(By by, const Usage& row) {
-    const auto list = [](const std::set<std::string>& names) {
-        return Strings(names.begin(), names.end());
-    };
     Json item = Json::object();
     if (by != By::Flow)
-        item.set("name", row.name);
+        item["name"] = row.name;
     if (by == By::Flow || by == By::Host)
-        item.set("hostnqn", row.hostnqn);
-    if (by == By::Flow || by == By::Volume)
-        item.set("subsysnqn", row.subsysnqn).set("nsid", row.nsid);
+        item["hostnqn"] = row.hostnqn;
+    if (by == By::Flow || by == By::Volume) {
+        item["subsysnqn"] = row.subsysnqn;
+        item["nsid"] = row.nsid;
+    }
     if (by == By::Flow) {
-        item.set("volume", row.name).set("class", *row.classes.begin());
-        item.set("pool", *row.pools.begin());
+        item["volume"] = row.name;
+        item["class"] = *row.classes.begin();
+        item["pool"] = *row.pools.begin();
     } else {
-        item.set("classes", list(row.classes)).set("pools", list(row.pools));
-        item.set("flows", row.flows);
+        item["classes"] = row.classes;
+        item["pools"] = row.pools;
+        item["flows"] = row.flows;
     }
     if (by == By::Pool) {
         const PoolState pool = row.pool.value_or(PoolState());
-        item.set("window", pool.window).set("measured_cost_per_second", pool.rate);
-        item.set("measured_iops", pool.iops).set("measured_latency_ns", pool.latency_ns);
+        item["window"] = pool.window;
+        item["measured_cost_per_second"] = pool.rate;
+        item["measured_iops"] = pool.iops;
+        item["measured_latency_ns"] = pool.latency_ns;
     }
-    item.set("share", row.share);
+    item["share"] = row.share;
     return item;
 }
 
@@ -40,10 +44,11 @@ void add_rates(Json& object, const ClassStat& stat, double seconds) {
         {"write_bps", "write_bytes"},    {"held_iops", "held_ios"},
         {"dropped_iops", "dropped_ios"}, {"overdue_iops", "overdue_ios"},
         {"late_iops", "late_ios"}};
-    object.set("iops", static_cast<double>(stat.ios()) / seconds);
+    object["iops"] = static_cast<double>(stat.ios()) / seconds;
     for (const auto& [name, key] : kRates)
-        object.set(name, static_cast<double>(stat.get(key)) / seconds);
-    object.set("in_flight", stat.get("in_flight")).set("queued", stat.get("queued"));
+        object[name] = static_cast<double>(stat.get(key)) / seconds;
+    object["in_flight"] = stat.get("in_flight");
+    object["queued"] = stat.get("queued");
 }
 
 Json hints_json(const ClassStat& stat, std::optional<double> seconds) {
@@ -52,8 +57,8 @@ Json hints_json(const ClassStat& stat, std::optional<double> seconds) {
         Json item = seconds ? Json::object({{"iops", static_cast<double>(part.ios) / *seconds},
                                             {"bps", static_cast<double>(part.bytes) / *seconds}})
                             : Json::object({{"ios", part.ios}, {"bytes", part.bytes}});
-        item.set("mean_us", part.mean_us(part.latency_ns));
-        hints.set(part.hint, std::move(item));
+        item["mean_us"] = part.mean_us(part.latency_ns);
+        hints[part.hint] = std::move(item);
     }
     return hints;
 }
@@ -72,7 +77,7 @@ Json usage_json(const UsageReport& report) {
     for (const Usage& row : report.rows) {
         Json item = to_json(report.by, row);
         add_usage(item, row.stat, report.seconds);
-        list.push(std::move(item));
+        list.push_back(std::move(item));
     }
     return list;
 }
@@ -82,21 +87,23 @@ void add_usage(Json& object, const ClassStat& stat, std::optional<double> second
         add_rates(object, stat, *seconds);
     } else {
         for (const auto& [key, value] : stat.counters) {
-            if (object.find(key) == nullptr)
-                object.set(key, value);
+            if (!object.contains(key))
+                object[key] = value;
         }
-        object.set("device_ns", is_split(stat) ? Json(device_ns(stat)) : Json());
+        object["device_ns"] = is_split(stat) ? Json(device_ns(stat)) : Json();
     }
     const Part all = whole(stat);
     const auto part_us = [&](uint64_t ns) {
         return is_split(stat) ? all.mean_us(ns) : std::nullopt;
     };
-    object.set("p50_us", percentile_json(stat, 500)).set("p99_us", percentile_json(stat, 990));
-    object.set("p999_us", percentile_json(stat, 999)).set("mean_us", all.mean_us(all.latency_ns));
-    object.set("mean_ceiling_us", part_us(stat.get("ceiling_ns")));
-    object.set("mean_turn_us", part_us(stat.get("turn_ns")));
-    object.set("mean_device_us", part_us(device_ns(stat)));
-    object.set("hints", is_split(stat) ? hints_json(stat, seconds) : Json());
+    object["p50_us"] = percentile_json(stat, 500);
+    object["p99_us"] = percentile_json(stat, 990);
+    object["p999_us"] = percentile_json(stat, 999);
+    object["mean_us"] = all.mean_us(all.latency_ns);
+    object["mean_ceiling_us"] = part_us(stat.get("ceiling_ns"));
+    object["mean_turn_us"] = part_us(stat.get("turn_ns"));
+    object["mean_device_us"] = part_us(device_ns(stat));
+    object["hints"] = is_split(stat) ? hints_json(stat, seconds) : Json();
 }
 
 }  // namespace nvmeqos

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "model/base/json.h"
 #include "sys/clock.h"
 #include "sys/interrupt.h"
 #include "sys/owned.h"
@@ -106,7 +107,7 @@ Fd open_scratch(const std::string& path) {
 }
 
 void post(const Fd& disk, Mailbox box, const Json& message) {
-    const std::string text = std::string(kMagic) + message.dump();
+    const std::string text = std::string(kMagic) + format_json(message);
     const Buffer buffer = new_buffer(kMailboxBytes);
     if (text.copy(buffer.get(), kMailboxBytes) != text.size())
         throw failure("the report", fmt::format("is longer than {} bytes", kMailboxBytes));
@@ -119,8 +120,10 @@ Json collect(const Fd& disk, Mailbox box) {
     if (pread(disk.get(), buffer.get(), kMailboxBytes, offset_of(box)) < 0)
         throw os_failure("reading the RAM disk", errno);
     const std::string text(buffer.get(), strnlen(buffer.get(), kMailboxBytes));
+    if (!text.starts_with(kMagic))
+        return {};
     try {
-        return text.starts_with(kMagic) ? Json::parse("", text.substr(kMagic.size())) : Json();
+        return JsonDocument("", text.substr(kMagic.size()), JsonDocument::Reals::AsDouble).root();
     } catch (const Error&) {
         return {};  // the other side is in the middle of writing it
     }

@@ -1,67 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0
-// A JSON value as plain data. nlohmann-json reads and writes the text, in json_text.cpp alone,
-// because its header costs seconds in each file that includes it.
+// nlohmann-json, with a parser for untrusted text and the tool's output format.
 #pragma once
 
-#include <concepts>
-#include <initializer_list>
+// A conversion from JSON throws if the type is wrong, so each one has to be written out.
+#define JSON_USE_IMPLICIT_CONVERSIONS 0
+// The tool needs none of these, and their headers would slow every file that includes this one.
+#define JSON_NO_IO
+#define JSON_HAS_FILESYSTEM 0
+#define JSON_HAS_EXPERIMENTAL_FILESYSTEM 0
+#define JSON_HAS_RANGES 0
+#include <nlohmann/json.hpp>
+
 #include <optional>
 #include <string>
-#include <utility>
-#include <vector>
+
+#include "model/base/json_fwd.h"
+
+// An empty std::optional becomes null.
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+    static void to_json(nvmeqos::Json& json, const std::optional<T>& value) {
+        json = value ? nvmeqos::Json(*value) : nvmeqos::Json();
+    }
+};
 
 namespace nvmeqos {
 
-class Json {
+// Returns the text, or null if it is empty.
+Json or_null(const std::string& text);
+
+// Returns indented text with no final newline. Invalid UTF-8 becomes U+FFFD.
+std::string format_json(const Json& value);
+
+// Returns a copy of the member, or null if `object` lacks it or is not an object.
+Json member_or_null(const Json& object, const char* key);
+
+// Returns a string without its quotes, and a number or a boolean as text. Anything else gives "".
+std::string scalar_text(const Json& value);
+
+// A parsed JSON text. Unlike Json::parse(), this refuses a repeated key, limits the depth and the
+// size, never quotes a secret in an error, and can be destroyed when memory has run out.
+class JsonDocument {
 public:
-    enum class Type { Null, Bool, Integer, Real, String, Array, Object };
+    // How to store a number that is not a 64-bit integer. A double cannot tell the firmware
+    // revision 6.10 from 6.1, so AsWritten keeps the characters, as a binary value.
+    enum class Reals { AsDouble, AsWritten };
 
-    Json();
-    Json(bool value);
-    Json(double value);
-    Json(const char* value);
-    Json(std::string value);
-    template <std::integral T>
-    Json(T value) : Json(Type::Integer, std::to_string(value)) {}
-    template <typename T>
-    Json(const std::optional<T>& value) : Json(value ? Json(*value) : Json()) {}
-    Json(const std::vector<std::string>& values);
-    Json(const Json& other);
-    Json(Json&& other) noexcept;
-    Json& operator=(const Json& other);
-    Json& operator=(Json&& other) noexcept;
-    ~Json();
+    // Throws an Error that names `what` and the place of the mistake.
+    JsonDocument(const std::string& what, const std::string& text, Reals reals);
+    JsonDocument(const JsonDocument&) = delete;
+    JsonDocument& operator=(const JsonDocument&) = delete;
+    ~JsonDocument();
 
-    static Json real(std::string typed);  // its text stays as it is
-    static Json array();
-    // Json::object({{"name", name}, {"weight", 80}}). Keys keep their order.
-    static Json object(std::initializer_list<std::pair<const char*, Json>> members = {});
-
-    Json& push(Json item);                         // to an array; returns the array
-    Json& set(const std::string& key, Json item);  // adds to or replaces in an object; returns it
-    const Json* find(const std::string& key) const;
-    Json* find(const std::string& key);
-
-    Type type() const { return type_; }
-    const std::string& text() const { return text_; }  // of a string, number or boolean
-    const std::vector<Json>& items() const { return items_; }
-    const std::vector<std::string>& keys() const { return keys_; }  // of an object's items
-
-    // Indented, with no final newline. Invalid UTF-8 becomes U+FFFD.
-    std::string dump() const;
-    // Refuses bad syntax, a repeated key and deep nesting, naming `what` and the place.
-    static Json parse(const std::string& what, const std::string& text);
+    const Json& root() const { return root_; }
 
 private:
-    Json(Type type, std::string text);
-
-    Type type_ = Type::Null;
-    std::string text_;
-    std::vector<Json> items_;
-    std::vector<std::string> keys_;
+    Json root_;
 };
-
-// The text, or null if it is empty.
-Json or_null(const std::string& text);
 
 }  // namespace nvmeqos

@@ -3,7 +3,6 @@
 // "rules".
 #pragma once
 
-#include "model/base/json.h"
 #include "model/setup/schema.h"
 
 namespace nvmeqos {
@@ -15,7 +14,7 @@ inline constexpr size_t kLargestSetupFile = 16 << 20;
 Setup load_setup(const std::string& file, const std::string& text, bool force, Warnings& warnings);
 
 // With `qos_only` it has no lists of hosts and subsystems, not even empty ones.
-Json save_setup(const Setup& setup, bool qos_only = false);
+std::string save_setup(const Setup& setup, bool qos_only = false);
 bool holds_secrets(const Setup& setup);
 
 }  // namespace nvmeqos

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/base/address.h"
+#include "model/base/json.h"
 #include "model/base/mark.h"
 #include "model/base/value.h"
 #include "model/setup/setup_file.h"
@@ -80,39 +81,41 @@ private:
     // 80.0 and 1e9 are whole numbers, but 6.10 as a firmware's revision is not 6.1.
     std::string scalar(const std::string& place, const Json& value, const Attribute& of) const {
         constexpr double kExact = 9007199254740992.0;  // 2^53
-        if (value.type() >= Json::Type::Array || value.type() == Json::Type::Null)
+        if (value.is_structured() || value.is_null())
             throw bad_input(at(place), "must be a string or a number");
-        if (value.type() != Json::Type::Real || is_free_text(of))
-            return value.text();
-        const double number = std::strtod(value.text().c_str(), nullptr);
+        std::string text = scalar_text(value);
+        const bool is_real = value.is_binary();
+        if (!is_real || is_free_text(of))
+            return text;
+        const double number = std::strtod(text.c_str(), nullptr);
         const bool whole = std::abs(number) < kExact && number == std::trunc(number);
-        return whole ? std::to_string(static_cast<int64_t>(number)) : value.text();
+        return whole ? std::to_string(static_cast<int64_t>(number)) : text;
     }
 
     // Keys are taken in any case, and a null is the same as no key.
     std::vector<Member> members_of(const std::string& place, const Json& object) const {
-        if (object.type() != Json::Type::Object)
+        if (!object.is_object())
             throw bad_input(at(place), "must be an object: { ... }");
         std::vector<Member> found;
         std::set<std::string> seen;
-        for (size_t i = 0; i < object.keys().size(); i++) {
-            const std::string key = lower(trim(object.keys()[i]));
+        for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
+            const std::string key = lower(trim(name));
             const std::string where =
                 place + (place.empty() ? "" : ".") + key.substr(0, kLongestKey);
             if (!seen.insert(key).second)
                 throw bad_input(at(where), "is given twice", "keep one of them");
-            if (object.items()[i].type() != Json::Type::Null)
-                found.push_back({key, where, object.items()[i]});
+            if (!value.is_null())
+                found.push_back({key, where, value});
         }
         return found;
     }
 
     void load_list(Kind kind, const std::string& owner, const Member& list) {
-        if (list.value.type() != Json::Type::Array)
+        if (!list.value.is_array())
             throw bad_input(at(list.place), "must be a list: [ ... ]");
         std::map<std::string, std::string> places;
-        for (size_t i = 0; i < list.value.items().size(); i++) {
-            const Json& item = list.value.items()[i];
+        for (size_t i = 0; i < list.value.size(); i++) {
+            const Json& item = list.value[i];
             const std::string place = fmt::format("{}[{}]", list.place, i);
             const Id id{kind, owner, name_of(kind, place, item)};
             if (const auto [first, added] = places.emplace(id.name, place); !added)
@@ -269,7 +272,8 @@ private:
 }  // namespace
 
 Setup load_setup(const std::string& file, const std::string& text, bool force, Warnings& warnings) {
-    return Loader(file, force, warnings).load(Json::parse(file, text));
+    const JsonDocument document(file, text, JsonDocument::Reals::AsWritten);
+    return Loader(file, force, warnings).load(document.root());
 }
 
 }  // namespace nvmeqos

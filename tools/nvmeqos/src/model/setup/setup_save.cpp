@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/base/json.h"
 #include "model/setup/setup_file.h"
 
 namespace nvmeqos {
@@ -24,16 +25,14 @@ void add_values(Json& object, const Id& id, const Values& values) {
         const std::string group = name.substr(0, name.find('_'));
         if (!contains(type.groups, group) || (value.empty() && !is_secret(name)))
             continue;
-        if (object.find(group) == nullptr)
-            object.set(group, Json::object());
-        object.find(group)->set(name.substr(group.size() + 1), value);
+        object[group][name.substr(group.size() + 1)] = value;
     }
     for (const Attribute& attribute : type.attributes) {
         const std::string& name = attribute.name;
         if (!values.contains(name) || contains(type.groups, name.substr(0, name.find('_'))))
             continue;
         const bool text = attribute.type == Attribute::Text;
-        object.set(name, text ? Json(values.at(name)) : number(values.at(name)));
+        object[name] = text ? Json(values.at(name)) : number(values.at(name));
     }
 }
 
@@ -45,18 +44,18 @@ Json save_object(const Setup& setup, const Id& id) {
         return id.name;
     Json object = Json::object();
     if (!type.id_key.empty())
-        object.set(type.id_key, type.id.type == Attribute::Int ? number(id.name) : id.name);
+        object[type.id_key] = type.id.type == Attribute::Int ? number(id.name) : id.name;
     if (setup.contains(id))
         add_values(object, id, setup.at(id));
     for (const Kind inner : all_kinds()) {
         if (schema(inner).owner != id.kind || !setup.contains(id))
             continue;
         Json list = save_list(setup, inner, id.name);
-        if (inner != Kind::Passthru || !list.items().empty())
-            object.set(schema(inner).list, std::move(list));
+        if (inner != Kind::Passthru || !list.empty())
+            object[schema(inner).list] = std::move(list);
     }
     if (const Id qos{Kind::PortQos, "", id.name}; id.kind == Kind::Port && setup.contains(qos))
-        object.set("qos", save_object(setup, qos));
+        object["qos"] = save_object(setup, qos);
     return object;
 }
 
@@ -64,29 +63,29 @@ Json save_list(const Setup& setup, Kind kind, const std::string& owner) {
     Json list = Json::array();
     for (const Id& id : members(setup, kind, owner)) {
         if (id.is_builtin() ? !is_untouched(id, setup.at(id)) : !setup.at(id).contains(kLeaving))
-            list.push(save_object(setup, id));
+            list.push_back(save_object(setup, id));
     }
     if (kind != Kind::Port)
         return list;
     for (const Id& qos : members(setup, Kind::PortQos)) {
         if (!setup.contains({kind, "", qos.name}))
-            list.push(save_object(setup, {kind, "", qos.name}));
+            list.push_back(save_object(setup, {kind, "", qos.name}));
     }
     return list;
 }
 
 }  // namespace
 
-Json save_setup(const Setup& setup, bool qos_only) {
+std::string save_setup(const Setup& setup, bool qos_only) {
     Json top = Json::object();
     if (const Id nvmet{Kind::Nvmet}; setup.contains(nvmet) && !is_untouched(nvmet, setup.at(nvmet)))
         add_values(top, nvmet, setup.at(nvmet));
     for (const Kind kind :
          {Kind::Host, Kind::Subsystem, Kind::Port, Kind::Class, Kind::Pool, Kind::Rule}) {
         if (!qos_only || is_qos(kind) || kind == Kind::Port)
-            top.set(schema(kind).list, save_list(setup, kind, ""));
+            top[schema(kind).list] = save_list(setup, kind, "");
     }
-    return top;
+    return format_json(top) + "\n";
 }
 
 bool holds_secrets(const Setup& setup) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/verify/selftest.h"
+#include "model/base/json.h"
 
 #include <fmt/core.h>
 
@@ -31,13 +32,8 @@ Json to_json(const Check& check) {
 }
 
 Check to_check(const Json& json) {
-    const auto text = [&](const char* key) {
-        const Json* member = json.find(key);
-        return member != nullptr ? member->text() : "";
-    };
-    const Json* measured = json.find("measured");
-    Check check{text("name"), text("verdict"), text("detail"),
-                measured != nullptr ? *measured : Json()};
+    const auto text = [&](const char* key) { return scalar_text(member_or_null(json, key)); };
+    Check check{text("name"), text("verdict"), text("detail"), member_or_null(json, "measured")};
     if (!contains(Strings{"pass", "fail", "unproven"}, check.verdict))
         return {"peer", "fail", "it sent a result that this version cannot read"};
     return check;

@@ -7,9 +7,9 @@
 
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "model/base/error.h"
 
@@ -57,9 +57,9 @@ std::string read_user_file(const std::string& path, size_t limit) {
 
 void replace_user_file(const std::string& path, const std::string& text, bool secret) {
     // Replace what a symbolic link points to, not the link.
-    std::array<char, PATH_MAX> resolved{};
-    const std::string target =
-        realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
+    std::error_code missing;
+    const std::string resolved = std::filesystem::canonical(path, missing);
+    const std::string target = missing ? path : resolved;
     struct stat old {};
     const bool exists = stat(target.c_str(), &old) == 0;
     if (exists && !S_ISREG(old.st_mode))

@@ -1,24 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sys/fs.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <climits>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
+#include <filesystem>
 
 #include "model/base/error.h"
 #include "sys/fd.h"
-#include "sys/owned.h"
 
 namespace nvmeqos {
 namespace {
@@ -32,19 +25,16 @@ bool means_absent(int code) {
            code == ENODATA || code == EAGAIN;
 }
 
-int remove_entry(const char* file, const struct stat* /*status*/, int /*type*/, FTW* /*walk*/) {
-    return std::remove(file);
-}
-
 }  // namespace
 
 Fs::Fs(std::string root) : root_(std::move(root)) {
     if (root_.empty())
         return;
-    std::array<char, PATH_MAX> resolved{};
-    if (realpath(root_.c_str(), resolved.data()) == nullptr)
-        throw bad_input("--root " + root_, std::strerror(errno));
-    root_ = resolved.data();
+    std::error_code error;
+    const std::filesystem::path resolved = std::filesystem::canonical(root_, error);
+    if (error)
+        throw bad_input("--root " + root_, error.message());
+    root_ = resolved;
     if (root_ == "/")
         root_.clear();
     struct statfs filesystem {};
@@ -58,20 +48,27 @@ bool Fs::exists(const std::string& file) const {
 }
 
 bool Fs::is_writable_attribute(const std::string& file) const {
-    struct stat status {};
-    return stat(path(file).c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-           (status.st_mode & S_IWUSR) != 0;
+    using std::filesystem::perms;
+    std::error_code ignored;
+    const auto status = std::filesystem::status(path(file), ignored);
+    return is_regular_file(status) && (status.permissions() & perms::owner_write) != perms::none;
+}
+
+std::string Fs::real_path(const std::string& file) const {
+    std::error_code error;
+    const std::string real = std::filesystem::canonical(path(file), error);
+    return !error && (real + "/").starts_with(root_ + "/") ? real.substr(root_.size()) : "";
 }
 
 Strings Fs::list(const std::string& directory) const {
-    const Owned<DIR, closedir> stream(opendir(path(directory).c_str()));
-    if (!stream && !means_absent(errno))
-        throw os_failure(path(directory), errno);
+    std::error_code error;
+    std::filesystem::directory_iterator entry(path(directory), error);
+    if (error && !means_absent(error.value()))
+        throw os_failure(path(directory), error.value());
     Strings names;
-    while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
-        if (const std::string name = entry->d_name; name != "." && name != "..")
-            names.push_back(name);
-    }
+    // An object that is removed while its directory is being read ends the list early.
+    for (; entry != std::filesystem::directory_iterator(); entry.increment(error))
+        names.push_back(entry->path().filename());
     std::sort(names.begin(), names.end(), natural_less);
     return names;
 }
@@ -96,9 +93,9 @@ int64_t Fs::read_int(const std::string& file, int64_t fallback) const {
 }
 
 void Fs::make_plain_parents(const std::string& file) const {
-    for (size_t end = file.find('/', 1); plain_ && end != std::string::npos;
-         end = file.find('/', end + 1))
-        mkdir(path(file.substr(0, end)).c_str(), 0755);  // the caller meets any failure
+    std::error_code ignored;  // the caller's next step fails too, and reports it
+    if (plain_)
+        std::filesystem::create_directories(path(file.substr(0, file.rfind('/'))), ignored);
 }
 
 void Fs::write(const std::string& file, const std::string& value) const {
@@ -118,9 +115,13 @@ void Fs::make_directory(const std::string& directory) const {
 
 void Fs::remove_directory(const std::string& directory) const {
     const std::string full = path(directory);
-    if ((plain_ ? nftw(full.c_str(), remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT)
-                : rmdir(full.c_str())) != 0)
-        throw os_failure(full, errno);
+    std::error_code error;
+    if (plain_ && exists(directory))
+        std::filesystem::remove_all(full, error);
+    else if (rmdir(full.c_str()) != 0)
+        error.assign(errno, std::generic_category());
+    if (error)
+        throw os_failure(full, error.value());
 }
 
 void Fs::link(const std::string& target, const std::string& name) const {

@@ -24,6 +24,8 @@ public:
 
     bool exists(const std::string& file) const;
     bool is_writable_attribute(const std::string& file) const;  // by its mode, whoever asks
+    // Resolves symbolic links. Returns "" if the file is missing or lies outside the root.
+    std::string real_path(const std::string& file) const;
     // Names in natural order; none if the directory does not exist.
     Strings list(const std::string& directory) const;
     // The trimmed contents; nothing if the file is missing, or has no value just now.

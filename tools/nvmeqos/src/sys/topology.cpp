@@ -5,20 +5,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include <array>
-#include <climits>
-#include <cstdlib>
-
 namespace nvmeqos {
 namespace {
-
-// Without symbolic links and without the root, or "" if there is no such file under the root.
-std::string real_path(const Fs& fs, const std::string& path) {
-    std::array<char, PATH_MAX> buffer{};
-    const std::string root = fs.path("");
-    const std::string real = realpath(fs.path(path).c_str(), buffer.data()) ? buffer.data() : "";
-    return (real + "/").starts_with(root + "/") && !real.empty() ? real.substr(root.size()) : "";
-}
 
 std::string last_name(const std::string& path) {
     return path.substr(path.rfind('/') + 1);
@@ -64,7 +52,7 @@ void read_links(const Fs& fs, const std::string& path, std::map<std::string, std
     if (lstat(fs.path(path).c_str(), &status) != 0)
         return;
     if (S_ISLNK(status.st_mode))
-        links.emplace(last_name(real_path(fs, path)), path);
+        links.emplace(last_name(fs.real_path(path)), path);
     for (const std::string& name : S_ISDIR(status.st_mode) ? fs.list(path) : Strings())
         read_links(fs, path + "/" + name, links);
 }
@@ -155,7 +143,7 @@ Topology read_topology(const Fs& fs) {
 Location locate(const Fs& fs, const Topology& topology, const std::string& path) {
     if (!contains(path, "/"))
         return {topology.devices.contains(path) ? path : ""};
-    const std::string real = real_path(fs, path);
+    const std::string real = fs.real_path(path);
     struct stat status {};
     if (real.empty() || stat(fs.path(real).c_str(), &status) != 0)
         return {};

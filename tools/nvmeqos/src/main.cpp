@@ -16,22 +16,22 @@ namespace {
 struct Parser {
     Command command;
     CLI::App* app = nullptr;
-    std::map<std::string, CLI::Option*> options;
 };
 
 void add_root_option(CLI::App& app, std::string& root) {
     app.add_option("--root", root, "Look for /sys, /dev and /etc/nvme under DIR")->type_name("DIR");
 }
 
-CLI::Option* add_option(CLI::App& app, const Option& option) {
+void add_option(CLI::App& app, const Option& option) {
     const bool positional = !option.names.starts_with('-');
-    if (!positional && option.value.empty())
-        return app.add_flag(option.names, option.help)->disable_flag_override();
+    if (!positional && option.value.empty()) {
+        app.add_flag(option.names, option.help)->disable_flag_override();
+        return;
+    }
     CLI::Option* added = app.add_option(option.names, CLI::callback_t(), option.help);
     added->type_name(option.value)->required(positional && !option.optional);
     if (option.repeats)
         added->take_all()->allow_extra_args(positional);
-    return added;
 }
 
 // "port set" hangs under "port", whose help lists the examples of all its commands.
@@ -55,7 +55,7 @@ Parser add_command(CLI::App& top, Command command, std::string& root) {
     if (command.writes)
         command.options.push_back({"--dry-run", "", "Say what would be done, and change nothing"});
     for (const Option& option : command.options)
-        parser.options[split(option.names, ",").back()] = add_option(*parser.app, option);
+        add_option(*parser.app, option);
     add_root_option(*parser.app, root);
     parser.command = std::move(command);
     return parser;
@@ -144,12 +144,7 @@ int run(const Strings& words) {
     for (const Parser& parser : parsers) {
         if (!parser.app->parsed())
             continue;
-        Args args{.fs = Fs(root)};
-        for (const auto& [name, option] : parser.options) {
-            if (option->count() > 0)
-                args.given[name] = option->results();
-        }
-        const int status = run_command(parser.command, args);
+        const int status = run_command(parser.command, {Fs(root), *parser.app});
         flush_output();
         return status;
     }
@@ -173,6 +168,25 @@ int fail(const Error& error, const Strings& words) {
 }
 
 }  // namespace
+
+bool Args::has(const std::string& name) const {
+    const CLI::Option* option = app.get_option_no_throw(name);
+    return option != nullptr && option->count() > 0;
+}
+
+Strings Args::all(const std::string& name) const {
+    return has(name) ? app.get_option(name)->results() : Strings();
+}
+
+Strings Args::options() const {
+    Strings names;
+    for (const CLI::Option* option : app.get_options()) {
+        for (const std::string& name : option->count() > 0 ? option->get_lnames() : Strings())
+            names.push_back("--" + name);
+    }
+    return names;
+}
+
 }  // namespace nvmeqos
 
 int main(int argc, char** argv) {

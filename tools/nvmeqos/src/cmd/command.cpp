@@ -27,18 +27,7 @@ std::vector<Command> Registration::commands() {
 }
 
 std::string Args::get(const std::string& name, const std::string& fallback) const {
-    return has(name) ? given.at(name).back() : fallback;
-}
-
-Strings Args::options() const {
-    Strings names;
-    for (const auto& entry : given)
-        names.push_back(entry.first);
-    return names;
-}
-
-Strings Args::all(const std::string& name) const {
-    return has(name) ? given.at(name) : Strings();
+    return has(name) ? all(name).back() : fallback;
 }
 
 int64_t Args::integer(const std::string& name, int64_t min, int64_t max, int64_t fallback) const {

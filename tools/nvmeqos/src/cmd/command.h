@@ -7,7 +7,6 @@
 //     const Registration kHello(hello);
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +15,10 @@
 #include "model/base/mark.h"
 #include "model/base/text.h"
 #include "sys/fs.h"
+
+namespace CLI {
+class App;
+}
 
 namespace nvmeqos {
 
@@ -29,15 +32,21 @@ struct Option {
     bool repeats = false;
 };
 
-// What was given. An option goes by its last name: "--wait", "FILE".
+// A view of the options that CLI11 has parsed, each found by name: "--wait", "FILE". An option that
+// the command does not have reads as not given.
+//
+// Numbers are converted by model/base/value.h, as they are in a set-up file. CLI11's conversions
+// would read 010 as 8, and -1 as the largest unsigned number.
 struct Args {
     Fs fs;
-    std::map<std::string, Strings> given;
+    const CLI::App& app;
 
-    bool has(const std::string& name) const { return given.contains(name); }
+    // main.cpp defines these three.
+    bool has(const std::string& name) const;
+    Strings all(const std::string& name) const;  // each value of a repeated option
+    Strings options() const;                     // the long names of the options that were given
+
     std::string get(const std::string& name, const std::string& fallback = "") const;
-    Strings options() const;  // the names of all that were given
-    Strings all(const std::string& name) const;
     int64_t integer(const std::string& name, int64_t min, int64_t max, int64_t fallback) const;
     double seconds(const std::string& name, double min, double max, double fallback) const;
     bool json() const { return has("--json"); }

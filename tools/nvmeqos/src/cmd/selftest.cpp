@@ -282,9 +282,7 @@ int clean(const Args& args) {
 }
 
 int run(const Args& args) {
-    if (args.given.count("--listen") + args.given.count("--connect") +
-            args.given.count("--clean") !=
-        1)
+    if (args.has("--listen") + args.has("--connect") + args.has("--clean") != 1)
         throw bad_input("selftest", "takes one of --listen, --connect and --clean",
                         "run it with --listen ADDRESS on the target, then with --connect ADDRESS "
                         "on the host");

@@ -75,7 +75,7 @@ bool is_dispensable(const Fs& fs, const Id& id, const std::string& name, const s
     const bool minor = name == "attr_firmware" || name == "attr_ieee_oui" ||
                        name == "param_max_queue_size" ||
                        (name == "addr_tsas" && value == "connected");
-    const std::string directory = fmt::format("{}/{}/", kConfigfs, id.path());
+    const std::string directory = directory_of(id) + "/";
     return !name.empty() && (asks_for_nothing || minor) && !fs.is_plain() && fs.exists(directory) &&
            !fs.exists(directory + name);
 }

@@ -43,7 +43,7 @@ int run(const Args& args) {
     Strings volumes;
     for (const Id& id : ids) {
         if (!args.dry_run())
-            args.fs.write(fmt::format("{}/{}/revalidate_size", kConfigfs, id.path()), "1");
+            args.fs.write(directory_of(id) + "/revalidate_size", "1");
         volumes.push_back(volume_name(id));
         if (!args.json())
             print_line(fmt::format("{} {}", args.dry_run() ? "would revalidate" : "revalidated",

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sys/change_failure.h"
+#include "sys/configfs.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -16,7 +17,7 @@ struct Explanation {
 };
 
 std::string read_attribute(const Fs& fs, const Id& id, const char* name) {
-    return fs.read_or(fmt::format("{}/{}/{}", kConfigfs, id.path(), name));
+    return fs.read_or(directory_of(id) + "/" + name);
 }
 
 Explanation explain_export(const Fs& fs, const Id& port, int code, const std::string& logged) {

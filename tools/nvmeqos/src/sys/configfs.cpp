@@ -16,23 +16,41 @@
 namespace nvmeqos {
 namespace {
 
-std::string directory_of(const Id& id) {
-    return fmt::format("{}/{}", kConfigfs, id.path());
-}
-
 // Our tables' attributes, and any others that a newer nvmet has in the same groups.
 bool belongs_in_setup(const Schema& type, const std::string& name) {
     return type.find(name) != nullptr ||
            (contains(name, "_") && contains(type.groups, name.substr(0, name.find('_'))));
 }
 
+Values read_raw_values(const Fs& fs, const Id& id) {
+    const Schema& type = schema(id.kind);
+    const std::string directory = directory_of(id) + "/";
+    Values values;
+    for (const std::string& name : type.attributes.empty() ? Strings() : fs.list(directory)) {
+        if (belongs_in_setup(type, name) &&
+            (type.find(name) != nullptr || fs.is_writable_attribute(directory + name)))
+            values[name] = fs.read_or(directory + name);
+    }
+    return values;
+}
+
+// Rewrites values as load_setup() gives them, so that equal values compare equal.
+void normalise(Values& values) {
+    for (auto& [name, value] : values) {
+        if (const auto address = name.ends_with("traddr") ? to_address(value) : std::nullopt)
+            value = address->text();
+        else if (value == "(null)")
+            value.clear();
+    }
+}
+
 void read_members(const Fs& fs, Kind kind, const std::string& owner, Setup& setup) {
     const Id all{kind, owner, ""};
     const bool single = kind == Kind::Nvmet || kind == Kind::Passthru;
     if (single && fs.exists(directory_of(all)))
-        setup[all] = read_values(fs, all);
+        setup[all] = read_raw_values(fs, all);
     for (const std::string& name : single ? Strings() : fs.list(directory_of(all)))
-        setup[{kind, owner, name}] = read_values(fs, {kind, owner, name});
+        setup[{kind, owner, name}] = read_raw_values(fs, {kind, owner, name});
 }
 
 // Two owners list one name only between the last two steps of a move.
@@ -124,23 +142,17 @@ void take_back_object(const Fs& fs, const Id& id, const Setup& live, const Setup
 
 }  // namespace
 
+std::string directory_of(const Id& id) {
+    return fmt::format("{}/{}", kConfigfs, id.path());
+}
+
 Values read_values(const Fs& fs, const Id& id) {
-    const Schema& type = schema(id.kind);
-    const std::string directory = directory_of(id) + "/";
-    Values values;
-    for (const std::string& name : type.attributes.empty() ? Strings() : fs.list(directory)) {
-        if (!belongs_in_setup(type, name) ||
-            (type.find(name) == nullptr && !fs.is_writable_attribute(directory + name)))
-            continue;
-        std::string value = fs.read_or(directory + name);
-        if (const auto address = name.ends_with("traddr") ? to_address(value) : std::nullopt)
-            value = address->text();
-        values[name] = value == "(null)" ? "" : value;
-    }
+    Values values = read_raw_values(fs, id);
+    normalise(values);
     return values;
 }
 
-Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds) {
+Setup read_raw_setup(const Fs& fs, const std::vector<Kind>& kinds) {
     Setup setup;
     for (const Kind kind : kinds) {
         if (!schema(kind).owner) {
@@ -152,6 +164,13 @@ Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds) {
         if (is_listing(kind))
             mark_taken_over(fs, kind, setup);
     }
+    return setup;
+}
+
+Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds) {
+    Setup setup = read_raw_setup(fs, kinds);
+    for (auto& [id, values] : setup)
+        normalise(values);
     return setup;
 }
 

@@ -10,7 +10,13 @@
 
 namespace nvmeqos {
 
-// Every object of these kinds. An owner's kind must come before the kinds inside it.
+// Returns the object's absolute path, for Fs.
+std::string directory_of(const Id& id);
+
+// Reads every object of these kinds, with each value exactly as the kernel shows it. An owner's
+// kind must come before the kinds inside it.
+Setup read_raw_setup(const Fs& fs, const std::vector<Kind>& kinds);
+// Does the same, but normalises addresses and unset paths for comparison with a set-up file.
 Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds = all_kinds());
 
 Values read_values(const Fs& fs, const Id& id);

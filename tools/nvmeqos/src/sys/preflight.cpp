@@ -14,6 +14,7 @@
 #include <set>
 
 #include "model/base/address.h"
+#include "sys/configfs.h"
 #include "sys/fd.h"
 #include "sys/owned.h"
 #include "sys/rdma.h"
@@ -120,9 +121,8 @@ void require_modules(const Fs& fs, const Setup& wanted) {
 
 // An ordinary directory takes whatever is written, unless it has a module's files in it.
 bool has_recent_target(const Fs& fs) {
-    return fs.exists(fmt::format("{}/{}", kConfigfs, schema(Kind::Pool).directory)) ||
-           (fs.is_plain() && !fs.exists(fmt::format("{}/{}/default/stat", kConfigfs,
-                                                    schema(Kind::Class).directory)));
+    return fs.exists(directory_of({Kind::Pool})) ||
+           (fs.is_plain() && !fs.exists(directory_of({Kind::Class, "", "default"}) + "/stat"));
 }
 
 void require_recent_target(const Fs& fs, const std::string& what) {

@@ -28,13 +28,18 @@ constexpr const char* kDisk = "/sys/kernel/config/nullb/nvmeqos-selftest";
 constexpr int kLastPort = 65535;
 constexpr double kDiskPatience = 60;
 
-std::string nvmet(const std::string& path) {
-    return fmt::format("{}/nvmet/{}", kConfigfs, path);
-}
+// The configfs paths of one tenant's objects.
+struct TenantPaths {
+    explicit TenantPaths(const Tenant& tenant)
+        : qos_class(directory_of({Kind::Class, "", tenant.class_name()})),
+          class_host(directory_of({Kind::ClassHost, tenant.class_name(), tenant.hostnqn()})),
+          host(directory_of({Kind::Host, "", tenant.hostnqn()})),
+          subsystem(directory_of({Kind::Subsystem, "", tenant.subsysnqn()})),
+          allowed_host(directory_of({Kind::AllowedHost, tenant.subsysnqn(), tenant.hostnqn()})),
+          volume(directory_of({Kind::Namespace, tenant.subsysnqn(), "1"})) {}
 
-std::string qos(const std::string& path) {
-    return fmt::format("{}/nvmeqos_target/{}", kConfigfs, path);
-}
+    std::string qos_class, class_host, host, subsystem, allowed_host, volume;
+};
 
 void make(const Fs& fs, const std::string& directory,
           std::initializer_list<std::pair<const char*, std::string>> attributes = {}) {
@@ -63,39 +68,36 @@ bool modprobe(std::string first, std::string second) {
 }
 
 void make_tenant(const Fs& fs, const Tenant& tenant) {
-    const std::string subsystem = nvmet("subsystems/" + tenant.subsysnqn());
-    const std::string group = qos("classes/" + tenant.class_name());
+    const TenantPaths paths(tenant);
     // A class that lists a host takes no other queue, whatever its mark.
     make(
-        fs, group,
+        fs, paths.qos_class,
         {{"weight", std::to_string(tenant.weight)}, {"max_iops", std::to_string(tenant.max_iops)}});
-    make(fs, group + "/hosts/" + tenant.hostnqn());
-    make(fs, nvmet("hosts/" + tenant.hostnqn()));
-    make(fs, subsystem);
-    fs.link(nvmet("hosts/" + tenant.hostnqn()), subsystem + "/allowed_hosts/" + tenant.hostnqn());
-    make(fs, subsystem + "/namespaces/1", {{"device_path", kScratchDisk}, {"enable", "1"}});
+    make(fs, paths.class_host);
+    make(fs, paths.host);
+    make(fs, paths.subsystem);
+    fs.link(paths.host, paths.allowed_host);
+    make(fs, paths.volume, {{"device_path", kScratchDisk}, {"enable", "1"}});
 }
 
 void remove_tenant(const Fs& fs, const Tenant& tenant) {
-    const std::string subsystem = nvmet("subsystems/" + tenant.subsysnqn());
-    const std::string group = qos("classes/" + tenant.class_name());
-    unlink_if_there(fs, subsystem + "/allowed_hosts/" + tenant.hostnqn());
+    const TenantPaths paths(tenant);
+    unlink_if_there(fs, paths.allowed_host);
     for (const std::string& directory :
-         {subsystem + "/namespaces/1", subsystem, nvmet("hosts/" + tenant.hostnqn()),
-          group + "/hosts/" + tenant.hostnqn(), group})
+         {paths.volume, paths.subsystem, paths.host, paths.class_host, paths.qos_class})
         remove_if_there(fs, directory);
 }
 
 void remove_port(const Fs& fs, const std::string& id, const std::string& service) {
-    const std::string port = nvmet("ports/" + id);
+    const std::string port = directory_of({Kind::Port, "", id});
     for (const Tenant& tenant : kTenants)
-        unlink_if_there(fs, port + "/subsystems/" + tenant.subsysnqn());
+        unlink_if_there(fs, directory_of({Kind::Export, id, tenant.subsysnqn()}));
     // Since a self-test was killed, the operator may have put this id to use.
-    if (!fs.list(port + "/subsystems").empty() ||
+    if (!fs.list(directory_of({Kind::Export, id})).empty() ||
         !contains(Strings{"", service}, fs.read_or(port + "/addr_trsvcid")))
         return;
     remove_if_there(fs, port);
-    remove_if_there(fs, qos("ports/" + id));
+    remove_if_there(fs, directory_of({Kind::PortQos, "", id}));
 }
 
 // With multipath a controller has nvme0c1n1, and the disk is nvme0n1.
@@ -129,10 +131,10 @@ Fd lock_selftest(const Fs& fs, const std::string& side) {
 
 void make_scratch_disk(const Fs& fs) {
     Strings names = {kDisk, kScratchDisk};
-    for (const Tenant& tenant : kTenants)
-        names.insert(names.end(),
-                     {nvmet("subsystems/" + tenant.subsysnqn()), nvmet("hosts/" + tenant.hostnqn()),
-                      qos("classes/" + tenant.class_name())});
+    for (const Tenant& tenant : kTenants) {
+        const TenantPaths paths(tenant);
+        names.insert(names.end(), {paths.subsystem, paths.host, paths.qos_class});
+    }
     for (const std::string& name : names) {
         if (fs.exists(name))
             throw failure(name, "exists, and no self-test made it", "remove it, or rename it");
@@ -166,18 +168,18 @@ int make_scratch_port(const Fs& fs, const Address& address, const std::string& s
         id -= port->id == id ? 1 : 0;
     for (const Tenant& tenant : kTenants)
         make_tenant(fs, tenant);
-    const std::string port = fmt::format("ports/{}", id);
+    const std::string port = std::to_string(id);
     replace_user_file(fs.path(kMadePort), fmt::format("{} {}\n", id, service), false);
-    make(fs, nvmet(port),
+    make(fs, directory_of({Kind::Port, "", port}),
          {{"addr_trsvcid", service},
           {"addr_trtype", "rdma"},
           {"addr_adrfam", address.v6 ? "ipv6" : "ipv4"},
           {"addr_traddr", address.text()}});
-    make(fs, qos(port), {{"tos", std::to_string(mark.tos)}});
+    make(fs, directory_of({Kind::PortQos, "", port}), {{"tos", std::to_string(mark.tos)}});
     try {
         for (const Tenant& tenant : kTenants)
-            fs.link(nvmet("subsystems/" + tenant.subsysnqn()),
-                    nvmet(port + "/subsystems/" + tenant.subsysnqn()));
+            fs.link(TenantPaths(tenant).subsystem,
+                    directory_of({Kind::Export, port, tenant.subsysnqn()}));
     } catch (const Error& error) {
         throw os_failure("listening on " + endpoint(address.text(), service), error.code(),
                          error.code() == EADDRINUSE

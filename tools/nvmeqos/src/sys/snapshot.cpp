@@ -4,7 +4,8 @@
 #include <fmt/core.h>
 
 #include "model/rdma/drivers.h"
-#include "model/setup/schema.h"
+#include "model/state/views.h"
+#include "sys/configfs.h"
 #include "sys/rdma.h"
 
 namespace nvmeqos {
@@ -13,29 +14,6 @@ namespace {
 constexpr const char* kNvmet = "/sys/kernel/config/nvmet";
 constexpr const char* kTarget = "/sys/kernel/config/nvmeqos_target";
 constexpr const char* kHost = "/sys/kernel/config/nvmeqos_host";
-
-Mark read_mark(const Fs& fs, const std::string& file) {
-    return {static_cast<int>(fs.read_int(file, -1))};
-}
-
-uint64_t read_count(const Fs& fs, const std::string& file) {
-    return to_unsigned(fs.read_or(file)).value_or(0);
-}
-
-void read_tier(const Fs& fs, const std::string& dir, Class& entry) {
-    entry.description = fs.read_or(dir + "description");
-    entry.per = fs.read_or(dir + "per", entry.per);
-    entry.min_iops = read_count(fs, dir + "min_iops");
-    entry.min_bps = read_count(fs, dir + "min_bps");
-    entry.burst_iops = read_count(fs, dir + "burst_iops");
-    entry.burst_bps = read_count(fs, dir + "burst_bps");
-    entry.burst_seconds =
-        to_unsigned(fs.read_or(dir + "burst_seconds")).value_or(entry.burst_seconds);
-    entry.latency_us = read_count(fs, dir + "latency_us");
-    entry.ionice = read_count(fs, dir + "ionice") != 0;
-    entry.subsystems = fs.list(dir + "subsystems");
-    entry.namespaces = fs.list(dir + "namespaces");
-}
 
 Error not_loaded(const std::string& ours, const std::string& stock, bool stock_loaded) {
     if (!stock_loaded)
@@ -62,79 +40,26 @@ Modules read_modules(const Fs& fs) {
 }
 
 std::vector<Port> read_ports(const Fs& fs) {
-    std::map<int64_t, Port> by_id;
-    for (const std::string& name : fs.list(fmt::format("{}/ports", kNvmet))) {
-        const std::string dir = fmt::format("{}/ports/{}/", kNvmet, name);
-        Port& port = by_id[to_signed(name).value_or(0)];
-        port.has_nvmet = true;
-        port.trtype = fs.read_or(dir + "addr_trtype");
-        port.traddr = fs.read_or(dir + "addr_traddr");
-        port.trsvcid = fs.read_or(dir + "addr_trsvcid");
-        port.subsystems = fs.list(dir + "subsystems");
-    }
-    for (const std::string& name : fs.list(fmt::format("{}/ports", kTarget))) {
-        const std::string dir = fmt::format("{}/ports/{}/", kTarget, name);
-        Port& port = by_id[to_signed(name).value_or(0)];
-        port.tos = read_mark(fs, dir + "tos");
-        port.tos_policy = fs.read_or(dir + "tos_policy", port.tos_policy);
-        port.announce = fs.read_or(dir + "announce");
-    }
-    std::vector<Port> ports;
-    for (auto& [id, port] : by_id) {
-        port.id = static_cast<int>(id);
-        ports.push_back(std::move(port));
-    }
-    return ports;
+    return ports_of(read_raw_setup(fs, {Kind::PortQos, Kind::Port, Kind::Export}));
 }
 
 std::vector<Class> read_classes(const Fs& fs) {
-    std::vector<Class> classes;
-    for (const std::string& name : fs.list(fmt::format("{}/classes", kTarget))) {
-        const std::string dir = fmt::format("{}/classes/{}/", kTarget, name);
-        classes.push_back({.name = name,
-                           .dscp = static_cast<int>(fs.read_int(dir + "dscp", -1)),
-                           .weight = static_cast<int>(fs.read_int(dir + "weight", Class().weight)),
-                           .max_iops = read_count(fs, dir + "max_iops"),
-                           .max_bps = read_count(fs, dir + "max_bps"),
-                           .max_read_bps = read_count(fs, dir + "max_read_bps"),
-                           .max_write_bps = read_count(fs, dir + "max_write_bps"),
-                           .hosts = fs.list(dir + "hosts"),
-                           .stat = parse_class_stat(fs.read_or(dir + "stat"),
-                                                    fs.read_or(dir + "latency_histogram"))});
-        read_tier(fs, dir, classes.back());
+    std::vector<Class> classes = classes_of(read_raw_setup(
+        fs, {Kind::Class, Kind::ClassHost, Kind::ClassSubsystem, Kind::ClassNamespace}));
+    for (Class& entry : classes) {
+        const std::string dir = directory_of({Kind::Class, "", entry.name});
+        entry.stat =
+            parse_class_stat(fs.read_or(dir + "/stat"), fs.read_or(dir + "/latency_histogram"));
     }
     return classes;
 }
 
 std::vector<Pool> read_pools(const Fs& fs) {
-    std::vector<Pool> pools;
-    for (const std::string& name : fs.list(fmt::format("{}/pools", kTarget))) {
-        const std::string dir = fmt::format("{}/pools/{}/", kTarget, name);
-        const auto cost = [&](const char* attribute) {
-            return to_unsigned(
-                       fs.read_or(dir + attribute, schema(Kind::Pool).find(attribute)->initial))
-                .value_or(0);
-        };
-        pools.push_back({name, fs.read_or(dir + "description"), fs.list(dir + "disks"),
-                         cost("command_cost"), cost("write_cost"), cost("flush_cost"),
-                         cost("discard_cost")});
-    }
-    return pools;
+    return pools_of(read_raw_setup(fs, {Kind::Pool, Kind::PoolDisk}));
 }
 
 std::vector<Rule> read_rules(const Fs& fs) {
-    std::vector<Rule> rules;
-    for (const std::string& name : fs.list(fmt::format("{}/rules", kHost))) {
-        const std::string dir = fmt::format("{}/rules/{}/", kHost, name);
-        rules.push_back({.name = name,
-                         .subsysnqn = fs.read_or(dir + "subsysnqn"),
-                         .traddr = fs.read_or(dir + "traddr"),
-                         .tos = read_mark(fs, dir + "tos"),
-                         .admin_tos = read_mark(fs, dir + "admin_tos"),
-                         .read_tos = read_mark(fs, dir + "read_tos"),
-                         .poll_tos = read_mark(fs, dir + "poll_tos")});
-    }
-    return rules;
+    return rules_of(read_raw_setup(fs, {Kind::Rule}));
 }
 
 std::vector<Controller> read_controllers(const Fs& fs) {
@@ -155,7 +80,7 @@ std::vector<Controller> read_controllers(const Fs& fs) {
                                .host_traddr = address["host_traddr"],
                                .idle_tag_shortages = fs.read_int(dir + "idle_tag_shortages", 0)});
         if (fs.exists(dir + "tos"))
-            controllers.back().tos = read_mark(fs, dir + "tos");
+            controllers.back().tos = Mark{static_cast<int>(fs.read_int(dir + "tos", -1))};
     }
     return controllers;
 }

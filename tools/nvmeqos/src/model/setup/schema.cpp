@@ -103,6 +103,10 @@ uint64_t number_of(const Setup& setup, const Id& id, const std::string& attribut
     return to_unsigned(setting_of(setup, id, attribute)).value_or(0);
 }
 
+int integer_of(const Setup& setup, const Id& id, const std::string& attribute) {
+    return static_cast<int>(to_signed(setting_of(setup, id, attribute)).value_or(-1));
+}
+
 bool is_initial(Kind kind, const std::string& attribute, const std::string& value) {
     const Attribute* known = schema(kind).find(attribute);
     return known != nullptr && known->initial != nullptr && value == known->initial;

@@ -110,6 +110,7 @@ std::string value_of(const Setup& setup, const Id& id, const std::string& attrib
 // The same, but an attribute that is not there has its initial value.
 std::string setting_of(const Setup& setup, const Id& id, const std::string& attribute);
 uint64_t number_of(const Setup& setup, const Id& id, const std::string& attribute);
+int integer_of(const Setup& setup, const Id& id, const std::string& attribute);  // may be -1
 bool is_initial(Kind kind, const std::string& attribute, const std::string& value);
 // The kernel fills in a parameter of -1, and only our attributes and keys can be emptied. Elsewhere
 // a file means "whatever it is" by both.

@@ -42,7 +42,7 @@ std::string impossible(const Tree& kernel) {
             return id.label() + " has no controller ids";
         if (id.kind == Kind::Class && values.at("dscp") != "-1")
             claims["dscp " + values.at("dscp")]++;
-        if (is_listing(id.kind))
+        if (is_membership(id.kind))
             claims[type.noun + " " + id.name]++;
         if (id.kind == Kind::Port && in_service(kernel, id))
             claims["address " + values.at("addr_traddr")]++;
@@ -169,7 +169,7 @@ TEST(Changes, LeaveAloneWhatStaysTheSame) {
             const Id id = change.id.kind == Kind::Export ? change.id.owner_id() : change.id;
             const bool stays = trial.live.contains(change.id) && trial.after.contains(change.id);
             ASSERT_FALSE(stays && trial.live.at(id) == trial.after.at(id)) << describe(change);
-            ASSERT_TRUE(trial.prune || trial.after.contains(change.id) || is_listing(id.kind))
+            ASSERT_TRUE(trial.prune || trial.after.contains(change.id) || is_membership(id.kind))
                 << describe(change);
         }
     }
@@ -180,7 +180,7 @@ TEST(Changes, NeverLeaveAMovingListingWithoutAnOwner) {
     for (const Trial& trial : trials()) {
         for (const Change& change : trial.changes) {
             moves += change.op == Change::Move ? 1 : 0;
-            ASSERT_FALSE(change.op == Change::Remove && is_listing(change.id.kind) &&
+            ASSERT_FALSE(change.op == Change::Remove && is_membership(change.id.kind) &&
                          owners_of(trial.after, change.id.kind).contains(change.id.name))
                 << describe(change);
         }

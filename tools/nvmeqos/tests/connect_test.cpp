@@ -85,7 +85,7 @@ TEST(Mark, OnlyCongestionNeedsForce) {
         Warnings warnings;
         bool refused = false;
         try {
-            vet_mark("tos", {tos}, false, warnings);
+            check_mark("tos", {tos}, false, warnings);
         } catch (const Error&) {
             refused = true;
         }

@@ -12,7 +12,7 @@ namespace {
 
 class DcbPlan : public testing::Test {
 protected:
-    NicSettings plan(bool pfc = false) { return plan_dcb("eth0", dcb, lanes, pfc, notes); }
+    NicSettings plan(bool pfc = false) { return plan_dcb("eth0", dcb, dscp_shares, pfc, notes); }
 
     std::string changes(bool pfc = false) {
         Strings lines;
@@ -34,7 +34,7 @@ protected:
                          {kTcBw, Numbers(8)},
                          {kPrioPfc, Numbers(8)}},
             .traffic_classes = 8};
-    std::vector<Lane> lanes = {{"default"}, {"a", 24, 80}, {"b", 26, 20}};
+    std::vector<DscpShare> dscp_shares = {{"default"}, {"a", 24, 80}, {"b", 26, 20}};
     Warnings notes;
 };
 
@@ -63,7 +63,7 @@ TEST_F(DcbPlan, OtherTrafficKeepsItsShare) {
 }
 
 TEST_F(DcbPlan, AMarkOnAStrictPriorityGetsNoShare) {
-    lanes = {{"default"}, {"admin", 48}};
+    dscp_shares = {{"default"}, {"admin", 48}};
     dcb.settings["dscp-prio 48"] = {6};
     dcb.settings[kPrioTc][6] = 1;
     EXPECT_EQ(changes(), "");
@@ -111,7 +111,7 @@ Dcb any_nic(Dice& dice) {
 }
 
 // The first DSCP that loses or gains what it should not, or -1.
-int harmed_dscp(const Dcb& before, const Dcb& after, const std::vector<Lane>& lanes) {
+int harmed_dscp(const Dcb& before, const Dcb& after, const std::vector<DscpShare>& dscp_shares) {
     for (int dscp = 0; dscp < 64; dscp++) {
         const auto priority = [&](const Dcb& dcb) -> uint64_t {
             const Numbers entry = setting(dcb.settings, key_of(kDscpPrio, dscp));
@@ -122,8 +122,9 @@ int harmed_dscp(const Dcb& before, const Dcb& after, const std::vector<Lane>& la
         };
         const uint64_t was = priority(before), is = priority(after);
         bool may_move = false;
-        for (const Lane& lane : lanes)
-            may_move = may_move || (lane.dscp == dscp && before.settings.at(kPrioPfc)[was] == 0);
+        for (const DscpShare& dscp_share : dscp_shares)
+            may_move =
+                may_move || (dscp_share.dscp == dscp && before.settings.at(kPrioPfc)[was] == 0);
         if ((was != is && !may_move) || before.is_strict(was) > after.is_strict(is) ||
             before.settings.at(kPrioPfc)[was] > after.settings.at(kPrioPfc)[is])
             return dscp;
@@ -136,9 +137,9 @@ TEST_F(DcbPlan, LosslessAndStrictTrafficStaysSoAndASecondPlanChangesNothing) {
     int planned = 0;
     for (int round = 0; round < 500; round++) {
         const Dcb before = dcb = any_nic(dice);
-        lanes.resize(1);
+        dscp_shares.resize(1);
         for (size_t dscp = dice.below(32); dscp < 64; dscp += 1 + dice.below(40))
-            lanes.push_back({"x", static_cast<int>(dscp), 1 + dice.below(200)});
+            dscp_shares.push_back({"x", static_cast<int>(dscp), 1 + dice.below(200)});
         const bool pfc = !dice.often();
         if (!refusal(pfc).starts_with("no refusal"))
             continue;
@@ -149,7 +150,7 @@ TEST_F(DcbPlan, LosslessAndStrictTrafficStaysSoAndASecondPlanChangesNothing) {
         for (const uint64_t share : dcb.settings[kTcBw])
             percent += share;
         ASSERT_TRUE(percent == 100 || dcb.settings[kTcBw] == before.settings.at(kTcBw)) << round;
-        ASSERT_EQ(harmed_dscp(before, dcb, lanes), -1) << round;
+        ASSERT_EQ(harmed_dscp(before, dcb, dscp_shares), -1) << round;
         ASSERT_EQ(changes(pfc), "") << round;
     }
     EXPECT_GT(planned, 375);

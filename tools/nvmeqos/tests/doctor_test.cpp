@@ -16,18 +16,18 @@ protected:
             {.id = 1, .has_nvmet = true, .trtype = "rdma", .traddr = "192.0.2.2", .tos = {104}}};
         machine.devices = {{.name = "mlx5_0", .ports = {{.netdevs = {"eth0"}}}}};
         const Dcb dcb{.settings = {{"dscp-prio 26", {3}}, {kPrioPfc, {0, 0, 0, 1, 0, 0, 0, 0}}}};
-        machine.links = {{.name = "eth0", .addresses = {*to_address("192.0.2.2")}, .dcb = dcb}};
+        machine.netdevs = {{.name = "eth0", .addresses = {*to_address("192.0.2.2")}, .dcb = dcb}};
     }
 
     Port& port() { return machine.state.ports[0]; }
-    NicSettings& nic() { return machine.links[0].dcb->settings; }
+    NicSettings& nic() { return machine.netdevs[0].dcb->settings; }
 
     // Moves the address and the RDMA device to an interface above the one that has them.
-    void stack(Link link) {
-        std::swap(link.addresses, machine.links.back().addresses);
-        link.lowers.push_back(machine.links.back().name);
-        machine.devices[0].ports[0].netdevs = {link.name};
-        machine.links.push_back(link);
+    void stack(Netdev netdev) {
+        std::swap(netdev.addresses, machine.netdevs.back().addresses);
+        netdev.lowers.push_back(machine.netdevs.back().name);
+        machine.devices[0].ports[0].netdevs = {netdev.name};
+        machine.netdevs.push_back(netdev);
     }
 
     void become_host(Mark mark) {
@@ -123,7 +123,7 @@ TEST_F(Doctor, TrustInVlanPriority) {
     expect("trust-pcp", "the traffic is untagged", "dev eth0 dscp-prio 26:3");
     stack({.name = "eth0.5", .kind = "vlan"});
     expect("trust-pcp", "eth0.5 tags the traffic with 0", "dev eth0 ");
-    machine.links[1].egress_map = {{2, 3}};  // the CM makes socket priority 2 of tos 104
+    machine.netdevs[1].egress_map = {{2, 3}};  // the CM makes socket priority 2 of tos 104
     EXPECT_EQ(found(), "");
     machine.devices[0].soft = true;
     EXPECT_EQ(found(), "trust-pcp");
@@ -174,13 +174,13 @@ TEST_F(Doctor, OthersWhoSetDcbOrTheMark) {
     machine.lldpad = true;
     expect("dcbx-owner", "lldpad is running", "lldpad.service");
     machine.lldpad = false;
-    machine.links[0].dcb->driver = "ice";
-    machine.links[0].dcb->firmware_managed = true;
+    machine.netdevs[0].dcb->driver = "ice";
+    machine.netdevs[0].dcb->firmware_managed = true;
     expect("dcbx-owner", "firmware negotiates", "--set-priv-flags eth0 fw-lldp-agent off");
-    machine.links[0].dcb->firmware_managed = false;
-    machine.links[0].dcb->driver = "cxgb4";
+    machine.netdevs[0].dcb->firmware_managed = false;
+    machine.netdevs[0].dcb->driver = "cxgb4";
     expect("no-dscp", "cxgb4, refuses DSCP entries", "");
-    machine.links[0].dcb->driver = "";
+    machine.netdevs[0].dcb->driver = "";
     machine.devices[0].ports[0].forced_class = "Global tclass=106";
     expect("device-overrides", "Global tclass=106", "mlx5_0/tc/1/traffic_class");
 }
@@ -196,8 +196,8 @@ TEST_F(Doctor, VxlanWithoutInherit) {
     stack({.name = "vx0", .kind = "vxlan", .tunnel_tos = 0});
     stack({.name = "br0", .kind = "bridge"});
     expect("tunnel-tos", "DSCP 0 on the outer header", "ip link set vx0 type vxlan tos inherit");
-    machine.links[1].tunnel_tos = kTosInherit;
-    machine.links[0].lowers = {"br0"};  // and a loop ends
+    machine.netdevs[1].tunnel_tos = kTosInherit;
+    machine.netdevs[0].lowers = {"br0"};  // and a loop ends
     EXPECT_EQ(found(), "");
 }
 

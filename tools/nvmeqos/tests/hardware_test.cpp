@@ -98,14 +98,16 @@ std::string text(const NicSettings& settings) {
 
 TEST(Nic, APortsMarkGetsALaneUnlessAClassHasIt) {
     Strings found;
-    for (const Lane& lane : lanes_of({{{Kind::Class, "", "default"}, {{"weight", "7"}}},
-                                      {{Kind::Class, "", "gold"}, {{"dscp", "26"}}},
-                                      {{Kind::Class, "", "hosts only"}, {{"weight", "9"}}},
-                                      {{Kind::PortQos, "", "1"}, {{"tos", "106"}}},
-                                      {{Kind::PortQos, "", "2"}, {{"tos", "96"}}},
-                                      {{Kind::PortQos, "", "3"}, {{"tos", "0"}}}}))
-        found.push_back(
-            join({lane.name, std::to_string(lane.dscp), std::to_string(lane.weight)}, " "));
+    for (const DscpShare& dscp_share :
+         dscp_shares_of({{{Kind::Class, "", "default"}, {{"weight", "7"}}},
+                         {{Kind::Class, "", "gold"}, {{"dscp", "26"}}},
+                         {{Kind::Class, "", "hosts only"}, {{"weight", "9"}}},
+                         {{Kind::PortQos, "", "1"}, {{"tos", "106"}}},
+                         {{Kind::PortQos, "", "2"}, {{"tos", "96"}}},
+                         {{Kind::PortQos, "", "3"}, {{"tos", "0"}}}}))
+        found.push_back(join(
+            {dscp_share.name, std::to_string(dscp_share.dscp), std::to_string(dscp_share.weight)},
+            " "));
     EXPECT_EQ(join(found, "; "), "default -1 7; port 2 24 7; gold 26 100");
 }
 

@@ -16,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
     HeardPorts heard;
     for (size_t at = 0; at < size; at += 32)
-        heard.hear(bytes.substr(at, 32), "eth0", static_cast<double>(at) / 8);
+        heard.receive(bytes.substr(at, 32), "eth0", static_cast<double>(at) / 8);
     for (const HeardPort& port : heard.ports()) {
         const Address& address = port.last.address;
         if (split(connect_line(port.last), " ").size() != (port.last.tos.is_set() ? 10U : 8U) ||

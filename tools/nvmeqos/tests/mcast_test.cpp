@@ -85,7 +85,7 @@ TEST(Announcement, AnyBytesGiveARefusalOrAHarmlessLine) {
         for (size_t n = dice.below(6); n > 0; n--)
             bytes[dice.below(bytes.size())] = static_cast<char>(dice.below(256));
         bytes.resize(dice.often() ? bytes.size() : dice.below(64));
-        heard.hear(bytes, "eth0", 0);
+        heard.receive(bytes, "eth0", 0);
         const Decoded decoded = decode_announcement(bytes, "eth0");
         ASSERT_NE(decoded.announcement.has_value(), !decoded.refusal.empty());
         if (!decoded.announcement)
@@ -95,38 +95,38 @@ TEST(Announcement, AnyBytesGiveARefusalOrAHarmlessLine) {
                   std::string::npos);
     }
     EXPECT_GT(accepted, 5000U);
-    EXPECT_EQ(heard.ports().size(), HeardPorts::kMost);
+    EXPECT_EQ(heard.ports().size(), HeardPorts::kMaxPorts);
     EXPECT_LE(heard.ignored().size(), 8U);
 }
 
 TEST(HeardPorts, OnlyAChangeIsNews) {
     HeardPorts heard;
-    EXPECT_TRUE(heard.hear(datagram(), "eth0", 0));
-    EXPECT_FALSE(heard.hear(datagram(), "eth0", 5));
+    EXPECT_TRUE(heard.receive(datagram(), "eth0", 0));
+    EXPECT_FALSE(heard.receive(datagram(), "eth0", 5));
     EXPECT_STREQ(heard.ports().at(0).state(21.9), "live");
     EXPECT_STREQ(heard.ports().at(0).state(22), "silent");
-    EXPECT_TRUE(heard.hear(datagram(), "eth0", 30));
-    EXPECT_TRUE(heard.hear(datagram(8, "0000"), "eth0", 31));
+    EXPECT_TRUE(heard.receive(datagram(), "eth0", 30));
+    EXPECT_TRUE(heard.receive(datagram(8, "0000"), "eth0", 31));
     EXPECT_STREQ(heard.ports().at(0).state(31), "withdrawn");
-    EXPECT_TRUE(heard.hear(datagram(), "eth0", 32));
-    EXPECT_TRUE(heard.hear(datagram(14, "20"), "eth0", 33));
-    EXPECT_TRUE(heard.hear(datagram(14, "20 01"), "eth0", 34));
+    EXPECT_TRUE(heard.receive(datagram(), "eth0", 32));
+    EXPECT_TRUE(heard.receive(datagram(14, "20"), "eth0", 33));
+    EXPECT_TRUE(heard.receive(datagram(14, "20 01"), "eth0", 34));
     EXPECT_EQ(heard.ports().size(), 1U);
-    heard.hear(datagram(8, "ffff"), "eth0", 100);
+    heard.receive(datagram(8, "ffff"), "eth0", 100);
     EXPECT_STREQ(heard.ports().at(0).state(400), "silent");
 }
 
 TEST(HeardPorts, AFloodPushesOutNoLivePort) {
     HeardPorts heard;
-    heard.hear(datagram(), "eth0", 0);
+    heard.receive(datagram(), "eth0", 0);
     for (size_t service = 1; service < 2000; service++)
-        heard.hear(on_service(service), "eth0", 1);
-    EXPECT_EQ(heard.ports().size(), HeardPorts::kMost);
+        heard.receive(on_service(service), "eth0", 1);
+    EXPECT_EQ(heard.ports().size(), HeardPorts::kMaxPorts);
     EXPECT_EQ(heard.ports().back().last.service, 4420);
-    EXPECT_EQ(heard.ignored().at("the list is full"), 2000 - HeardPorts::kMost);
-    EXPECT_TRUE(heard.hear(datagram(8, "0000"), "eth0", 2));
-    EXPECT_TRUE(heard.hear(on_service(5000), "eth0", 3));
-    EXPECT_EQ(heard.ports().size(), HeardPorts::kMost);
+    EXPECT_EQ(heard.ignored().at("the list is full"), 2000 - HeardPorts::kMaxPorts);
+    EXPECT_TRUE(heard.receive(datagram(8, "0000"), "eth0", 2));
+    EXPECT_TRUE(heard.receive(on_service(5000), "eth0", 3));
+    EXPECT_EQ(heard.ports().size(), HeardPorts::kMaxPorts);
 }
 
 constexpr const char* kBroadcast = "ff12401b 80010000 00000000 ffffffff";

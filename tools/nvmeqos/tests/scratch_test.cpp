@@ -10,7 +10,7 @@ namespace nvmeqos {
 namespace {
 
 // A device that works off 100 MB of cost a second.
-Rates rates_of(double command, double write, double flush, double discard) {
+DeviceRates rates_of(double command, double write, double flush, double discard) {
     constexpr double kSpeed = 1e8;
     const double small = command + kSmallCommand;
     const double large = command + kLargeCommand;
@@ -33,12 +33,14 @@ TEST(Costs, AreThoseOfTheDevice) {
 }
 
 TEST(Costs, StayInRangeWhateverTheNoise) {
-    Rates slots{1000, 1010, 1, 1, 1.1, 100, 1e9};  // large reads seem faster, and a flush free
+    DeviceRates slots{1000, 1010, 1,  1,
+                      1.1,  100,  1e9};  // large reads seem faster, and a flush free
     EXPECT_EQ(costs_of(slots), (Values{{"command_cost", "4194304"},
                                        {"write_cost", "10000"},
                                        {"flush_cost", "4096"},
                                        {"discard_cost", "4096"}}));
-    Rates bandwidth{33000, 1000, 33000, 1000, 0.001, 100, 0};  // small reads seem to cost less
+    DeviceRates bandwidth{33000, 1000, 33000, 1000,
+                          0.001, 100,  0};  // small reads seem to cost less
     EXPECT_EQ(costs_of(bandwidth),
               (Values{{"command_cost", "0"}, {"write_cost", "100"}, {"flush_cost", "1073741824"}}));
 }

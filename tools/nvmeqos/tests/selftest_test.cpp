@@ -11,14 +11,14 @@ namespace nvmeqos {
 namespace {
 
 TEST(Selftest, ShareAndCeiling) {
-    EXPECT_EQ(judge_share({780, 5}, {220, 5}).verdict, "pass");
-    EXPECT_EQ(judge_share({500, 5}, {500, 5}).verdict, "fail");
-    EXPECT_EQ(judge_share({1000, 5}, {0, 5}).verdict, "fail");
-    EXPECT_EQ(judge_share({8, 5}, {2, 5}).verdict, "unproven");
-    EXPECT_EQ(judge_ceiling({250, 5}, 300).verdict, "pass");
-    EXPECT_EQ(judge_ceiling({1000, 5}, 300).verdict, "fail");
-    EXPECT_EQ(judge_ceiling({100, 5}, 300).verdict, "fail");
-    EXPECT_EQ(judge_ceiling({250, 5}, 55).verdict, "unproven");
+    EXPECT_EQ(check_share({780, 5}, {220, 5}).verdict, "pass");
+    EXPECT_EQ(check_share({500, 5}, {500, 5}).verdict, "fail");
+    EXPECT_EQ(check_share({1000, 5}, {0, 5}).verdict, "fail");
+    EXPECT_EQ(check_share({8, 5}, {2, 5}).verdict, "unproven");
+    EXPECT_EQ(check_ceiling({250, 5}, 300).verdict, "pass");
+    EXPECT_EQ(check_ceiling({1000, 5}, 300).verdict, "fail");
+    EXPECT_EQ(check_ceiling({100, 5}, 300).verdict, "fail");
+    EXPECT_EQ(check_ceiling({250, 5}, 55).verdict, "unproven");
 }
 
 TEST(Selftest, OnlyTheWireOrTheCountersPassAMark) {
@@ -36,10 +36,10 @@ TEST(Selftest, OnlyTheWireOrTheCountersPassAMark) {
                         60);
         traffic.add({Packet::Data, *to_address("192.0.2.1"), *to_address("192.0.2.2"), 17, tos},
                     60);
-        return judge_marks("", traffic, state, {}).verdict;
+        return check_marks("", traffic, state, {}).verdict;
     };
     const auto by_counters = [&](const char* verdict) {
-        return judge_marks("", {}, state, {{.verdict = verdict}}).verdict;
+        return check_marks("", {}, state, {{.verdict = verdict}}).verdict;
     };
     EXPECT_EQ(on_the_wire(106), "pass");
     EXPECT_EQ(on_the_wire(0), "fail");
@@ -56,11 +56,11 @@ TEST(Selftest, FindsDataThatDiffersAndMessagesThatAreDamaged) {
     ASSERT_EQ(ftruncate(other.get(), 16 << 20), 0);
     EXPECT_EQ(check_data(disk, disk, 0).verdict, "pass");
     EXPECT_EQ(check_data(disk, other, 0).verdict, "fail");
-    post(disk, Mailbox::FromTarget, to_json(Check{"x", "pass"}));
-    EXPECT_EQ(to_check(collect(disk, Mailbox::FromTarget)).verdict, "pass");
-    EXPECT_EQ(collect(disk, Mailbox::FromHost).dump(), "null");
+    write_message(disk, Mailbox::FromTarget, to_json(Check{"x", "pass"}));
+    EXPECT_EQ(to_check(read_message(disk, Mailbox::FromTarget)).verdict, "pass");
+    EXPECT_EQ(read_message(disk, Mailbox::FromHost).dump(), "null");
     ASSERT_EQ(pwrite(disk.get(), "", 1, 30), 1);
-    EXPECT_EQ(to_check(collect(disk, Mailbox::FromTarget)).verdict, "fail");
+    EXPECT_EQ(to_check(read_message(disk, Mailbox::FromTarget)).verdict, "fail");
 }
 
 }  // namespace

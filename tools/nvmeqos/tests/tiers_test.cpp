@@ -61,12 +61,12 @@ TEST(Tiers, ATargetBelowTheDisksOwnLatencyIsFound) {
 TEST(Tiers, ASlipInAnNqnIsToldFromAnotherOfASeries) {
     const std::string base = "nqn.2026-12.org.example:";
     for (const char* slip : {"DB-1", "bd-1", "db1", "db-01", "db-1,", "db-l"})
-        EXPECT_TRUE(nearly_equal(base + slip, base + "db-1")) << slip;
+        EXPECT_TRUE(is_likely_typo(base + slip, base + "db-1")) << slip;
     for (const char* other : {"db-1", "db-2", "db-11", "db-0", "web-1", "db-1-old"})
-        EXPECT_FALSE(nearly_equal(base + other, base + "db-1")) << other;
-    EXPECT_FALSE(nearly_equal(base + "host-a", base + "host-b"));
-    EXPECT_TRUE(nearly_equal("nqn.2026-11.org.example:db-1", base + "db-1"));
-    EXPECT_TRUE(nearly_equal(base + "uuid:0a-1234", base + "uuid:0a-1235"));
+        EXPECT_FALSE(is_likely_typo(base + other, base + "db-1")) << other;
+    EXPECT_FALSE(is_likely_typo(base + "host-a", base + "host-b"));
+    EXPECT_TRUE(is_likely_typo("nqn.2026-11.org.example:db-1", base + "db-1"));
+    EXPECT_TRUE(is_likely_typo(base + "uuid:0a-1234", base + "uuid:0a-1235"));
 }
 
 TEST(Why, FollowsTheRulesInTheirOrder) {
@@ -99,13 +99,13 @@ TEST(Why, NamesWhereTheTimeGoesAndWhoHasThePool) {
     own[NQOS_LATENCY_NS] = 1000;
     EXPECT_EQ(explain_uses(target, {"1@s"}).at(0).held_by, "device");
     own[NQOS_TURN_NS] = 600;
-    const Use waiting = explain_uses(target, {"1@s"}).at(0);
+    const VolumeUse waiting = explain_uses(target, {"1@s"}).at(0);
     EXPECT_EQ(waiting.held_by, "turn");
     EXPECT_EQ(waiting.device_ns, 40);
     EXPECT_EQ(waiting.neighbour, &target.flows[1]);
     EXPECT_EQ(waiting.neighbour_share, 0.75);
     std::swap(own[NQOS_TURN_NS], own[NQOS_CEILING_NS]);
-    const Use limited = explain_uses(target, {"1@s"}).at(0);
+    const VolumeUse limited = explain_uses(target, {"1@s"}).at(0);
     EXPECT_EQ(limited.held_by + " " + limited.ceiling, "ceiling max_read_bps");
 }
 

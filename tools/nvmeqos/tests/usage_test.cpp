@@ -63,12 +63,12 @@ TEST(Usage, EachPercentileSeesItsOwnTail) {
 TEST(Usage, FlowsAddUpAndTheBusiestIsFirst) {
     std::vector<Flow> flows = {reader(1, "a", 1, 10), reader(2, "a", 2, 30), reader(3, "b", 2, 60)};
     flows[0].pool = "sdb";
-    EXPECT_EQ(column(flow_usage(By::Host, flows, {}), "hostnqn"), "b a");
-    EXPECT_EQ(column(flow_usage(By::Host, flows, {}), "share"), "0.6 0.4");
-    EXPECT_EQ(column(flow_usage(By::Volume, flows, {}), "nsid"), "2 1");
-    EXPECT_EQ(column(flow_usage(By::Volume, flows, {}), "read_ios"), "90 10");
-    EXPECT_EQ(column(flow_usage(By::Flow, flows, {}), "read_ios"), "60 30 10");
-    const UsageReport pools = flow_usage(By::Pool, flows, {{"idle"}, {"sdb", 65536}});
+    EXPECT_EQ(column(flow_usage(GroupBy::Host, flows, {}), "hostnqn"), "b a");
+    EXPECT_EQ(column(flow_usage(GroupBy::Host, flows, {}), "share"), "0.6 0.4");
+    EXPECT_EQ(column(flow_usage(GroupBy::Volume, flows, {}), "nsid"), "2 1");
+    EXPECT_EQ(column(flow_usage(GroupBy::Volume, flows, {}), "read_ios"), "90 10");
+    EXPECT_EQ(column(flow_usage(GroupBy::Flow, flows, {}), "read_ios"), "60 30 10");
+    const UsageReport pools = flow_usage(GroupBy::Pool, flows, {{"idle"}, {"sdb", 65536}});
     EXPECT_EQ(column(pools, "name"), "sda sdb idle");
     EXPECT_EQ(column(pools, "window"), " 65536 ");
 }
@@ -80,18 +80,18 @@ TEST(Usage, FlowsThatComeAndGoGiveNoFalseRate) {
     std::vector<Flow> after = {reader(2, "b", 1, 7080), reader(5, "a", 2, 40),
                                reader(6, "a", 3, 20), reader(4, "a", 4, 10)};
     after[0].counters.values[NQOS_QUEUED] = 3;
-    UsageReport report = flow_usage(By::Volume, busy_flow_growth(before, after), {});
+    UsageReport report = flow_usage(GroupBy::Volume, busy_flow_growth(before, after), {});
     report.seconds = 2;
     EXPECT_EQ(column(report, "nsid"), "1 2 3");
     EXPECT_EQ(column(report, "iops"), "40 20 10");
     EXPECT_EQ(flow_growth(before, after)[3].counters.ios(), 0);
     // A flow that only waits is busy too.
-    EXPECT_EQ(column(flow_usage(By::Flow, busy_flow_growth(after, after), {}), "queued"), "3");
+    EXPECT_EQ(column(flow_usage(GroupBy::Flow, busy_flow_growth(after, after), {}), "queued"), "3");
 }
 
 TEST(Usage, ASumThatLosesAFlowIsANewSeries) {
     const auto series = [](const std::vector<Flow>& flows) {
-        const std::string text = usage_metrics(flow_usage(By::Host, flows, {}), {}, true);
+        const std::string text = usage_metrics(flow_usage(GroupBy::Host, flows, {}), {}, true);
         return text.substr(0, text.find('}'));
     };
     const std::string both = series({reader(2, "a", 1, 10), reader(3, "a", 2, 10)});
@@ -101,7 +101,7 @@ TEST(Usage, ASumThatLosesAFlowIsANewSeries) {
 }
 
 TEST(Usage, AFlowHasFewSeries) {
-    const UsageReport report = flow_usage(By::Flow, {reader(1, "a", 1, 10)}, {});
+    const UsageReport report = flow_usage(GroupBy::Flow, {reader(1, "a", 1, 10)}, {});
     const auto count = [&](bool with_buckets) {
         Strings lines = split(usage_metrics(report, {}, with_buckets), "\n");
         std::erase_if(lines, [](const std::string& line) { return line[0] == '#'; });
@@ -119,7 +119,7 @@ TEST(Usage, TimeAndHintsAreSplit) {
     values[NQOS_IDLE_IOS] = 20;
     values[NQOS_IDLE_BYTES] = 81920;
     values[NQOS_IDLE_LATENCY_NS] = 60000000;
-    const UsageReport report = flow_usage(By::Flow, {flow}, {});
+    const UsageReport report = flow_usage(GroupBy::Flow, {flow}, {});
     EXPECT_EQ(column(report, "mean_device_us"), "300");
     const Strings lines = split(usage_table(report, {}), "\n");
     ASSERT_EQ(lines.size(), 4);
@@ -133,7 +133,7 @@ TEST(Usage, ATableFitsItsRoomAndNamesTheBusiest) {
     for (uint32_t i = 1; i <= 100; i++)
         flows.push_back(reader(i, "nqn.2026-12.org.example:\033[2J\n\xff語語語語語語語語db", i, i));
     for (const size_t columns : {40, 80, 132, 400}) {
-        const std::string table = usage_table(flow_usage(By::Flow, flows, {}), {10, columns});
+        const std::string table = usage_table(flow_usage(GroupBy::Flow, flows, {}), {10, columns});
         const Strings lines = split(table, "\n");
         ASSERT_EQ(lines.size(), 10) << table;
         EXPECT_TRUE(contains(lines[1], "db  100@") && contains(lines[1], ":store")) << table;

@@ -108,10 +108,10 @@ protected:
 
     // The host's flows, then the target's.
     std::string verdicts() const {
-        Traffic judged = traffic;
-        judge(judged, wanted);
+        Traffic has_limits = traffic;
+        compare_marks(has_limits, wanted);
         Strings words;
-        for (const auto& [key, flow] : judged.flows)
+        for (const auto& [key, flow] : has_limits.flows)
             words.emplace_back(!flow.mismatch.empty() ? "bad" : flow.expected.empty() ? "?" : "ok");
         return join(words, " ");
     }
@@ -169,17 +169,17 @@ TEST_F(Verify, ATunnelMustShowTheMark) {
 
 TEST(Counters, ProveAPriorityOrSayWhatIsMissing) {
     const Dcb dcb{.settings = {{"dscp-prio 24", {3}}, {"dscp-prio 26", {3}}}};
-    const auto judged = [&](const SentCounts& sent, const std::set<int>& dscps) {
-        const PriorityCheck check = judge_priorities("x", sent, dscps, dcb);
+    const auto has_limits = [&](const SentCounts& sent, const std::set<int>& dscps) {
+        const PriorityCheck check = check_priorities("x", sent, dscps, dcb);
         return check.verdict + ": " + check.reason;
     };
     const Numbers counts = {500, 0, 0, 900, 0, 0, 0, 0};
-    EXPECT_EQ(judged({1000, counts}, {26}),
+    EXPECT_EQ(has_limits({1000, counts}, {26}),
               "ok: it sent 1000 RDMA packets, and 900 packets on priority 3 (DSCP 26)");
-    EXPECT_TRUE(judged({1400, counts}, {24, 26}).starts_with("mismatch"));
-    EXPECT_EQ(judged({1000, counts}, {8}), "unchecked: the NIC has no priority for DSCP 8");
-    EXPECT_TRUE(judged({0, counts}, {26}).starts_with("unchecked: it sent only 0"));
-    EXPECT_EQ(judged({}, {26}),
+    EXPECT_TRUE(has_limits({1400, counts}, {24, 26}).starts_with("mismatch"));
+    EXPECT_EQ(has_limits({1000, counts}, {8}), "unchecked: the NIC has no priority for DSCP 8");
+    EXPECT_TRUE(has_limits({0, counts}, {26}).starts_with("unchecked: it sent only 0"));
+    EXPECT_EQ(has_limits({}, {26}),
               "unchecked: its driver does not count the RDMA packets sent; its driver does not "
               "count packets by priority");
 }

@@ -22,12 +22,13 @@ Setup read_file(const Args& args) {
 }
 
 // Returns the changes that were made.
-Changes carry_out(const Args& args, const SetupPlan& plan) {
+Changes execute(const Args& args, const SetupPlan& plan) {
     const auto skip = [&](const Change& change) {
-        const bool absent = args.has("--skip-unsupported") &&
-                            is_dispensable(args.fs, change.id, change.attribute, change.value);
+        const bool absent =
+            args.has("--skip-unsupported") &&
+            is_skippable_attribute(args.fs, change.id, change.attribute, change.value);
         if (absent)
-            warn(dispensed_with(change.id, change.attribute));
+            warn(skipped_attribute_warning(change.id, change.attribute));
         return absent;
     };
     Changes made;
@@ -35,14 +36,14 @@ Changes carry_out(const Args& args, const SetupPlan& plan) {
     return made;
 }
 
-int apply_all(const Args& args, double patience) {
+int apply_all(const Args& args, double timeout) {
     const Setup file = read_file(args);
     const double start = steady_seconds();
     for (bool waiting = false;; sleep_seconds(kPollSeconds)) {
         const Fd lock = lock_configfs(args.fs);
         const SetupPlan plan(args, file);
         require_restartable(plan.live, plan.wanted, plan.goal);
-        const bool late = steady_seconds() - start >= patience;
+        const bool late = steady_seconds() - start >= timeout;
         const bool needs_disks = !(late && args.has("--skip-unsupported"));
         const std::vector<LeftOut> missing = find_missing(
             args.fs, plan.goal, plan.changes, needs_disks ? plan.absent_disks : std::vector<Id>());
@@ -50,7 +51,7 @@ int apply_all(const Args& args, double patience) {
             if (late || missing[0].reason.status() == kExitUsage)
                 throw Error(missing[0].reason);
             if (!std::exchange(waiting, true))
-                note(fmt::format("waiting up to {} s: {}", patience, missing[0].reason.what()));
+                note(fmt::format("waiting up to {} s: {}", timeout, missing[0].reason.what()));
             continue;
         }
         for (const Id& disk : plan.absent_disks)
@@ -58,17 +59,17 @@ int apply_all(const Args& args, double patience) {
         Outcome outcome = outcome_of(args, plan);
         confirm_cut_off(args, outcome);
         if (!args.dry_run())
-            outcome.changes = carry_out(args, plan);
+            outcome.changes = execute(args, plan);
         print_outcome(outcome, args.json(), args.dry_run());
-        warn_of_surprises(args, plan, outcome.changes);
+        warn_after_apply(args, plan, outcome.changes);
         return kExitOk;
     }
 }
 
 int run_apply(const Args& args) {
-    const double patience = args.seconds("--wait", 0, kLongestWait, 0);
+    const double timeout = args.seconds("--wait", 0, kLongestWait, 0);
     return within_memory(args.get("FILE"), [&] {
-        return (args.has("--partial") ? apply_partly : apply_all)(args, patience);
+        return (args.has("--partial") ? apply_partial : apply_all)(args, timeout);
     });
 }
 

@@ -47,20 +47,20 @@ public:
         const Fd lock = lock_configfs(args_.fs);
         SetupPlan plan(args_, file_);
         require_restartable(plan.live, plan.wanted, plan.goal);
-        set_aside_missing(plan);
+        defer_missing(plan);
         outcome_ = outcome_of(args_, plan);
         confirm_cut_off(args_, outcome_);
-        outcome_.changes = args_.dry_run() ? plan.changes : carry_out(plan);
+        outcome_.changes = args_.dry_run() ? plan.changes : execute(plan);
         if (!args_.json())
             print_outcome(outcome_, false, args_.dry_run());
-        warn_of_surprises(args_, plan, outcome_.changes);
+        warn_after_apply(args_, plan, outcome_.changes);
         report_from(0);
     }
 
     size_t awaited() const { return awaited_.size(); }
 
-    void apply_what_has_come() {
-        if (!follow_file())
+    void apply_arrived() {
+        if (!reload_if_changed())
             return;
         std::set<Id> arrived = awaited_;
         std::erase_if(arrived,
@@ -76,16 +76,17 @@ public:
         const Fd lock = lock_configfs(args_.fs);
         SetupPlan plan(args_.fs, file_, false, args_.has("--qos-only"));
         std::erase_if(plan.changes, [&](const Change& change) {
-            const bool other = !concerns(change.id, arrived);
-            if (other && !is_dispensable(args_.fs, change.id, change.attribute, change.value))
-                partial_.do_without(change, plan.goal);
+            const bool other = !belongs_to(change.id, arrived);
+            if (other &&
+                !is_skippable_attribute(args_.fs, change.id, change.attribute, change.value))
+                partial_.record_skipped(change, plan.goal);
             return other;
         });
-        const Changes made = carry_out(plan);
+        const Changes made = execute(plan);
         outcome_.changes.insert(outcome_.changes.end(), made.begin(), made.end());
         if (!args_.json())
             print_changes(made, false, false);
-        warn_of_surprises(args_, plan, made);
+        warn_after_apply(args_, plan, made);
         report_from(reported);
     }
 
@@ -103,7 +104,7 @@ private:
     }
 
     // After an edit, waits for what the file then needs. False while the file cannot be used.
-    bool follow_file() {
+    bool reload_if_changed() {
         const auto written = file_time();
         if (std::exchange(read_at_, written) == written)
             return usable_;
@@ -114,7 +115,7 @@ private:
             SetupPlan plan(args_.fs, file_, false, args_.has("--qos-only"));
             std::erase_if(awaited_, [&](const Id& id) { return !file_.contains(id); });
             partial_ = {};
-            set_aside_missing(plan);
+            defer_missing(plan);
             usable_ = true;
         } catch (const Error& error) {
             warn(fmt::format("{}; nothing more is set up until that is put right", error.what()));
@@ -123,36 +124,37 @@ private:
         return usable_;
     }
 
-    static bool concerns(const Id& id, const std::set<Id>& arrived) {
+    static bool belongs_to(const Id& id, const std::set<Id>& arrived) {
         if (id.kind == Kind::Pool || id.kind == Kind::PoolDisk)
             return std::ranges::any_of(arrived,
                                        [](const Id& each) { return each.kind == Kind::PoolDisk; });
         return arrived.contains(id) || (schema(id.kind).owner && arrived.contains(id.owner_id()));
     }
 
-    void set_aside_missing(SetupPlan& plan) {
+    void defer_missing(SetupPlan& plan) {
         goal_ = plan.goal;
         for (const LeftOut& missing :
              find_missing(args_.fs, goal_, plan.changes, plan.absent_disks)) {
             partial_.leave_out(missing.id, missing.reason);
             awaited_.insert(missing.id);
             if (missing.id.kind != Kind::PoolDisk)
-                keep_as_live(plan.goal, plan.live, missing.id);
+                keep_unchanged(plan.goal, plan.live, missing.id);
         }
         plan.changes = changes_between(plan.live, plan.goal);
     }
 
-    Changes carry_out(const SetupPlan& plan) {
+    Changes execute(const SetupPlan& plan) {
         const auto skip = [&](const Change& change) {
-            const bool absent = is_dispensable(args_.fs, change.id, change.attribute, change.value);
+            const bool absent =
+                is_skippable_attribute(args_.fs, change.id, change.attribute, change.value);
             if (absent)
-                warn(dispensed_with(change.id, change.attribute));
+                warn(skipped_attribute_warning(change.id, change.attribute));
             return absent;
         };
         Changes made;
         plan.pools.commit([&] {
             made =
-                make_changes_partly(args_.fs, plan.changes, plan.live, plan.goal, partial_, skip);
+                make_changes_partial(args_.fs, plan.changes, plan.live, plan.goal, partial_, skip);
         });
         return made;
     }
@@ -176,10 +178,10 @@ private:
 
 }  // namespace
 
-int apply_partly(const Args& args, double patience) {
+int apply_partial(const Args& args, double timeout) {
     const double start = steady_seconds();
     const auto before = [&](double seconds) {
-        return !args.dry_run() && steady_seconds() - start < std::min(seconds, patience);
+        return !args.dry_run() && steady_seconds() - start < std::min(seconds, timeout);
     };
     PartialApply apply(args);
     while (!args.has("--qos-only") && before(kDiskGraceSeconds) && apply.lacks_a_volume())
@@ -187,11 +189,11 @@ int apply_partly(const Args& args, double patience) {
     apply.apply_now();
     notify_ready();
 
-    if (apply.awaited() != 0 && before(patience))
-        note(fmt::format("waiting up to {} s for what is missing", patience));
-    while (apply.awaited() != 0 && before(patience)) {
+    if (apply.awaited() != 0 && before(timeout))
+        note(fmt::format("waiting up to {} s for what is missing", timeout));
+    while (apply.awaited() != 0 && before(timeout)) {
         sleep_seconds(kPollSeconds);
-        apply.apply_what_has_come();
+        apply.apply_arrived();
     }
     return apply.finish();
 }

@@ -19,11 +19,11 @@ inline Option by_option(bool repeats) {
 }
 
 // The key of its rows in JSON.
-inline std::string plural(By by) {
-    return by == By::Class ? "classes" : name_of(by) + std::string("s");
+inline std::string plural(GroupBy by) {
+    return by == GroupBy::Class ? "classes" : name_of(by) + std::string("s");
 }
 
-inline std::vector<Flow> require_flows(By by) {
+inline std::vector<Flow> require_flows(GroupBy by) {
     std::optional<std::vector<Flow>> flows = read_flows();
     if (!flows)
         throw failure(std::string("--by ") + name_of(by), "the loaded target counts only classes",
@@ -31,16 +31,17 @@ inline std::vector<Flow> require_flows(By by) {
     return std::move(*flows);
 }
 
-inline std::vector<PoolState> pools_for(By by) {
-    return (by == By::Pool ? read_pool_states() : std::nullopt).value_or(std::vector<PoolState>());
+inline std::vector<PoolState> pools_for(GroupBy by) {
+    return (by == GroupBy::Pool ? read_pool_states() : std::nullopt)
+        .value_or(std::vector<PoolState>());
 }
 
 // Nothing if standard output is not a terminal.
-inline std::optional<Room> terminal_room() {
+inline std::optional<TableLimits> terminal_size() {
     winsize size{};
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
         return std::nullopt;
-    return Room{size.ws_row, size.ws_col};
+    return TableLimits{size.ws_row, size.ws_col};
 }
 
 }  // namespace nvmeqos

@@ -78,9 +78,9 @@ Command class_set() {
         .reports = true,
         .writes = true,
         .options = attribute_options() +
-                   listing_options(Kind::ClassHost, "NQN", "Add a host, whatever it marks") +
-                   listing_options(Kind::ClassSubsystem, "NQN", "Add a subsystem's volumes") +
-                   listing_options(Kind::ClassNamespace, "NSID@NQN", "Add one volume") +
+                   membership_options(Kind::ClassHost, "NQN", "Add a host, whatever it marks") +
+                   membership_options(Kind::ClassSubsystem, "NQN", "Add a subsystem's volumes") +
+                   membership_options(Kind::ClassNamespace, "NSID@NQN", "Add one volume") +
                    std::vector<Option>{
                        {"--move", "", "Take what is added from any other class, in one step"},
                        if_exists_option()},

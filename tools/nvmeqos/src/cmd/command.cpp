@@ -49,7 +49,7 @@ std::optional<Mark> Args::mark(const std::string& prefix) const {
         return std::nullopt;
     Warnings warnings;
     const Mark result = parse_tos(tos, get(tos), warnings);
-    vet_mark(tos, result, has("--force"), warnings);
+    check_mark(tos, result, has("--force"), warnings);
     warn(warnings);
     return result;
 }

@@ -22,7 +22,7 @@ namespace {
 
 using Listeners = std::vector<std::unique_ptr<Listener>>;
 
-constexpr double kOneRound = 6;  // a little more than the longest gap between announcements
+constexpr double kDefaultSeconds = 6;  // a little more than the longest gap between announcements
 
 Address given_group(const Args& args) {
     const char* remedy = "give the ports' announce address, as in --group 239.255.44.20";
@@ -32,7 +32,7 @@ Address given_group(const Args& args) {
 }
 
 // Becomes readable at Ctrl-C, which then ends the listening and not the program.
-Fd interruptions() {
+Fd open_signalfd() {
     sigset_t signals{};
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
@@ -43,7 +43,7 @@ Fd interruptions() {
     return fd;
 }
 
-std::string place(const Announcement& port) {
+std::string endpoint_of(const Announcement& port) {
     return endpoint(port.address.text(), std::to_string(port.service));
 }
 
@@ -61,12 +61,12 @@ Json to_json(const HeardPort& heard, double now) {
     return item;
 }
 
-void print_news(const Args& args, const HeardPort& heard) {
+void print_change(const Args& args, const HeardPort& heard) {
     const Announcement& port = heard.last;
     if (args.json())
         print_json(to_json(heard, heard.at));
     else
-        print_line(trim(fmt::format("{}: {}, {}{} {}", place(port), heard.state(heard.at),
+        print_line(trim(fmt::format("{}: {}, {}{} {}", endpoint_of(port), heard.state(heard.at),
                                     port.tos.is_set() ? "" : "tos ", describe(port.tos),
                                     port.policy.empty() ? "" : "(" + port.policy + ")")));
     flush_output();
@@ -76,7 +76,7 @@ void print_news(const Args& args, const HeardPort& heard) {
 bool collect(const Args& args, Listeners& listeners, const Fd& stop, double seconds,
              HeardPorts& heard) {
     const double end = steady_seconds() + seconds;
-    bool whole = true;
+    bool complete = true;
     while (!listeners.empty() && steady_seconds() < end) {
         std::vector<pollfd> waits = {{.fd = stop.get(), .events = POLLIN}};
         for (const auto& listener : listeners) {
@@ -94,19 +94,20 @@ bool collect(const Args& args, Listeners& listeners, const Fd& stop, double seco
             } catch (const Error& error) {
                 report(error);
                 listener.reset();
-                whole = false;
+                complete = false;
             }
             for (const std::string& datagram : datagrams) {
-                const auto news = heard.hear(datagram, listener->interface(), steady_seconds());
-                if (news && args.has("--watch"))
-                    print_news(args, *news);
+                const auto changed =
+                    heard.receive(datagram, listener->interface(), steady_seconds());
+                if (changed && args.has("--watch"))
+                    print_change(args, *changed);
             }
         }
         std::erase(listeners, nullptr);
         if (waits[0].revents != 0)
             break;
     }
-    return whole;
+    return complete;
 }
 
 Json list_json(const Address& group, const HeardPorts& heard, double now) {
@@ -122,8 +123,8 @@ void print_list(const HeardPorts& heard, double now) {
     std::string lines;
     for (const HeardPort& entry : heard.ports()) {
         const Announcement& port = entry.last;
-        table.add({place(port), std::to_string(port.portid), entry.state(now), brief(port.tos),
-                   port.policy, entry.interface});
+        table.add({endpoint_of(port), std::to_string(port.portid), entry.state(now),
+                   brief(port.tos), port.policy, entry.interface});
         if (entry.is_live(now))
             lines += "  " + printable(connect_line(port)) + "\n";
     }
@@ -141,26 +142,26 @@ void print_list(const HeardPorts& heard, double now) {
 
 int run(const Args& args) {
     const Address group = given_group(args);
-    const double seconds = args.seconds("--seconds", 0.1, 86400, kOneRound);
+    const double seconds = args.seconds("--seconds", 0.1, 86400, kDefaultSeconds);
     if (args.fs.is_plain())
         throw bad_input("--root", "discover needs this machine's own devices", "leave it out");
 
     Warnings warnings;
     Listeners listeners = listen_to(group, args.all("--interface"), warnings);
     warn(warnings);
-    const Fd stop = interruptions();
+    const Fd stop = open_signalfd();
     Strings names;
     for (const auto& listener : listeners)
         names.push_back(listener->interface());
     note(fmt::format("listening to {} on {} for {} s", group.text(), join(names, ", "), seconds));
 
     HeardPorts heard;
-    const bool whole = collect(args, listeners, stop, seconds, heard);
+    const bool complete = collect(args, listeners, stop, seconds, heard);
     if (args.json())
         print_json(list_json(group, heard, steady_seconds()));
     else
         print_list(heard, steady_seconds());
-    return whole ? kExitOk : kExitFailed;
+    return complete ? kExitOk : kExitFailed;
 }
 
 Command discover() {

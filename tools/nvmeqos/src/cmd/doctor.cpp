@@ -46,7 +46,7 @@ Machine read_machine(const Args& args) {
     machine.host_fallback = read_fallback(args.fs, "nvmeqos-host");
     machine.target_fallback = read_fallback(args.fs, "nvmeqos-target");
     machine.devices = read_rdma_devices(args.fs);
-    machine.links = read_links();
+    machine.netdevs = read_netdevs();
     machine.kernel = args.fs.read_or("/proc/sys/kernel/osrelease");
     machine.lldpad = lldpad_runs(args.fs);
     for (RdmaDevice& device : machine.devices) {

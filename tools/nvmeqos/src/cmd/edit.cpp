@@ -12,16 +12,16 @@
 namespace nvmeqos {
 namespace {
 
-std::vector<Kind> listings_of(Kind owner) {
+std::vector<Kind> membership_kinds(Kind owner) {
     std::vector<Kind> kinds = all_kinds();
     std::erase_if(kinds, [&](Kind kind) { return schema(kind).owner != owner; });
     return kinds;
 }
 
 // The listings that an option names, such as --host with the prefix "--".
-std::vector<Id> given_listings(const Args& args, const Id& owner, const std::string& prefix) {
+std::vector<Id> given_memberships(const Args& args, const Id& owner, const std::string& prefix) {
     std::vector<Id> ids;
-    for (const Kind kind : listings_of(owner.kind)) {
+    for (const Kind kind : membership_kinds(owner.kind)) {
         const std::string option = prefix + schema(kind).noun;
         for (const std::string& text : args.all(option))
             ids.push_back({kind, owner.name, parse_id(kind, option, text)});
@@ -43,13 +43,13 @@ void name_disks(Edit& edit, std::vector<Id>& ids, bool may_be_gone) {
 
 }  // namespace
 
-Edit::Edit(const Args& args, Kind kind, Fd place) : args_(args) {
+Edit::Edit(const Args& args, Kind kind, Fd waiter_lock) : args_(args) {
     (kind == Kind::Rule ? require_host : require_target)(read_modules(args.fs));
     if (kind == Kind::Pool)
-        require_recent_target(args.fs, "pools");
+        require_target_0_2(args.fs, "pools");
     lock_ = lock_configfs(args.fs);
-    place = Fd();
-    std::vector<Kind> kinds = listings_of(kind);
+    waiter_lock = Fd();
+    std::vector<Kind> kinds = membership_kinds(kind);
     kinds.insert(kinds.begin(), kind);
     if (kind == Kind::Class)
         kinds.insert(kinds.end(), {Kind::Pool, Kind::PoolDisk});
@@ -58,15 +58,15 @@ Edit::Edit(const Args& args, Kind kind, Fd place) : args_(args) {
         pools_.emplace(args.fs);
 }
 
-Setup Edit::stated() const {
-    Setup setup = pools_ ? pools_->stated(live_) : live_;
+Setup Edit::user_setup() const {
+    Setup setup = pools_ ? pools_->user_setup(live_) : live_;
     std::erase_if(setup, [](const auto& entry) { return entry.second.contains(kLeaving); });
     return setup;
 }
 
-int Edit::commit(const Setup& stated) {
+int Edit::commit(const Setup& user_setup) {
     const Changes changes =
-        changes_between(live_, pools_ ? pools_->complete(stated, live_) : stated);
+        changes_between(live_, pools_ ? pools_->complete(user_setup, live_) : user_setup);
     require_support(args_.fs, changes);
     const auto change = [&] { make_changes(args_.fs, changes); };
     if (!args_.dry_run())
@@ -94,7 +94,8 @@ Values given_values(const Args& args, Kind kind) {
     return values;
 }
 
-std::vector<Option> listing_options(Kind kind, const std::string& value, const std::string& help) {
+std::vector<Option> membership_options(Kind kind, const std::string& value,
+                                       const std::string& help) {
     const Schema& type = schema(kind);
     return {{.names = "--" + type.list + ",--" + type.noun,
              .value = value,
@@ -107,27 +108,27 @@ std::vector<Option> listing_options(Kind kind, const std::string& value, const s
 }
 
 int set_object(const Args& args, const Id& id, const Values& values) {
-    std::vector<Id> added = given_listings(args, id, "--");
-    std::vector<Id> removed = given_listings(args, id, "--remove-");
+    std::vector<Id> added = given_memberships(args, id, "--");
+    std::vector<Id> removed = given_memberships(args, id, "--remove-");
     Edit edit(args, id.kind);
     name_disks(edit, added, false);
     name_disks(edit, removed, args.has("--if-exists"));
-    Setup base = edit.stated();
-    for (const Id& listing : removed) {
-        const std::string what = schema(listing.kind).noun + " " + listing.name;
-        if (base.erase(listing) != 0)
+    Setup base = edit.user_setup();
+    for (const Id& membership : removed) {
+        const std::string what = schema(membership.kind).noun + " " + membership.name;
+        if (base.erase(membership) != 0)
             continue;
-        if (edit.live().contains(listing))
+        if (edit.live().contains(membership))
             throw failure(id.label(), "has " + what + " because it lies on another of its disks",
                           "take that one out, or list this one in another pool");
         if (!args.has("--if-exists"))
             throw failure(id.label(), "does not list " + what, "see: nvmeqos show");
     }
     Setup wanted = {{id, values}};
-    for (const Id& listing : added) {
-        wanted[listing] = {};
+    for (const Id& membership : added) {
+        wanted[membership] = {};
         for (const Id& other : args.has("--move") ? members(base, id.kind) : std::vector<Id>())
-            base.erase({listing.kind, other.name, listing.name});
+            base.erase({membership.kind, other.name, membership.name});
     }
     const Setup goal = resolve(base, wanted, false);
     const int status = edit.commit(goal);
@@ -140,12 +141,12 @@ int remove_object(const Args& args, const Id& id) {
     if (id.is_builtin())
         throw bad_input(id.label(), "cannot be removed", "set its attributes instead");
     Edit edit(args, id.kind);
-    Setup goal = edit.stated();
+    Setup goal = edit.user_setup();
     if (goal.erase(id) == 0 && !args.has("--if-exists"))
         throw failure(id.label(), "does not exist", "see: nvmeqos show");
-    for (const Kind kind : listings_of(id.kind)) {
-        for (const Id& listing : members(goal, kind, id.name))
-            goal.erase(listing);
+    for (const Kind kind : membership_kinds(id.kind)) {
+        for (const Id& membership : members(goal, kind, id.name))
+            goal.erase(membership);
     }
     return edit.commit(goal);
 }

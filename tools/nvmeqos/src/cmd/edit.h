@@ -16,12 +16,12 @@ namespace nvmeqos {
 class Edit {
 public:
     // `place` is closed when its turn has come, before it reads anything.
-    Edit(const Args& args, Kind kind, Fd place = Fd());
+    Edit(const Args& args, Kind kind, Fd waiter_lock = Fd());
 
     const Setup& live() const { return live_; }
-    Setup stated() const;  // what the caller changes, and gives to commit()
+    Setup user_setup() const;  // what the caller changes, and gives to commit()
     PoolSync& pools() { return pools_.value(); }
-    int commit(const Setup& stated);
+    int commit(const Setup& user_setup);
 
 private:
     const Args& args_;
@@ -33,9 +33,10 @@ private:
 // The attributes given as options: --max-iops for max_iops, --admin-dscp for admin_tos.
 Values given_values(const Args& args, Kind kind);
 // --host and --remove-host for Kind::ClassHost, and so on.
-std::vector<Option> listing_options(Kind kind, const std::string& value, const std::string& help);
+std::vector<Option> membership_options(Kind kind, const std::string& value,
+                                       const std::string& help);
 
-// Makes the object if need be, sets the values, and follows the options of listing_options().
+// Makes the object if need be, sets the values, and follows the options of membership_options().
 int set_object(const Args& args, const Id& id, const Values& values);
 int remove_object(const Args& args, const Id& id);
 

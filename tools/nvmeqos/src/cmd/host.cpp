@@ -17,7 +17,7 @@ namespace {
 int run(const Args& args) {
     // A host chooses its own NQN, so this takes one that could not be a directory's name.
     const std::string host = args.get("NQN");
-    require_recent_target(args.fs, "host disconnect");
+    require_target_0_2(args.fs, "host disconnect");
     std::set<std::string> subsystems;
     size_t queues = 0;
     for (const Queue& queue : read_target_queues()) {

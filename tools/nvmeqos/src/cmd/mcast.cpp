@@ -39,7 +39,7 @@ Json to_json(const CheckedGroup& entry, const char* verdict) {
                          {"differences", differences}});
 }
 
-Error lockout(const CheckedGroup& entry) {
+Error mismatch_error(const CheckedGroup& entry) {
     Strings parts;
     for (const GroupDifference& item : entry.differences)
         parts.push_back(fmt::format("{} is {}, not {}", item.field, item.value, item.expected));
@@ -88,7 +88,7 @@ int run(const Args& args) {
                        verdict(entry, has_broadcast)});
             groups.push_back(to_json(entry, verdict(entry, has_broadcast)));
             if (!entry.differences.empty())
-                problems.push_back(lockout(entry));
+                problems.push_back(mismatch_error(entry));
         }
     }
 

@@ -13,22 +13,23 @@ namespace nvmeqos {
 namespace {
 
 constexpr const char* kEnabledUnit = "/etc/systemd/system/multi-user.target.wants/nvmeqos.service";
-constexpr size_t kMostListed = 3;
+constexpr size_t kMaxListed = 3;
 
 std::string first_few(Strings items) {
-    if (items.size() > kMostListed) {
-        items[kMostListed] = fmt::format("and {} more", items.size() - kMostListed);
-        items.resize(kMostListed + 1);
+    if (items.size() > kMaxListed) {
+        items[kMaxListed] = fmt::format("and {} more", items.size() - kMaxListed);
+        items.resize(kMaxListed + 1);
     }
     return join(items, "; ");
 }
 
 // What `pool sync` would change is not the file's doing, nor is an attribute that this kernel
 // lacks.
-Strings undone(const Fs& fs, const SetupPlan& plan) {
+Strings changes_at_boot(const Fs& fs, const SetupPlan& plan) {
     Strings lines;
-    for (const Change& change : changes_between(plan.pools.stated(plan.live), plan.stated)) {
-        if (!is_dispensable(fs, change.id, change.attribute, change.value))
+    for (const Change& change :
+         changes_between(plan.pools.user_setup(plan.live), plan.user_setup)) {
+        if (!is_skippable_attribute(fs, change.id, change.attribute, change.value))
             lines.push_back(describe(change));
     }
     return lines;
@@ -49,13 +50,13 @@ Findings compare(const Fs& fs, Setup file) {
 
     Findings out;
     Strings lost;
-    for (const Unnamed& each : find_unnamed(plan.stated, plan.wanted))
+    for (const Unnamed& each : find_unnamed(plan.user_setup, plan.wanted))
         lost.push_back(each.text());
     if (!lost.empty())
         out.push_back({kNextBootCheck, kBootFile,
                        "lacks what is live, which the next boot loses: " + first_few(lost),
                        "save it", save});
-    if (const Strings changes = undone(fs, plan); !changes.empty())
+    if (const Strings changes = changes_at_boot(fs, plan); !changes.empty())
         out.push_back({kNextBootCheck, kBootFile,
                        "differs from what is live, so the next boot would " + first_few(changes),
                        "apply the file, or save what is live", save});

@@ -24,14 +24,14 @@ namespace nvmeqos {
 namespace {
 
 constexpr uint64_t kBytesPerMbit = 125000;
-constexpr uint64_t kLeastRate = kBytesPerMbit, kMostRate = 10000000 * kBytesPerMbit;
+constexpr uint64_t kMinRate = kBytesPerMbit, kMaxRate = 10000000 * kBytesPerMbit;
 
 struct Nic {
-    Link link;
+    Netdev netdev;
     std::optional<RdmaDevice> device;
 
     // Soft RoCE's packets wait in the qdisc. A hardware NIC's never pass it.
-    std::string method() const { return device && device->soft ? "htb" : link.dcb ? "dcb" : ""; }
+    std::string method() const { return device && device->soft ? "htb" : netdev.dcb ? "dcb" : ""; }
 };
 
 // The one named, or else all that have an RDMA device, or failing that DCB.
@@ -40,15 +40,15 @@ std::vector<Nic> find_nics(const Args& args) {
     const std::string name = args.get("INTERFACE");
     std::vector<Nic> with_rdma, with_dcb;
     Strings names;
-    for (const Link& link : read_links()) {
-        Nic nic{.link = link};
+    for (const Netdev& netdev : read_netdevs()) {
+        Nic nic{.netdev = netdev};
         for (const RdmaDevice& device : devices) {
-            if (device.port_on(link.name) != nullptr)
+            if (device.port_on(netdev.name) != nullptr)
                 nic.device = device;
         }
-        if (link.name == name)
+        if (netdev.name == name)
             return {nic};
-        names.push_back(link.name);
+        names.push_back(netdev.name);
         if (!nic.method().empty())
             (nic.device ? with_rdma : with_dcb).push_back(nic);
     }
@@ -63,35 +63,35 @@ Nic find_nic(const Args& args) {
     const std::vector<Nic> nics = find_nics(args);
     Strings names;
     for (const Nic& nic : nics)
-        names.push_back(nic.link.name);
+        names.push_back(nic.netdev.name);
     if (nics.size() > 1)
         throw bad_input("INTERFACE", "there is more than one", "name one of: " + join(names, ", "));
     return nics[0];
 }
 
-std::vector<Lane> read_lanes(const Args& args) {
-    return lanes_of(args.has("--file") ? read_setup_file(args.get("--file"), true)
-                                       : read_setup(args.fs, {Kind::Class, Kind::PortQos}));
+std::vector<DscpShare> read_dscp_shares(const Args& args) {
+    return dscp_shares_of(args.has("--file") ? read_setup_file(args.get("--file"), true)
+                                             : read_setup(args.fs, {Kind::Class, Kind::PortQos}));
 }
 
 // In bytes a second: as given, or as it is now, or the link's speed.
-uint64_t htb_rate(const Args& args, const Link& link, const NicSettings& now) {
+uint64_t htb_rate(const Args& args, const Netdev& netdev, const NicSettings& now) {
     if (args.has("--rate")) {
         // As tc writes it, too: 100mbit.
         std::string text = trim(args.get("--rate"));
         if (text.size() > 4 && lower(text).ends_with("bit"))
             text.resize(text.size() - 3);
         const uint64_t rate = parse_quantity("--rate", text) / 8;
-        if (rate < kLeastRate || rate > kMostRate || text.ends_with('B'))
+        if (rate < kMinRate || rate > kMaxRate || text.ends_with('B'))
             throw bad_input("--rate",
                             quote(args.get("--rate")) + " is not in 1M..10T bits a second");
         return rate;
     }
     if (const Numbers total = setting(now, kHtbTotal); !total.empty() && total[0] != 0)
         return total[0];
-    const int64_t speed = args.fs.read_int("/sys/class/net/" + link.name + "/speed", -1);
+    const int64_t speed = args.fs.read_int("/sys/class/net/" + netdev.name + "/speed", -1);
     if (speed <= 0)
-        throw failure(link.name, "does not report its speed, which HTB shares out",
+        throw failure(netdev.name, "does not report its speed, which HTB shares out",
                       "give it in bits a second, as in: --rate 10G");
     return speed * kBytesPerMbit;
 }
@@ -103,34 +103,34 @@ std::string choose_method(const Args& args, const Nic& nic) {
     if (args.has(method == "htb" ? "--pfc" : "--rate") && !method.empty())
         throw bad_input(
             method == "htb" ? "--pfc" : "--rate",
-            fmt::format("does not apply to {}, the method for {}", method, nic.link.name));
+            fmt::format("does not apply to {}, the method for {}", method, nic.netdev.name));
     return method;
 }
 
 // ETS is planned afresh from what it was without us, so that a class that has gone leaves nothing.
-NicSettings plan_for_dcb(const Args& args, const Link& link, const std::vector<Lane>& lanes,
-                         Warnings& warnings) {
-    Dcb dcb = *read_dcb(link.name);
-    claim_vlan_priorities(read_links(), link.name, dcb);
+NicSettings plan_for_dcb(const Args& args, const Netdev& netdev,
+                         const std::vector<DscpShare>& dscp_shares, Warnings& warnings) {
+    Dcb dcb = *read_dcb(netdev.name);
+    claim_vlan_priorities(read_netdevs(), netdev.name, dcb);
     Warnings ignored;
-    for (const auto& [key, value] : plan_undo(dcb, read_nic_record(args.fs, link), ignored)) {
+    for (const auto& [key, value] : plan_undo(dcb, read_nic_record(args.fs, netdev), ignored)) {
         if (key == kPrioTc || key == kTcTsa || key == kTcBw)
             dcb.settings[key] = value;
     }
-    return plan_dcb(link.name, dcb, lanes, args.has("--pfc"), warnings);
+    return plan_dcb(netdev.name, dcb, dscp_shares, args.has("--pfc"), warnings);
 }
 
 // Fills in the changes that lead to `wanted`, and what they will do to traffic meanwhile.
 void complete(const Nic& nic, const NicSettings& wanted, NicPlan& plan) {
-    const Link& link = nic.link;
-    plan.changes = nic_changes(read_nic(link), wanted);
-    check_nic_changes(link, plan.changes);
-    const Dcb dcb = link.dcb.value_or(Dcb());
+    const Netdev& netdev = nic.netdev;
+    plan.changes = nic_changes(read_nic(netdev), wanted);
+    check_nic_changes(netdev, plan.changes);
+    const Dcb dcb = netdev.dcb.value_or(Dcb());
     plan.drops_link = drops_link(dcb, plan.changes);
     if (plan.drops_link != false)
         plan.warnings.push_back(fmt::format(
             "{}: {} the link down for this change; I/O stalls, and controllers may reconnect",
-            link.name, plan.drops_link ? dcb.driver + " takes" : "its driver may take"));
+            netdev.name, plan.drops_link ? dcb.driver + " takes" : "its driver may take"));
     const bool swaps_root = std::any_of(
         plan.changes.begin(), plan.changes.end(),
         [](const NicChange& c) { return c.key == kHtbTotal && (c.from.empty() || c.to.empty()); });
@@ -140,26 +140,27 @@ void complete(const Nic& nic, const NicSettings& wanted, NicPlan& plan) {
 }
 
 NicPlan plan_apply(const Args& args, const Nic& nic, const std::string& method,
-                   const std::vector<Lane>& lanes) {
-    const Link& link = nic.link;
-    if (method != "htb" && !link.dcb)
-        throw failure(link.name, "its driver has no DCB",
-                      !link.lowers.empty() ? "name the NIC below it: " + join(link.lowers, ", ")
+                   const std::vector<DscpShare>& dscp_shares) {
+    const Netdev& netdev = nic.netdev;
+    if (method != "htb" && !netdev.dcb)
+        throw failure(netdev.name, "its driver has no DCB",
+                      !netdev.lowers.empty() ? "name the NIC below it: " + join(netdev.lowers, ", ")
                       : nic.device && !nic.device->soft
                           ? "its RDMA traffic bypasses qdiscs too; use the vendor's tool"
                           : "for soft RoCE, add --method htb");
     if (method == "htb" && nic.device && !nic.device->soft)
-        throw failure(link.name, fmt::format("the traffic of {} bypasses qdiscs", nic.device->name),
+        throw failure(netdev.name,
+                      fmt::format("the traffic of {} bypasses qdiscs", nic.device->name),
                       "use --method dcb");
-    if (lanes.size() == 1)
+    if (dscp_shares.size() == 1)
         throw failure("classes", "none has a DSCP, and no port has a mark",
                       "run `nvmeqos class set NAME --dscp N --weight N`; on a host, give the "
                       "target's set-up with --file. To take settings back: nvmeqos nic undo");
     NicPlan plan;
-    const NicSettings now = read_nic(link);
+    const NicSettings now = read_nic(netdev);
     complete(nic,
-             method == "htb" ? plan_htb(now, lanes, htb_rate(args, link, now))
-                             : plan_for_dcb(args, link, lanes, plan.warnings),
+             method == "htb" ? plan_htb(now, dscp_shares, htb_rate(args, netdev, now))
+                             : plan_for_dcb(args, netdev, dscp_shares, plan.warnings),
              plan);
     return plan;
 }
@@ -169,8 +170,8 @@ void add_overrides(const Args& args, const Nic& nic, NicPlan& plan) {
     if (nic.method() == "dcb" && lldpad_runs(args.fs))
         plan.warnings.push_back(
             fmt::format("lldpad is running, and will overwrite these settings if it manages {}",
-                        nic.link.name));
-    const RdmaPort* port = nic.device ? nic.device->port_on(nic.link.name) : nullptr;
+                        nic.netdev.name));
+    const RdmaPort* port = nic.device ? nic.device->port_on(nic.netdev.name) : nullptr;
     if (port != nullptr && !port->forced_class.empty())
         plan.warnings.push_back(describe_forced_class(*nic.device, *port) + "; clear it with: " +
                                 clear_forced_class_command(*nic.device, *port));
@@ -178,9 +179,9 @@ void add_overrides(const Args& args, const Nic& nic, NicPlan& plan) {
 
 NicPlan plan_undo(const Args& args, const Nic& nic) {
     NicPlan plan;
-    Dcb dcb = read_dcb(nic.link.name).value_or(Dcb());
-    NicSettings wanted = plan_undo(dcb, read_nic_record(args.fs, nic.link), plan.warnings);
-    for (const auto& [key, value] : read_qdiscs(nic.link).settings)
+    Dcb dcb = read_dcb(nic.netdev.name).value_or(Dcb());
+    NicSettings wanted = plan_undo(dcb, read_nic_record(args.fs, nic.netdev), plan.warnings);
+    for (const auto& [key, value] : read_qdiscs(nic.netdev).settings)
         wanted[key] = {};
     complete(nic, wanted, plan);
     Strings deleted;
@@ -193,20 +194,20 @@ NicPlan plan_undo(const Args& args, const Nic& nic) {
     if (!deleted.empty() && dcb.trusts_dscp() && driver_named(dcb.driver).deleted_dscp_gets_0)
         plan.warnings.push_back(
             fmt::format("{}: without {}, {} gives that traffic priority 0, whatever it had before",
-                        nic.link.name, join(deleted, " and "), dcb.driver));
+                        nic.netdev.name, join(deleted, " and "), dcb.driver));
     return plan;
 }
 
-NicReport examine(const Args& args, const Nic& nic, const std::vector<Lane>& lanes) {
-    NicReport result{.interface = nic.link.name,
+NicReport examine(const Args& args, const Nic& nic, const std::vector<DscpShare>& dscp_shares) {
+    NicReport result{.interface = nic.netdev.name,
                      .method = choose_method(args, nic),
                      .device = nic.device ? nic.device->name : "",
-                     .trust = !nic.link.dcb                 ? ""
-                              : nic.link.dcb->trusts_dscp() ? "dscp"
-                                                            : "pcp",
-                     .settings = read_nic(nic.link)};
+                     .trust = !nic.netdev.dcb                 ? ""
+                              : nic.netdev.dcb->trusts_dscp() ? "dscp"
+                                                              : "pcp",
+                     .settings = read_nic(nic.netdev)};
     try {
-        result.plan = plan_apply(args, nic, result.method, lanes);
+        result.plan = plan_apply(args, nic, result.method, dscp_shares);
     } catch (const Error& error) {
         if (error.status() == kExitUsage)
             throw;
@@ -217,14 +218,14 @@ NicReport examine(const Args& args, const Nic& nic, const std::vector<Lane>& lan
 }
 
 int run_show(const Args& args) {
-    const std::vector<Lane> lanes = read_lanes(args);
+    const std::vector<DscpShare> dscp_shares = read_dscp_shares(args);
     Json list = Json::array();
     for (const Nic& nic : find_nics(args)) {
-        const NicReport found = examine(args, nic, lanes);
+        const NicReport found = examine(args, nic, dscp_shares);
         if (args.json())
             list.push_back(to_json(found));
         else
-            print(render(found, lanes));
+            print(render(found, dscp_shares));
         flush_output();
         warn(found.plan.warnings);
     }
@@ -246,22 +247,22 @@ void ask_before_dropping_link(const Args& args) {
 }
 
 // Shows the changes, then makes them.
-void carry_out(const Args& args, const Nic& nic, const NicPlan& plan,
-               const std::vector<Lane>& lanes) {
+void execute(const Args& args, const Nic& nic, const NicPlan& plan,
+             const std::vector<DscpShare>& dscp_shares) {
     if (!args.json()) {
-        print_line(nic.link.name + (plan.changes.empty() ? ": nothing to change"
-                                    : args.dry_run()     ? ": would change"
-                                                         : ": changing"));
-        print(render(plan.changes, lanes));
+        print_line(nic.netdev.name + (plan.changes.empty() ? ": nothing to change"
+                                      : args.dry_run()     ? ": would change"
+                                                           : ": changing"));
+        print(render(plan.changes, dscp_shares));
         flush_output();
     }
     warn(plan.warnings);
     if (!args.dry_run() && !plan.changes.empty()) {
         if (plan.drops_link != false)
             ask_before_dropping_link(args);
-        change_nic(args.fs, nic.link, plan.changes);
+        change_nic(args.fs, nic.netdev, plan.changes);
     }
-    Json result = Json::object({{"interface", nic.link.name}, {"dry_run", args.dry_run()}});
+    Json result = Json::object({{"interface", nic.netdev.name}, {"dry_run", args.dry_run()}});
     add_plan(result, plan);
     if (args.json())
         print_json(result);
@@ -270,20 +271,20 @@ void carry_out(const Args& args, const Nic& nic, const NicPlan& plan,
 int run_apply(const Args& args) {
     const Nic nic = find_nic(args);
     const std::string method = choose_method(args, nic);
-    const std::vector<Lane> lanes = read_lanes(args);
+    const std::vector<DscpShare> dscp_shares = read_dscp_shares(args);
     const Fd lock = args.dry_run() ? Fd() : lock_nics(args.fs);
-    NicPlan plan = plan_apply(args, nic, method, lanes);
+    NicPlan plan = plan_apply(args, nic, method, dscp_shares);
     add_overrides(args, nic, plan);
-    carry_out(args, nic, plan, lanes);
+    execute(args, nic, plan, dscp_shares);
     return kExitOk;
 }
 
 int run_undo(const Args& args) {
     const Nic nic = find_nic(args);
     const Fd lock = args.dry_run() ? Fd() : lock_nics(args.fs);
-    carry_out(args, nic, plan_undo(args, nic), {});
+    execute(args, nic, plan_undo(args, nic), {});
     if (!args.dry_run())
-        forget_nic(args.fs, nic.link);
+        forget_nic(args.fs, nic.netdev);
     return kExitOk;
 }
 

@@ -19,9 +19,9 @@
 namespace nvmeqos {
 namespace {
 
-constexpr int64_t kMostHosts = 1000000;
-constexpr int64_t kMostQueues = 128;  // that nvmet grants a controller
-constexpr int64_t kUsualDepth = 128;  // also the most before Linux 6.9, and with T10-PI
+constexpr int64_t kMaxHosts = 1000000;
+constexpr int64_t kMaxQueues = 128;     // that nvmet grants a controller
+constexpr int64_t kTypicalDepth = 128;  // also the most before Linux 6.9, and with T10-PI
 
 // Linux 6.12 is 6012.
 int64_t kernel_version(const Args& args) {
@@ -39,25 +39,25 @@ Demand read_demand(const Args& args, const Platform& platform) {
     const auto count = [&](const char* name, int64_t min, int64_t max, int64_t fallback) {
         return static_cast<unsigned>(args.integer(name, min, max, fallback));
     };
-    Demand demand{.hosts = count("--hosts", 1, kMostHosts, 1),
+    Demand demand{.hosts = count("--hosts", 1, kMaxHosts, 1),
                   .controllers = count("--controllers", 1, 10000, 1),
-                  .queues = count("--queues", 1, kMostQueues,
-                                  std::min(static_cast<int64_t>(platform.cpus), kMostQueues)),
-                  .poll_queues = count("--poll-queues", 0, kMostQueues - 1, 0),
-                  .depth = count("--depth", 16, NQ_MAX_DEPTH, kUsualDepth),
+                  .queues = count("--queues", 1, kMaxQueues,
+                                  std::min(static_cast<int64_t>(platform.cpus), kMaxQueues)),
+                  .poll_queues = count("--poll-queues", 0, kMaxQueues - 1, 0),
+                  .depth = count("--depth", 16, NQ_MAX_DEPTH, kTypicalDepth),
                   .inline_bytes = count("--inline-data-size", 0,
                                         std::max<int64_t>(NQ_MAX_INLINE_BYTES, platform.page_size),
                                         platform.page_size),
                   .srq_size = count("--srq-size", NQ_MAX_DEPTH, 1 << 24, 0),
                   .pi = args.has("--pi")};
-    if (demand.queues + demand.poll_queues > kMostQueues)
+    if (demand.queues + demand.poll_queues > kMaxQueues)
         throw bad_input("--queues and --poll-queues",
-                        fmt::format("nvmet grants a controller {} I/O queues in all", kMostQueues));
+                        fmt::format("nvmet grants a controller {} I/O queues in all", kMaxQueues));
     const bool pi = demand.pi || platform.host_pi;
-    if (demand.depth > kUsualDepth && (pi || kernel_version(args) < 6009)) {
+    if (demand.depth > kTypicalDepth && (pi || kernel_version(args) < 6009)) {
         warn(fmt::format("--depth: {} a queue has at most {} entries; planning for that",
-                         pi ? "on a device with T10-PI" : "before Linux 6.9", kUsualDepth));
-        demand.depth = kUsualDepth;
+                         pi ? "on a device with T10-PI" : "before Linux 6.9", kTypicalDepth));
+        demand.depth = kTypicalDepth;
     }
     return demand;
 }
@@ -166,9 +166,9 @@ int run(const Args& args) {
     const Demand demand = read_demand(args, platform);
     const SidePlan target = plan_target(demand, platform);
     const SidePlan host = plan_host(demand, platform);
-    const bool judged = !platform.limits.empty();
+    const bool has_limits = !platform.limits.empty();
     const bool fits = target.fits() && host.fits();
-    const uint64_t room = most_hosts(demand, platform, kMostHosts);
+    const uint64_t room = most_hosts(demand, platform, kMaxHosts);
 
     if (args.json()) {
         print_json(Json::object({{"device", device ? Json(device->name) : Json()},
@@ -177,8 +177,8 @@ int run(const Args& args) {
                                  {"queues", demand.queues},
                                  {"poll_queues", demand.poll_queues},
                                  {"depth", demand.depth},
-                                 {"fits", judged ? Json(fits) : Json()},
-                                 {"most_hosts", room < kMostHosts ? Json(room) : Json()},
+                                 {"fits", has_limits ? Json(fits) : Json()},
+                                 {"most_hosts", room < kMaxHosts ? Json(room) : Json()},
                                  {"target", to_json(target)},
                                  {"host", to_json(host)}}));
     } else {
@@ -188,13 +188,13 @@ int run(const Args& args) {
             device ? device->name : "none"));
         print_side("THE TARGET", target);
         print_side("EACH HOST", host);
-        if (judged)
+        if (has_limits)
             print(fmt::format("\nIt {}.{}\n", fits ? "fits" : "does not fit",
-                              room < kMostHosts
+                              room < kMaxHosts
                                   ? fmt::format(" The target has room for {} such hosts.", room)
                                   : ""));
     }
-    if (!judged)
+    if (!has_limits)
         warn("there is no RDMA device to compare with; give its limits with --limit");
     report_excess("the target", target);
     report_excess("each host", host);

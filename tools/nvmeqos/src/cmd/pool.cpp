@@ -24,17 +24,17 @@ Id pool_id(const Args& args) {
 }
 
 int run_sync(const Args& args) {
-    Fd place;
+    Fd waiter_lock;
     if (args.has("--coalesce")) {
-        require_recent_target(args.fs, "pools");
-        place = queue_for_sync(args.fs);
-        if (!place) {
+        require_target_0_2(args.fs, "pools");
+        waiter_lock = lock_sync_waiter(args.fs);
+        if (!waiter_lock) {
             print_changes({}, args.json(), args.dry_run());
             return kExitOk;
         }
     }
-    Edit edit(args, Kind::Pool, std::move(place));
-    return edit.commit(edit.stated());
+    Edit edit(args, Kind::Pool, std::move(waiter_lock));
+    return edit.commit(edit.user_setup());
 }
 
 int run_set(const Args& args) {
@@ -51,7 +51,7 @@ int run_set(const Args& args) {
 }
 
 int run_list(const Args& args) {
-    require_recent_target(args.fs, "pools");
+    require_target_0_2(args.fs, "pools");
     const std::vector<Pool> pools = read_pools(args.fs);
     Json list = Json::array();
     for (const Pool& pool : pools)
@@ -72,7 +72,8 @@ std::pair<std::string, std::string> check_scratch(const Fs& fs, const std::strin
                                    topology.is(scratch.device, BlockDevice::Partition)))
         throw bad_input(path, "is not a block device", "see: lsblk");
     const Setup exports = read_setup(fs, {Kind::Subsystem, Kind::Namespace, Kind::Passthru});
-    const std::string use = use_of(scratch.device, topology, locate_volumes(fs, topology, exports));
+    const std::string use =
+        why_in_use(scratch.device, topology, locate_volumes(fs, topology, exports));
     if (!use.empty())
         throw failure(path, "is in use: " + use,
                       "measure on an unused partition or logical volume of the same disks");
@@ -81,11 +82,11 @@ std::pair<std::string, std::string> check_scratch(const Fs& fs, const std::strin
 
 int set_costs(const Args& args, const std::string& scratch, const Values& costs) {
     Edit edit(args, Kind::Pool);
-    const Setup stated = edit.stated();
+    const Setup user_setup = edit.user_setup();
     const std::string disk = edit.pools().topology().disk_of(scratch);
-    const auto owners = owners_of(edit.pools().complete(stated, edit.live()), Kind::PoolDisk);
+    const auto owners = owners_of(edit.pools().complete(user_setup, edit.live()), Kind::PoolDisk);
     const Id pool = owners.contains(disk) ? Id{Kind::Pool, "", owners.at(disk)} : auto_pool(disk);
-    return edit.commit(resolve(stated, {{pool, costs}}, false));
+    return edit.commit(resolve(user_setup, {{pool, costs}}, false));
 }
 
 int run_measure(const Args& args) {
@@ -94,7 +95,7 @@ int run_measure(const Args& args) {
     if (path.empty())
         throw bad_input("pool measure", "needs a device that it may overwrite",
                         "give --scratch DEVICE");
-    require_recent_target(args.fs, "pools");
+    require_target_0_2(args.fs, "pools");
     const auto [name, number] = check_scratch(args.fs, path);
     if (args.dry_run()) {
         note(fmt::format("would overwrite {} for up to {} s, then set its pool's costs", name,
@@ -105,10 +106,10 @@ int run_measure(const Args& args) {
     if (!args.has("--yes"))
         throw bad_input(path, "all its data would be destroyed", "add --yes if that is meant");
 
-    Scratch scratch(args.fs, name, number);
+    ScratchDevice scratch(args.fs, name, number);
     note(fmt::format("overwriting {} for up to {} s; other I/O to its disks spoils the result",
                      name, seconds));
-    const Rates rates = scratch.measure(seconds);
+    const DeviceRates rates = scratch.measure(seconds);
     note(describe(rates));
     if (rates.cpu_bound)
         warn("the CPUs were as busy as the device, so these costs are partly theirs");
@@ -143,7 +144,7 @@ Command pool_set() {
                     {"--write-cost", "PERCENT", "Of a read of that length: 1..10000, at first 100"},
                     {"--flush-cost", "BYTES", "What a flush costs; at first 4Ki"},
                     {"--discard-cost", "BYTES", "What a discard costs; at first 4Ki"}} +
-                listing_options(Kind::PoolDisk, "DEVICE", "Add a disk, and what lies on it") +
+                membership_options(Kind::PoolDisk, "DEVICE", "Add a disk, and what lies on it") +
                 std::vector<Option>{{"--move", "", "Take the disks from any other pool of yours"},
                                     if_exists_option()},
             .run = run_set};

@@ -21,11 +21,11 @@ namespace {
 
 // Both are priority 3 by their top three bits, which is the usual lossless one.
 constexpr int kHostDscp = 26, kTargetDscp = 24;
-constexpr int kService = 4499, kMostCaptures = 10;
-constexpr double kWatchSeconds = 0.5, kPeerPatience = 60;
+constexpr int kService = 4499, kMaxCaptures = 10;
+constexpr double kWatchSeconds = 0.5, kPeerTimeoutSeconds = 60;
 constexpr size_t kDeep = 32, kShallow = 4;
 
-struct Setting {
+struct Options {
     const Fs& fs;
     bool target = false;
     Address address;  // the target's
@@ -35,35 +35,36 @@ struct Setting {
 };
 
 // Those that have connected.
-std::vector<Queue> own_queues(const Setting& setting) {
-    std::vector<Queue> queues = read_queues(setting.fs);
+std::vector<Queue> own_queues(const Options& options) {
+    std::vector<Queue> queues = read_queues(options.fs);
     std::erase_if(queues, [&](const Queue& queue) {
-        return queue.target != setting.target || !is_selftest_subsystem(queue.subsysnqn);
+        return queue.target != options.target || !is_selftest_subsystem(queue.subsysnqn);
     });
     return queues;
 }
 
 std::string interface_of(const Queue& queue) {
-    const std::vector<Link> links = read_links();
-    const Link* link = link_holding(links, to_address(queue.local_addr).value_or(Address()));
-    if (link == nullptr)
+    const std::vector<Netdev> netdevs = read_netdevs();
+    const Netdev* netdev =
+        netdev_with_address(netdevs, to_address(queue.local_addr).value_or(Address()));
+    if (netdev == nullptr)
         throw failure("the connection", "its local address is on no interface");
-    return link->name;
+    return netdev->name;
 }
 
 // People send this to strangers, so it has no address, no NQN and no name of a machine.
 Json describe_machine(const Fs& fs, const Queue& queue) {
     const RdmaDevice device = find_rdma_device(read_rdma_devices(fs), queue.device);
     Json nics = Json::array();
-    for (const Link& link : nics_below(read_links(), interface_of(queue))) {
-        const NicDriver driver = read_nic_driver(link.name);
-        Json dcb = link.dcb ? Json::object() : Json();
-        for (const auto& [key, value] : link.dcb.value_or(Dcb()).settings)
+    for (const Netdev& netdev : nics_below(read_netdevs(), interface_of(queue))) {
+        const NicDriver driver = read_nic_driver(netdev.name);
+        Json dcb = netdev.dcb ? Json::object() : Json();
+        for (const auto& [key, value] : netdev.dcb.value_or(Dcb()).settings)
             dcb[key] = show_setting(key, value);
         nics.push_back(Json::object({{"driver", or_null(driver.name)},
                                      {"driver_version", or_null(driver.version)},
                                      {"firmware", or_null(driver.firmware)},
-                                     {"mtu", link.mtu},
+                                     {"mtu", netdev.mtu},
                                      {"dcb", dcb}}));
     }
     const std::string& known = driver_named(device.driver).name;
@@ -76,87 +77,87 @@ Json describe_machine(const Fs& fs, const Queue& queue) {
          {"nics", nics}});
 }
 
-Observation watch(const Fs& fs, const Queue& queue, std::function<void()> first) {
+Observation capture(const Fs& fs, const Queue& queue, std::function<void()> first) {
     Warnings ignored;
     return watch_wire(fs, {interface_of(queue), kWatchSeconds, false, std::move(first)}, {},
                       std::nullopt, ignored);
 }
 
 // Returns the host's report.
-Json serve(const Setting& setting) {
-    const Fs& fs = setting.fs;
+Json run_target(const Options& options) {
+    const Fs& fs = options.fs;
     make_scratch_disk(fs);
     const Fd disk = open_scratch(kScratchDisk);
-    Json news = Json::object({{"tos", setting.mark.tos}});
-    post(disk, Mailbox::FromTarget, news);
-    const int id = make_scratch_port(fs, setting.address, setting.service, setting.mark);
+    Json target_status = Json::object({{"tos", options.mark.tos}});
+    write_message(disk, Mailbox::FromTarget, target_status);
+    const int id = make_scratch_port(fs, options.address, options.service, options.mark);
     note(fmt::format(
         "waiting for the host; there, run: sudo nvmeqos selftest --connect {}{}",
-        setting.address.text(),
-        setting.service == std::to_string(kService) ? "" : " --trsvcid " + setting.service));
+        options.address.text(),
+        options.service == std::to_string(kService) ? "" : " --trsvcid " + options.service));
 
     Json report;
     Check marks{.verdict = "unproven"};
-    for (double end = steady_seconds() + setting.wait;; throw_if_interrupted()) {
-        const Snapshot state{.ports = {{.id = id, .tos = setting.mark}},
-                             .queues = own_queues(setting)};
+    for (double end = steady_seconds() + options.wait;; throw_if_interrupted()) {
+        const Snapshot state{.ports = {{.id = id, .tos = options.mark}},
+                             .queues = own_queues(options)};
         if (report.is_null()) {
-            report = collect(disk, Mailbox::FromHost);
+            report = read_message(disk, Mailbox::FromHost);
             if (!report.is_null())
-                end = steady_seconds() + kPeerPatience;
+                end = steady_seconds() + kPeerTimeoutSeconds;
             else if (!state.queues.empty())
-                end = steady_seconds() + setting.wait;
+                end = steady_seconds() + options.wait;
         }
         // The host disconnects first, so that neither kernel logs a lost connection.
         if (!report.is_null() && (state.queues.empty() || steady_seconds() > end))
             return report;
         if (steady_seconds() > end)
-            throw failure("selftest", fmt::format("no host finished within {} s", setting.wait),
+            throw failure("selftest", fmt::format("no host finished within {} s", options.wait),
                           "start it again, with a longer --wait");
         if (state.queues.empty() || marks.verdict != "unproven") {
             sleep_seconds(0.2);
             continue;
         }
-        if (!news.contains("machine"))
-            news["machine"] = describe_machine(fs, state.queues[0]);
-        const Observation seen = watch(fs, state.queues[0], {});
-        marks = judge_marks("marks at the target", seen.traffic, state, seen.counters);
+        if (!target_status.contains("machine"))
+            target_status["machine"] = describe_machine(fs, state.queues[0]);
+        const Observation seen = capture(fs, state.queues[0], {});
+        marks = check_marks("marks at the target", seen.traffic, state, seen.counters);
         // A capture that is not blind has only to wait for traffic, so it gives no result yet.
         if (marks.verdict != "unproven" || !seen.blind_spots.empty())
-            news["marks"] = to_json(marks);
-        post(disk, Mailbox::FromTarget, news);
+            target_status["marks"] = to_json(marks);
+        write_message(disk, Mailbox::FromTarget, target_status);
     }
 }
 
 // The target needs traffic to watch, and may not have seen enough yet.
 Json await_target(const Fd& disk) {
     for (const double start = steady_seconds();; run_reads({&disk}, kShallow, 0, kWatchSeconds)) {
-        Json news = collect(disk, Mailbox::FromTarget);
+        Json target_status = read_message(disk, Mailbox::FromTarget);
         const std::string verdict =
-            scalar_text(member_or_null(member_or_null(news, "marks"), "verdict"));
+            scalar_text(member_or_null(member_or_null(target_status, "marks"), "verdict"));
         if (verdict == "pass" || verdict == "fail" ||
-            steady_seconds() > start + (verdict.empty() ? kPeerPatience : 4 * kWatchSeconds))
-            return news;
+            steady_seconds() > start + (verdict.empty() ? kPeerTimeoutSeconds : 4 * kWatchSeconds))
+            return target_status;
     }
 }
 
 // On a busy machine a capture can end before it has seen both sides.
-Check check_hosts_marks(const Fs& fs, const Snapshot& state, const Fd& disk) {
+Check check_host_marks(const Fs& fs, const Snapshot& state, const Fd& disk) {
     for (int tries = 1;; tries++) {
         const Observation seen =
-            watch(fs, state.queues[0], [&] { run_reads({&disk}, kDeep, 0, kWatchSeconds); });
-        Check check = judge_marks("marks at the host", seen.traffic, state, seen.counters);
-        if (check.verdict != "unproven" || !seen.blind_spots.empty() || tries == kMostCaptures)
+            capture(fs, state.queues[0], [&] { run_reads({&disk}, kDeep, 0, kWatchSeconds); });
+        Check check = check_marks("marks at the host", seen.traffic, state, seen.counters);
+        if (check.verdict != "unproven" || !seen.blind_spots.empty() || tries == kMaxCaptures)
             return check;
     }
 }
 
-Fd attach(const Setting& setting, const Tenant& tenant) {
-    Fd disk = open_scratch(make_scratch_controller(setting.fs, tenant, setting.address,
-                                                   setting.service, setting.mark));
+Fd connect_tenant(const Options& options, const Tenant& tenant) {
+    Fd disk = open_scratch(make_scratch_controller(options.fs, tenant, options.address,
+                                                   options.service, options.mark));
     // Nothing is written to a disk that does not say that it is the test's.
-    for (const double end = steady_seconds() + kPeerPatience;
-         !collect(disk, Mailbox::FromTarget).is_object(); sleep_seconds(0.1)) {
+    for (const double end = steady_seconds() + kPeerTimeoutSeconds;
+         !read_message(disk, Mailbox::FromTarget).is_object(); sleep_seconds(0.1)) {
         throw_if_interrupted();
         if (steady_seconds() > end)
             throw failure("the target", "its disk is not that of this version's self-test");
@@ -165,34 +166,36 @@ Fd attach(const Setting& setting, const Tenant& tenant) {
 }
 
 // Returns the report. Once connected, a check that cannot finish is a failed one.
-Json drive(const Setting& setting) {
-    const Fd heavy = attach(setting, kHeavy), light = attach(setting, kLight),
-             capped = attach(setting, kCapped);
-    Snapshot state{.queues = own_queues(setting)};
+Json run_host(const Options& options) {
+    const Fd heavy = connect_tenant(options, kHeavy), light = connect_tenant(options, kLight),
+             capped = connect_tenant(options, kCapped);
+    Snapshot state{.queues = own_queues(options)};
     if (state.queues.empty())
         throw failure("nvmeqos-host", "does not serve the connection", "see: nvmeqos doctor");
-    Json news = collect(heavy, Mailbox::FromTarget), checks = Json::array();
-    const Json machine = describe_machine(setting.fs, state.queues[0]);
+    Json target_status = read_message(heavy, Mailbox::FromTarget), checks = Json::array();
+    const Json machine = describe_machine(options.fs, state.queues[0]);
     const auto report = [&] {
-        return Json::object(
-            {{"host", machine}, {"target", member_or_null(news, "machine")}, {"checks", checks}});
+        return Json::object({{"host", machine},
+                             {"target", member_or_null(target_status, "machine")},
+                             {"checks", checks}});
     };
     try {
-        checks.push_back(to_json(check_data(heavy, light, setting.seconds / 2)));
-        const double warm_up = setting.seconds / 2;
-        const auto shared = run_reads({&heavy, &light}, kDeep, warm_up, setting.seconds);
-        checks.push_back(to_json(judge_share(shared[0], shared[1])));
-        const Reads held = run_reads({&capped}, kShallow, warm_up / 2, setting.seconds)[0];
-        checks.push_back(to_json(judge_ceiling(held, shared[0].rate() + shared[1].rate())));
-        news = await_target(heavy);
+        checks.push_back(to_json(check_data(heavy, light, options.seconds / 2)));
+        const double warm_up = options.seconds / 2;
+        const auto shared = run_reads({&heavy, &light}, kDeep, warm_up, options.seconds);
+        checks.push_back(to_json(check_share(shared[0], shared[1])));
+        const Reads held = run_reads({&capped}, kShallow, warm_up / 2, options.seconds)[0];
+        checks.push_back(to_json(check_ceiling(held, shared[0].rate() + shared[1].rate())));
+        target_status = await_target(heavy);
         for (Queue& queue : state.queues)
             queue.tos_peer = {static_cast<int>(
-                to_signed(scalar_text(member_or_null(news, "tos"))).value_or(-1) % 256)};
-        checks.push_back(to_json(check_hosts_marks(setting.fs, state, heavy)));
-        checks.push_back(to_json(news.contains("marks") ? to_check(member_or_null(news, "marks"))
-                                                        : Check{"marks at the target", "unproven",
-                                                                "it gave no result"}));
-        post(heavy, Mailbox::FromHost, report());
+                to_signed(scalar_text(member_or_null(target_status, "tos"))).value_or(-1) % 256)};
+        checks.push_back(to_json(check_host_marks(options.fs, state, heavy)));
+        checks.push_back(
+            to_json(target_status.contains("marks")
+                        ? to_check(member_or_null(target_status, "marks"))
+                        : Check{"marks at the target", "unproven", "it gave no result"}));
+        write_message(heavy, Mailbox::FromHost, report());
     } catch (const Error& error) {
         if (error.code() == EINTR)
             throw;
@@ -201,7 +204,7 @@ Json drive(const Setting& setting) {
     return report();
 }
 
-int conclude(const Args& args, const Json& report) {
+int print_report(const Args& args, const Json& report) {
     const Json checks = member_or_null(report, "checks");
     Table table({"CHECK", "VERDICT", "DETAIL"});
     std::map<std::string, size_t> verdicts;
@@ -224,19 +227,19 @@ int conclude(const Args& args, const Json& report) {
     return kExitOk;
 }
 
-Setting read_setting(const Args& args) {
+Options read_options(const Args& args) {
     const bool target = args.has("--listen");
     const std::string option = target ? "--listen" : "--connect";
-    Setting setting{.fs = args.fs,
+    Options options{.fs = args.fs,
                     .target = target,
                     .address = parse_unicast(option, trim(args.get(option))),
                     .service = std::to_string(args.integer("--trsvcid", 1, 65535, kService)),
                     .mark = args.mark().value_or(Mark::from_dscp(target ? kTargetDscp : kHostDscp)),
                     .seconds = args.seconds("--seconds", 0.5, 3600, 5),
                     .wait = args.seconds("--wait", 1, 86400, 600)};
-    if (setting.address.is_any())
+    if (options.address.is_any())
         throw bad_input(option, "is a wildcard", "give the address of the target's RDMA interface");
-    if (!setting.mark.is_set())
+    if (!options.mark.is_set())
         throw bad_input("the mark", "cannot be \"not set\"", "for untagged packets, give --tos 0");
     if (const char* other = target ? "--seconds" : "--wait"; args.has(other))
         throw bad_input(other, "is for the other side");
@@ -245,21 +248,21 @@ Setting read_setting(const Args& args) {
         require_target(modules);
     else
         require_host(modules);
-    return setting;
+    return options;
 }
 
-void describe_plan(const Args& args, const Setting& setting) {
-    const std::string where = endpoint(setting.address.text(), setting.service);
+void describe_plan(const Args& args, const Options& options) {
+    const std::string where = endpoint(options.address.text(), options.service);
     Strings steps;
-    if (setting.target)
+    if (options.target)
         steps = {fmt::format("make the RAM disk {}", kScratchDisk),
-                 fmt::format("make a port on {} with {}", where, describe(setting.mark))};
+                 fmt::format("make a port on {} with {}", where, describe(options.mark))};
     for (const Tenant& tenant : kTenants)
-        steps.push_back(setting.target
+        steps.push_back(options.target
                             ? fmt::format("make the subsystem {}, a host, and the class {}",
                                           tenant.subsysnqn(), tenant.class_name())
                             : fmt::format("connect to {} at {} with {}", tenant.subsysnqn(), where,
-                                          describe(setting.mark)));
+                                          describe(options.mark)));
     steps.emplace_back("run the checks, undo all of that, and write the report");
     if (args.json())
         print_json(Json::object({{"dry_run", true}, {"steps", steps}}));
@@ -290,24 +293,24 @@ int run(const Args& args) {
         throw bad_input("--root", "selftest needs this machine's own devices", "leave it out");
     if (args.has("--clean"))
         return clean(args);
-    const Setting setting = read_setting(args);
+    const Options options = read_options(args);
     if (args.dry_run()) {
-        describe_plan(args, setting);
+        describe_plan(args, options);
         return kExitOk;
     }
-    const Fd lock = lock_selftest(args.fs, setting.target ? "target" : "host");
-    const auto remove = setting.target ? remove_scratch_target : remove_scratch_controllers;
-    hold_interruptions();
+    const Fd lock = lock_selftest(args.fs, options.target ? "target" : "host");
+    const auto remove = options.target ? remove_scratch_target : remove_scratch_controllers;
+    block_signals();
     remove(args.fs);
     Json outcome;
     try {
-        outcome = setting.target ? serve(setting) : drive(setting);
+        outcome = options.target ? run_target(options) : run_host(options);
     } catch (const std::exception&) {
         remove(args.fs);
         throw;
     }
     remove(args.fs);
-    return conclude(args, outcome);
+    return print_report(args, outcome);
 }
 
 Command selftest() {

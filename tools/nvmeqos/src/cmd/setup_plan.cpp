@@ -15,7 +15,7 @@ namespace nvmeqos {
 namespace {
 
 // Storage comes before its QoS: what the stock transports cannot do is left out.
-void drop_unserved(const Modules& modules, Setup& wanted, Warnings& dropped) {
+void drop_without_module(const Modules& modules, Setup& wanted, Warnings& dropped) {
     const auto of_host = [](const auto& entry) { return entry.first.kind == Kind::Rule; };
     const auto of_target = [&](const auto& entry) {
         return is_qos(entry.first.kind) && !of_host(entry);
@@ -28,12 +28,12 @@ void drop_unserved(const Modules& modules, Setup& wanted, Warnings& dropped) {
             "nvmeqos-host is not loaded, so rules are left out; see nvmeqos doctor");
 }
 
-void drop_recent(Setup& wanted, Warnings& dropped) {
+void drop_since_0_2(Setup& wanted, Warnings& dropped) {
     size_t count =
-        std::erase_if(wanted, [](const auto& entry) { return is_recent(entry.first.kind); });
+        std::erase_if(wanted, [](const auto& entry) { return is_since_0_2(entry.first.kind); });
     for (const Id& id : members(wanted, Kind::Class)) {
         count += std::erase_if(wanted[id], [](const auto& entry) {
-            return schema(Kind::Class).find(entry.first)->recent &&
+            return schema(Kind::Class).find(entry.first)->since_0_2 &&
                    !is_initial(Kind::Class, entry.first, entry.second);
         });
     }
@@ -44,12 +44,12 @@ void drop_recent(Setup& wanted, Warnings& dropped) {
 }
 
 // Only an object that exists shows which attributes the kernel has.
-void drop_dispensable(const Fs& fs, Setup& wanted) {
+void drop_skippable_attributes(const Fs& fs, Setup& wanted) {
     for (auto& object : wanted) {
         std::erase_if(object.second, [&](const auto& entry) {
-            const bool absent = is_dispensable(fs, object.first, entry.first, entry.second);
+            const bool absent = is_skippable_attribute(fs, object.first, entry.first, entry.second);
             if (absent && !is_initial(object.first.kind, entry.first, entry.second))
-                warn(dispensed_with(object.first, entry.first));
+                warn(skipped_attribute_warning(object.first, entry.first));
             return absent;
         });
     }
@@ -68,7 +68,8 @@ Setup with_overrides(const Fs& fs, const Setup& live, Setup wanted) {
 
 // A file saved on a newer kernel has attributes that an older one lacks. Anything that guards or
 // locates the hosts' data must still fail.
-bool is_dispensable(const Fs& fs, const Id& id, const std::string& name, const std::string& value) {
+bool is_skippable_attribute(const Fs& fs, const Id& id, const std::string& name,
+                            const std::string& value) {
     const bool asks_for_nothing =
         schema(id.kind).find(name) == nullptr &&
         (value.empty() || to_signed(value) == 0 || (name.starts_with("param_") && value == "-1"));
@@ -80,7 +81,7 @@ bool is_dispensable(const Fs& fs, const Id& id, const std::string& name, const s
            !fs.exists(directory + name);
 }
 
-std::string dispensed_with(const Id& id, const std::string& name) {
+std::string skipped_attribute_warning(const Id& id, const std::string& name) {
     return fmt::format("{}: this kernel has no {}, so it is left out", id.label(), name);
 }
 
@@ -91,10 +92,10 @@ Setup read_wanted(const Args& args, Warnings& dropped) {
     if (args.has("--qos-only"))
         std::erase_if(wanted, of_nvmet);
     if (args.has("--skip-unsupported") || args.has("--partial")) {
-        drop_unserved(modules, wanted, dropped);
-        if (!has_recent_target(args.fs))
-            drop_recent(wanted, dropped);
-        drop_dispensable(args.fs, wanted);
+        drop_without_module(modules, wanted, dropped);
+        if (!target_is_0_2_or_later(args.fs))
+            drop_since_0_2(wanted, dropped);
+        drop_skippable_attributes(args.fs, wanted);
     }
     require_modules(args.fs, wanted);
     return wanted;
@@ -104,8 +105,8 @@ SetupPlan::SetupPlan(const Fs& fs, const Setup& file, bool prune, bool qos_only)
     : live(read_setup(fs, kinds_to_read(qos_only))),
       pools(fs),
       wanted(with_overrides(fs, live, pools.from_file(file, live, absent_disks))),
-      stated(resolve(pools.stated(live), wanted, prune)),
-      goal(pools.complete(stated, live)),
+      user_setup(resolve(pools.user_setup(live), wanted, prune)),
+      goal(pools.complete(user_setup, live)),
       changes(changes_between(live, goal)) {
     require_support(fs, changes);
 }
@@ -114,7 +115,7 @@ SetupPlan::SetupPlan(const Args& args, const Setup& file)
     : SetupPlan(args.fs, file, args.has("--prune"), args.has("--qos-only")) {}
 
 Outcome outcome_of(const Args& args, const SetupPlan& plan) {
-    Outcome outcome{plan.changes, find_unnamed(plan.stated, plan.wanted)};
+    Outcome outcome{plan.changes, find_unnamed(plan.user_setup, plan.wanted)};
     if (args.has("--prune")) {
         const Modules modules = read_modules(args.fs);
         outcome.cut_off = find_cut_off(plan.changes, plan.live, read_target_queues(),
@@ -132,7 +133,7 @@ void confirm_cut_off(const Args& args, const Outcome& outcome) {
             .or_give("--qos-only", "to leave the exports alone, add --qos-only");
 }
 
-void warn_of_surprises(const Args& args, const SetupPlan& plan, const Changes& made) {
+void warn_after_apply(const Args& args, const SetupPlan& plan, const Changes& made) {
     if (!args.dry_run())
         warn(record_overrides(args.fs, plan.wanted, plan.changes, made));
     if (read_modules(args.fs).stock_target && !members(plan.goal, Kind::PortQos).empty())

@@ -14,8 +14,9 @@ namespace nvmeqos {
 Setup read_wanted(const Args& args, Warnings& dropped);
 
 // Whether the kernel lacks this attribute of an object that exists, and hosts can do without it.
-bool is_dispensable(const Fs& fs, const Id& id, const std::string& name, const std::string& value);
-std::string dispensed_with(const Id& id, const std::string& name);
+bool is_skippable_attribute(const Fs& fs, const Id& id, const std::string& name,
+                            const std::string& value);
+std::string skipped_attribute_warning(const Id& id, const std::string& name);
 
 struct SetupPlan {
     SetupPlan(const Fs& fs, const Setup& file, bool prune, bool qos_only);
@@ -24,8 +25,8 @@ struct SetupPlan {
     std::vector<Id> absent_disks;
     Setup live;
     PoolSync pools;
-    Setup wanted;  // the file, with its pools' disks by kernel name
-    Setup stated;  // the goal, less what `pool sync` adds
+    Setup wanted;      // the file, with its pools' disks by kernel name
+    Setup user_setup;  // the goal, less what `pool sync` adds
     Setup goal;
     Changes changes;
 };
@@ -38,9 +39,9 @@ void confirm_cut_off(const Args& args, const Outcome& outcome);
 
 // After plan.changes were tried and `made` succeeded, or with --dry-run: says what did not turn
 // out as the file has it, and what undoes a class.
-void warn_of_surprises(const Args& args, const SetupPlan& plan, const Changes& made);
+void warn_after_apply(const Args& args, const SetupPlan& plan, const Changes& made);
 
 // apply_partial.cpp
-int apply_partly(const Args& args, double patience);
+int apply_partial(const Args& args, double timeout);
 
 }  // namespace nvmeqos

@@ -16,35 +16,37 @@ struct Reading {
     std::vector<Class> classes;
     std::vector<Flow> flows;
 
-    UsageReport usage(By by) const {
-        return by == By::Class ? class_usage(classes) : flow_usage(by, flows, pools_for(by));
+    UsageReport usage(GroupBy by) const {
+        return by == GroupBy::Class ? class_usage(classes) : flow_usage(by, flows, pools_for(by));
     }
 };
 
-std::string as_json(const Reading& reading, const std::set<By>& groupings) {
+std::string as_json(const Reading& reading, const std::set<GroupBy>& groupings) {
     Json all = Json::object();
-    for (const By by : groupings)
+    for (const GroupBy by : groupings)
         all[plural(by)] =
-            by == By::Class ? stats_json(reading.classes) : usage_json(reading.usage(by));
+            by == GroupBy::Class ? stats_json(reading.classes) : usage_json(reading.usage(by));
     return format_json(all) + "\n";
 }
 
-std::string as_metrics(const Reading& reading, const std::set<By>& groupings, bool with_buckets) {
+std::string as_metrics(const Reading& reading, const std::set<GroupBy>& groupings,
+                       bool with_buckets) {
     std::string text;
-    for (const By by : groupings)
-        text += by == By::Class ? class_metrics(reading.classes)
-                                : usage_metrics(reading.usage(by), reading.classes, with_buckets);
+    for (const GroupBy by : groupings)
+        text += by == GroupBy::Class
+                    ? class_metrics(reading.classes)
+                    : usage_metrics(reading.usage(by), reading.classes, with_buckets);
     return text;
 }
 
-std::string as_tables(const Reading& reading, const std::set<By>& groupings, size_t columns) {
+std::string as_tables(const Reading& reading, const std::set<GroupBy>& groupings, size_t columns) {
     Strings tables;
-    for (const By by : groupings)
+    for (const GroupBy by : groupings)
         tables.push_back(usage_table(reading.usage(by), {.columns = columns}));
     return join(tables, "\n");
 }
 
-std::string render(const Args& args, const Reading& reading, const std::set<By>& groupings) {
+std::string render(const Args& args, const Reading& reading, const std::set<GroupBy>& groupings) {
     if (args.json())
         return as_json(reading, groupings);
     if (args.has("--prometheus"))
@@ -52,7 +54,7 @@ std::string render(const Args& args, const Reading& reading, const std::set<By>&
     if (!args.has("--by"))
         return stats_table(reading.classes);
     return as_tables(reading, groupings,
-                     args.has("--output") ? 0 : terminal_room().value_or(Room()).columns);
+                     args.has("--output") ? 0 : terminal_size().value_or(TableLimits()).columns);
 }
 
 int run(const Args& args) {
@@ -62,13 +64,13 @@ int run(const Args& args) {
         throw bad_input("--no-buckets", "applies only to --prometheus");
     if (args.has("--output") && args.get("--output").empty())
         throw bad_input("--output", "the file's name is empty");
-    std::set<By> groupings;
+    std::set<GroupBy> groupings;
     for (const std::string& word : args.has("--by") ? args.all("--by") : Strings{"class"})
         groupings.insert(parse_by("--by", word));
 
     require_target(read_modules(args.fs));
     Reading reading{.classes = read_classes(args.fs)};
-    if (const By last = *groupings.rbegin(); last != By::Class)
+    if (const GroupBy last = *groupings.rbegin(); last != GroupBy::Class)
         reading.flows = require_flows(last);
     const std::string text = render(args, reading, groupings);
     if (args.has("--output"))

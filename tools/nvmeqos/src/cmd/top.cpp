@@ -25,14 +25,14 @@ struct Sample {
     size_t idle_flows = 0;  // which growth leaves out
 };
 
-Sample take_sample(const Fs& fs, By by) {
+Sample take_sample(const Fs& fs, GroupBy by) {
     require_target(read_modules(fs));
     Sample sample{.seconds = steady_seconds()};
-    if (by == By::Class)
+    if (by == GroupBy::Class)
         sample.classes = read_classes(fs);
     // A class's due depends on how many of its tenants are busy, which only the flows tell.
     const auto has_tenants = [](const Class& entry) { return entry.per != "class"; };
-    if (by != By::Class)
+    if (by != GroupBy::Class)
         sample.flows = require_flows(by);
     else if (std::any_of(sample.classes.begin(), sample.classes.end(), has_tenants))
         sample.flows = read_flows().value_or(std::vector<Flow>());
@@ -46,17 +46,17 @@ Sample growth(const Sample& before, const Sample& after) {
     return grown;
 }
 
-UsageReport usage(By by, const Sample& grown) {
-    UsageReport report =
-        by == By::Class ? class_usage(grown.classes) : flow_usage(by, grown.flows, pools_for(by));
+UsageReport usage(GroupBy by, const Sample& grown) {
+    UsageReport report = by == GroupBy::Class ? class_usage(grown.classes)
+                                              : flow_usage(by, grown.flows, pools_for(by));
     report.seconds = grown.seconds;
-    report.idle_flows = by == By::Class ? 0 : grown.idle_flows;
+    report.idle_flows = by == GroupBy::Class ? 0 : grown.idle_flows;
     return report;
 }
 
-Json json_frame(By by, const Sample& grown) {
+Json json_frame(GroupBy by, const Sample& grown) {
     Json frame = Json::object({{"seconds", grown.seconds}});
-    if (by == By::Class) {
+    if (by == GroupBy::Class) {
         frame[plural(by)] = rates_json(class_rates(grown.classes, grown.flows), grown.seconds);
     } else {
         const UsageReport report = usage(by, grown);
@@ -75,9 +75,9 @@ std::string title(double seconds) {
 }
 
 // On a terminal each frame replaces the last.
-std::string text_frame(std::optional<By> by, const Sample& grown) {
-    const std::optional<Room> terminal = terminal_room();
-    Room room = terminal.value_or(Room());
+std::string text_frame(std::optional<GroupBy> by, const Sample& grown) {
+    const std::optional<TableLimits> terminal = terminal_size();
+    TableLimits room = terminal.value_or(TableLimits());
     room.lines -= std::min(room.lines, kOtherLines);
     std::string text = title(grown.seconds);
     text += by ? usage_table(usage(*by, grown), room)
@@ -88,7 +88,7 @@ std::string text_frame(std::optional<By> by, const Sample& grown) {
 int run(const Args& args) {
     const double interval = args.seconds("--interval", 0.05, 3600, 1);
     const int64_t frames = args.integer("--count", 1, INT64_MAX, INT64_MAX);
-    const By by = parse_by("--by", args.get("--by", "class"));
+    const GroupBy by = parse_by("--by", args.get("--by", "class"));
     Sample before = take_sample(args.fs, by);
     for (int64_t i = 0; i < frames; i++) {
         // Reading and printing many flows is part of the interval.

@@ -60,7 +60,7 @@ Result examine(const Args& args) {
     warn(warnings);
     warn(result.blind_spots);
 
-    judge(result.traffic, expectation);
+    compare_marks(result.traffic, expectation);
     for (const auto& [key, flow] : result.traffic.flows) {
         result.compared += flow.packets != 0 && !flow.expected.empty() ? 1 : 0;
         result.mismatches += flow.mismatch.empty() ? 0 : 1;

@@ -20,7 +20,7 @@
 namespace nvmeqos {
 namespace {
 
-constexpr size_t kMostShown = 20;
+constexpr size_t kMaxShown = 20;
 
 std::set<std::string> find_subjects(const Fs& fs, const Target& target, const std::string& name) {
     const std::set<std::string> known = subjects_of(target);
@@ -35,13 +35,13 @@ std::set<std::string> find_subjects(const Fs& fs, const Target& target, const st
     if (!volumes.empty())
         return volumes;
     const auto near = std::ranges::find_if(
-        known, [&](const std::string& other) { return nearly_equal(name, other); });
+        known, [&](const std::string& other) { return is_likely_typo(name, other); });
     throw failure(quote(name),
                   "is no host, subsystem, volume or exported device that this target knows",
                   near != known.end() ? "did you mean " + *near + "?" : "see: nvmeqos show");
 }
 
-std::string cause_of(const Use& use) {
+std::string cause_of(const VolumeUse& use) {
     const std::string neighbour =
         use.neighbour == nullptr
             ? "nothing else is using the pool"
@@ -55,7 +55,7 @@ std::string cause_of(const Use& use) {
            neighbour;
 }
 
-void print_activity(const Target& target, const Use& use, double seconds) {
+void print_activity(const Target& target, const VolumeUse& use, double seconds) {
     const Counters& counted = use.counters;
     if (use.host.empty() || use.volume.empty()) {
         print_line(use.pool.empty() && use.host.empty() ? "  It is not exported, or is disabled."
@@ -88,7 +88,7 @@ void print_activity(const Target& target, const Use& use, double seconds) {
     print_line("  What holds it back most is " + cause_of(use) + ".");
 }
 
-void print_use(const Target& target, const Use& use, double seconds) {
+void print_use(const Target& target, const VolumeUse& use, double seconds) {
     Strings title;
     for (const auto& [noun, name] :
          {std::pair{"host ", use.host}, {"volume ", use.volume}, {"pool ", use.pool}}) {
@@ -105,12 +105,12 @@ void print_use(const Target& target, const Use& use, double seconds) {
                            use.match.reason, unless));
     for (const Class& entry : target.classes) {
         if (entry.name == use.match.class_name)
-            print_line("  There, " + describe_terms(entry) + ".");
+            print_line("  There, " + describe_limits(entry) + ".");
     }
     print_activity(target, use, seconds);
 }
 
-Json to_json(const Target& target, const Use& use, double seconds) {
+Json to_json(const Target& target, const VolumeUse& use, double seconds) {
     const Counters& counted = use.counters;
     Json item = Json::object({{"host", or_null(use.host)},
                               {"volume", or_null(use.volume)},
@@ -157,19 +157,19 @@ int run(const Args& args) {
     Target target = read_target(args.fs);
     const std::set<std::string> subjects = find_subjects(args.fs, target, trim(args.get("NAME")));
     const double seconds = sample(target, interval);
-    const std::vector<Use> uses = explain_uses(target, subjects);
+    const std::vector<VolumeUse> uses = explain_uses(target, subjects);
     if (args.json()) {
         Json list = Json::array();
-        for (const Use& use : uses)
+        for (const VolumeUse& use : uses)
             list.push_back(to_json(target, use, seconds));
         print_json(Json::object({{"uses", list}}));
     }
-    for (size_t i = 0; !args.json() && i < std::min(uses.size(), kMostShown); i++) {
+    for (size_t i = 0; !args.json() && i < std::min(uses.size(), kMaxShown); i++) {
         print(i == 0 ? "" : "\n");
         print_use(target, uses[i], seconds);
     }
-    if (!args.json() && uses.size() > kMostShown)
-        note(fmt::format("{} more are less busy; --json has them all", uses.size() - kMostShown));
+    if (!args.json() && uses.size() > kMaxShown)
+        note(fmt::format("{} more are less busy; --json has them all", uses.size() - kMaxShown));
     for (const Finding& finding : check_setup(target.setup, target.queues)) {
         if (std::ranges::any_of(subjects, [&](const std::string& name) {
                 return contains(finding.object + finding.cause, volume_id(name).owner);

@@ -60,12 +60,12 @@ void print_changes(const Changes& changes, bool json, bool dry_run) {
 }
 
 void print_outcome(const Outcome& outcome, bool json, bool dry_run) {
-    constexpr size_t kMostLines = 20;
+    constexpr size_t kMaxLines = 20;
     if (!json)
         print_changes(outcome.changes, false, dry_run);
     Json unnamed = Json::array(), left_out = Json::array();
     for (const Unnamed& each : outcome.unnamed) {
-        if (unnamed.size() < kMostLines)
+        if (unnamed.size() < kMaxLines)
             note("not in the file, and kept without --prune: " + each.text());
         unnamed.push_back(
             Json::object({{"object", each.id.label()},
@@ -73,8 +73,8 @@ void print_outcome(const Outcome& outcome, bool json, bool dry_run) {
                           {"attribute", or_null(each.attribute)},
                           {"value", each.attribute.empty() ? Json() : Json(each.value)}}));
     }
-    if (!json && outcome.unnamed.size() > kMostLines)
-        note(fmt::format("and {} more, which --json lists", outcome.unnamed.size() - kMostLines));
+    if (!json && outcome.unnamed.size() > kMaxLines)
+        note(fmt::format("and {} more, which --json lists", outcome.unnamed.size() - kMaxLines));
     for (const LeftOut& each : outcome.left_out) {
         Json item = error_json(each.reason, {"--wait"});
         item["path"] = each.id.path();

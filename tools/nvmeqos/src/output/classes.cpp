@@ -92,7 +92,7 @@ Table pool_table(const std::vector<Pool>& pools) {
     return without_empty_columns(rows, 6);
 }
 
-std::string describe_terms(const Class& entry) {
+std::string describe_limits(const Class& entry) {
     std::string text = fmt::format(
         "{} gets weight {}", entry.per == "class" ? "the class as a whole" : "each " + entry.per,
         entry.weight);

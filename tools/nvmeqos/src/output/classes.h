@@ -11,7 +11,7 @@ Table class_table(const std::vector<Class>& classes);
 Table pool_table(const std::vector<Pool>& pools);
 
 // "each volume gets weight 80; at least 500 IOPS; at most 2000 IOPS"
-std::string describe_terms(const Class& entry);
+std::string describe_limits(const Class& entry);
 // All about one class, with each name that it lists on a line of its own.
 std::string render(const Class& entry);
 

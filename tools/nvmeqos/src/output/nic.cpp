@@ -28,13 +28,15 @@ void add_plan(Json& object, const NicPlan& plan) {
     object["warnings"] = plan.warnings;
 }
 
-std::string render(const std::vector<NicChange>& changes, const std::vector<Lane>& lanes) {
+std::string render(const std::vector<NicChange>& changes,
+                   const std::vector<DscpShare>& dscp_shares) {
     Table table({"", "", "", "", ""});
     for (const auto& [key, from, to] : changes) {
         std::string owner = " ";
-        for (const Lane& lane : lanes) {
-            if (key == key_of(kDscpPrio, lane.dscp) || key == key_of(kHtbDscp, lane.dscp))
-                owner = "(" + lane.name + ")";
+        for (const DscpShare& dscp_share : dscp_shares) {
+            if (key == key_of(kDscpPrio, dscp_share.dscp) ||
+                key == key_of(kHtbDscp, dscp_share.dscp))
+                owner = "(" + dscp_share.name + ")";
         }
         table.add({"  " + key, show_setting(key, from), "->", show_setting(key, to), owner});
     }
@@ -54,7 +56,7 @@ Json to_json(const NicReport& nic) {
     return object;
 }
 
-std::string render(const NicReport& nic, const std::vector<Lane>& lanes) {
+std::string render(const NicReport& nic, const std::vector<DscpShare>& dscp_shares) {
     const std::string title = fmt::format("{}: method {}, RDMA device {}", nic.interface,
                                           nic.method.empty() ? "none" : nic.method,
                                           nic.device.empty() ? "none" : nic.device);
@@ -67,7 +69,7 @@ std::string render(const NicReport& nic, const std::vector<Lane>& lanes) {
                                 : nic.plan.changes.empty() ? "nic apply would change nothing"
                                                            : "nic apply would change:";
     return fmt::format("{}\n{}{}\n{}", printable(title), table.render(), printable(outlook),
-                       render(nic.plan.changes, lanes));
+                       render(nic.plan.changes, dscp_shares));
 }
 
 }  // namespace nvmeqos

@@ -25,8 +25,9 @@ struct NicReport {
 };
 
 // The lanes give each DSCP its class's name.
-std::string render(const std::vector<NicChange>& changes, const std::vector<Lane>& lanes);
-std::string render(const NicReport& nic, const std::vector<Lane>& lanes);
+std::string render(const std::vector<NicChange>& changes,
+                   const std::vector<DscpShare>& dscp_shares);
+std::string render(const NicReport& nic, const std::vector<DscpShare>& dscp_shares);
 void add_plan(Json& object, const NicPlan& plan);
 Json to_json(const NicReport& nic);
 

@@ -25,7 +25,7 @@ struct Metric {
     const char* help;  // on the first of those that share a name
 };
 
-constexpr For kRare = For::ClassesAndNonZero;
+constexpr For kIfNonZero = For::ClassesAndNonZero;
 
 constexpr Metric kMetrics[] = {
     {"read_ios", "ios_total", ",op=\"read\"", For::All, "Commands completed."},
@@ -38,16 +38,18 @@ constexpr Metric kMetrics[] = {
     {"ceiling_ns", "ceiling_seconds_total", "", For::All,
      "Time that commands waited at a ceiling."},
     {"turn_ns", "turn_seconds_total", "", For::All, "Time that commands waited for their turn."},
-    {"dropped_ios", "dropped_ios_total", "", kRare, "Commands dropped while they waited."},
-    {"overdue_ios", "overdue_ios_total", "", kRare, "Commands let go after waiting max_hold_ms."},
-    {"late_ios", "late_ios_total", "", kRare, "Commands slower than the class's latency target."},
-    {"low_ios", "hinted_ios_total", ",hint=\"low\"", kRare, "Commands with a latency hint."},
-    {"idle_ios", "hinted_ios_total", ",hint=\"idle\"", kRare},
-    {"low_bytes", "hinted_bytes_total", ",hint=\"low\"", kRare, "Data with a latency hint."},
-    {"idle_bytes", "hinted_bytes_total", ",hint=\"idle\"", kRare},
-    {"low_latency_ns", "hinted_seconds_total", ",hint=\"low\"", kRare,
+    {"dropped_ios", "dropped_ios_total", "", kIfNonZero, "Commands dropped while they waited."},
+    {"overdue_ios", "overdue_ios_total", "", kIfNonZero,
+     "Commands let go after waiting max_hold_ms."},
+    {"late_ios", "late_ios_total", "", kIfNonZero,
+     "Commands slower than the class's latency target."},
+    {"low_ios", "hinted_ios_total", ",hint=\"low\"", kIfNonZero, "Commands with a latency hint."},
+    {"idle_ios", "hinted_ios_total", ",hint=\"idle\"", kIfNonZero},
+    {"low_bytes", "hinted_bytes_total", ",hint=\"low\"", kIfNonZero, "Data with a latency hint."},
+    {"idle_bytes", "hinted_bytes_total", ",hint=\"idle\"", kIfNonZero},
+    {"low_latency_ns", "hinted_seconds_total", ",hint=\"low\"", kIfNonZero,
      "Time from arrival to response of commands with a latency hint."},
-    {"idle_latency_ns", "hinted_seconds_total", ",hint=\"idle\"", kRare},
+    {"idle_latency_ns", "hinted_seconds_total", ",hint=\"idle\"", kIfNonZero},
     {"cost", "cost_total", "", For::All,
      "What the scheduler charged; shares are parts of its growth."},
     {"queued", "queued_ios", "", For::All, "Commands waiting now."},
@@ -106,7 +108,7 @@ std::string seconds(uint64_t nanoseconds) {
     return fmt::format("{}.{:09}", nanoseconds / 1000000000, nanoseconds % 1000000000);
 }
 
-std::string numbers(By by, const std::vector<Row>& rows) {
+std::string numbers(GroupBy by, const std::vector<Row>& rows) {
     std::string text;
     std::string pending_header;
     for (const Metric& metric : kMetrics) {
@@ -117,8 +119,8 @@ std::string numbers(By by, const std::vector<Row>& rows) {
                 header(name, metric.help, name.ends_with("_total") ? "counter" : "gauge");
         for (const Row& row : rows) {
             const std::optional<uint64_t> value = row.find(key);
-            if (!value || (by != By::Class && metric.rows == For::Classes) ||
-                (by != By::Class && metric.rows == kRare && *value == 0))
+            if (!value || (by != GroupBy::Class && metric.rows == For::Classes) ||
+                (by != GroupBy::Class && metric.rows == kIfNonZero && *value == 0))
                 continue;
             text += pending_header;
             pending_header.clear();
@@ -130,7 +132,7 @@ std::string numbers(By by, const std::vector<Row>& rows) {
 }
 
 // Only the bounds that `keeps` accepts get a series; the others count towards the next.
-std::string histograms(By by, const std::vector<Row>& rows, bool (*keeps)(uint64_t upper_us)) {
+std::string histograms(GroupBy by, const std::vector<Row>& rows, bool (*keeps)(uint64_t upper_us)) {
     const std::string name = fmt::format("nvmeqos_{}_latency_seconds", name_of(by));
     std::string text = header(name, "Time from a command's arrival to its response.", "histogram");
     for (const Row& row : rows) {
@@ -181,7 +183,8 @@ std::string class_metrics(const std::vector<Class>& classes) {
                          {"min_iops", entry.min_iops},
                          {"min_bps", entry.min_bps},
                          {"target_ns", entry.latency_us * 1000}}});
-    return numbers(By::Class, rows) + histograms(By::Class, rows, [](uint64_t) { return true; });
+    return numbers(GroupBy::Class, rows) +
+           histograms(GroupBy::Class, rows, [](uint64_t) { return true; });
 }
 
 std::string usage_metrics(const UsageReport& report, const std::vector<Class>& classes,
@@ -190,11 +193,12 @@ std::string usage_metrics(const UsageReport& report, const std::vector<Class>& c
     for (const Usage& usage : report.rows) {
         // A sum falls when the target forgets one of its flows. Prometheus would take that for a
         // counter that began again at zero, so it has to be a new series.
-        rows.push_back({fmt::format("{},generation=\"{:08x}\"",
-                                    report.by == By::Flow ? flow_labels(usage, classes)
-                                                          : label(name_of(report.by), usage.name),
-                                    usage.generation),
-                        &usage.stat});
+        rows.push_back(
+            {fmt::format("{},generation=\"{:08x}\"",
+                         report.by == GroupBy::Flow ? flow_labels(usage, classes)
+                                                    : label(name_of(report.by), usage.name),
+                         usage.generation),
+             &usage.stat});
         if (usage.pool)
             rows.back().settings = {{"window", usage.pool->window},
                                     {"measured_cost", usage.pool->rate},

@@ -70,7 +70,7 @@ std::string rates_table(std::vector<ClassRate> rates, double seconds, size_t lin
     Table table(
         {"CLASS", ">WEIGHT", ">DUE", ">SHARE", "# share, | due", ">IOPS", ">BANDWIDTH", ">P99"});
     for (const ClassRate& rate : rates) {
-        const Part all = whole(rate.grown);
+        const CommandTotals all = all_commands(rate.grown);
         table.add({clip(rate.name, kNameWidth), std::to_string(rate.weight),
                    rate.busy ? percent(rate.due) : "", rate.busy ? percent(rate.share) : "idle",
                    bar(rate), human_count(static_cast<double>(all.ios) / seconds),

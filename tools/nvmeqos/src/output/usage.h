@@ -9,12 +9,12 @@
 namespace nvmeqos {
 
 // The room for a table. 0 is no limit.
-struct Room {
+struct TableLimits {
     size_t lines = 0, columns = 0;
 };
 
 // To fit, it leaves out the least busy rows and the least important columns, and shortens names.
-std::string usage_table(const UsageReport& report, Room room);
+std::string usage_table(const UsageReport& report, TableLimits room);
 Json usage_json(const UsageReport& report);  // an object for each row
 
 // Adds the counters to an object, or their rates over `seconds`, with the latencies and the hints.

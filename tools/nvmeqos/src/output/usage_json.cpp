@@ -7,17 +7,17 @@
 namespace nvmeqos {
 namespace {
 
-Json to_json(By by, const Usage& row) {
+Json to_json(GroupBy by, const Usage& row) {
     Json item = Json::object();
-    if (by != By::Flow)
+    if (by != GroupBy::Flow)
         item["name"] = row.name;
-    if (by == By::Flow || by == By::Host)
+    if (by == GroupBy::Flow || by == GroupBy::Host)
         item["hostnqn"] = row.hostnqn;
-    if (by == By::Flow || by == By::Volume) {
+    if (by == GroupBy::Flow || by == GroupBy::Volume) {
         item["subsysnqn"] = row.subsysnqn;
         item["nsid"] = row.nsid;
     }
-    if (by == By::Flow) {
+    if (by == GroupBy::Flow) {
         item["volume"] = row.name;
         item["class"] = *row.classes.begin();
         item["pool"] = *row.pools.begin();
@@ -26,7 +26,7 @@ Json to_json(By by, const Usage& row) {
         item["pools"] = row.pools;
         item["flows"] = row.flows;
     }
-    if (by == By::Pool) {
+    if (by == GroupBy::Pool) {
         const PoolState pool = row.pool.value_or(PoolState());
         item["window"] = pool.window;
         item["measured_cost_per_second"] = pool.rate;
@@ -53,7 +53,7 @@ void add_rates(Json& object, const ClassStat& stat, double seconds) {
 
 Json hints_json(const ClassStat& stat, std::optional<double> seconds) {
     Json hints = Json::object();
-    for (const Part& part : by_hint(stat)) {
+    for (const CommandTotals& part : by_hint(stat)) {
         Json item = seconds ? Json::object({{"iops", static_cast<double>(part.ios) / *seconds},
                                             {"bps", static_cast<double>(part.bytes) / *seconds}})
                             : Json::object({{"ios", part.ios}, {"bytes", part.bytes}});
@@ -90,11 +90,11 @@ void add_usage(Json& object, const ClassStat& stat, std::optional<double> second
             if (!object.contains(key))
                 object[key] = value;
         }
-        object["device_ns"] = is_split(stat) ? Json(device_ns(stat)) : Json();
+        object["device_ns"] = has_time_breakdown(stat) ? Json(device_ns(stat)) : Json();
     }
-    const Part all = whole(stat);
+    const CommandTotals all = all_commands(stat);
     const auto part_us = [&](uint64_t ns) {
-        return is_split(stat) ? all.mean_us(ns) : std::nullopt;
+        return has_time_breakdown(stat) ? all.mean_us(ns) : std::nullopt;
     };
     object["p50_us"] = percentile_json(stat, 500);
     object["p99_us"] = percentile_json(stat, 990);
@@ -103,7 +103,7 @@ void add_usage(Json& object, const ClassStat& stat, std::optional<double> second
     object["mean_ceiling_us"] = part_us(stat.get("ceiling_ns"));
     object["mean_turn_us"] = part_us(stat.get("turn_ns"));
     object["mean_device_us"] = part_us(device_ns(stat));
-    object["hints"] = is_split(stat) ? hints_json(stat, seconds) : Json();
+    object["hints"] = has_time_breakdown(stat) ? hints_json(stat, seconds) : Json();
 }
 
 }  // namespace nvmeqos

@@ -48,9 +48,9 @@ public:
 
     Strings of_row(const Usage& row) const {
         const ClassStat& stat = row.stat;
-        const Part all = whole(stat);
+        const CommandTotals all = all_commands(stat);
         const auto of_time = [&](uint64_t ns) {
-            if (!is_split(stat) || all.latency_ns == 0)
+            if (!has_time_breakdown(stat) || all.latency_ns == 0)
                 return std::string();
             return percent(static_cast<double>(std::min(ns, all.latency_ns)) /
                            static_cast<double>(all.latency_ns));
@@ -78,7 +78,7 @@ public:
                 of_time(device_ns(stat))};
     }
 
-    Strings of_hint(const Part& part) const {
+    Strings of_hint(const CommandTotals& part) const {
         Strings cells(kColumns.size(), " ");
         cells[kName] = fmt::format("  hint {}", part.hint);
         cells[kIos] = count(part.ios);
@@ -95,7 +95,7 @@ private:
     std::string data(uint64_t bytes) const {
         return human_bytes(scaled(bytes)) + (report_.seconds ? "/s" : "");
     }
-    static std::string mean(const Part& part) {
+    static std::string mean(const CommandTotals& part) {
         return part.ios > 0 ? human_time(*part.mean_us(part.latency_ns) / 1e6) : "";
     }
 
@@ -106,7 +106,7 @@ Strings headings(const UsageReport& report) {
     Strings all;
     for (const Column& column : kColumns)
         all.emplace_back(report.seconds ? column.rate_heading : column.total_heading);
-    all[kName] = name_of(report.by == By::Flow ? By::Volume : report.by);
+    all[kName] = name_of(report.by == GroupBy::Flow ? GroupBy::Volume : report.by);
     std::transform(all[kName].begin(), all[kName].end(), all[kName].begin(), toupper);
     return all;
 }
@@ -151,7 +151,7 @@ void fit(std::vector<Strings>& lines, std::vector<size_t>& shown, size_t room) {
 
 }  // namespace
 
-std::string usage_table(const UsageReport& report, Room room) {
+std::string usage_table(const UsageReport& report, TableLimits room) {
     const Cells cells(report);
     std::vector<Strings> lines = {headings(report)};
     size_t rows = 0;
@@ -160,7 +160,7 @@ std::string usage_table(const UsageReport& report, Room room) {
         const size_t before = lines.size();
         lines.push_back(cells.of_row(row));
         const bool hinted = row.stat.get("low_ios") + row.stat.get("idle_ios") > 0;
-        for (const Part& part : by_hint(row.stat)) {
+        for (const CommandTotals& part : by_hint(row.stat)) {
             if (hinted && part.ios > 0)
                 lines.push_back(cells.of_hint(part));
         }
@@ -174,7 +174,7 @@ std::string usage_table(const UsageReport& report, Room room) {
 
     std::vector<size_t> shown;
     for (size_t i = 0; i < kColumns.size(); i++) {
-        if (i == kHost ? report.by == By::Flow : i != kClass || report.by != By::Class)
+        if (i == kHost ? report.by == GroupBy::Flow : i != kClass || report.by != GroupBy::Class)
             shown.push_back(i);
     }
     if (room.columns > 0)

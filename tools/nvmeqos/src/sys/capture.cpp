@@ -18,7 +18,7 @@ using Message = std::array<char, PCAP_ERRBUF_SIZE>;
 
 constexpr int kHeaderBytes = 192;  // tagged IPv6 in VXLAN in tagged IPv6, and to spare
 constexpr int kBufferBytes = 8 << 20;
-constexpr int kPatienceMs = 50;
+constexpr int kPollTimeoutMs = 50;
 
 Framing framing_of(const std::string& name, pcap_t* handle) {
     switch (const int type = pcap_datalink(handle)) {
@@ -62,7 +62,7 @@ Pcap open_interface(const std::string& interface, bool promiscuous) {
         throw failure(interface, message.data());
     pcap_set_snaplen(handle.get(), kHeaderBytes);
     pcap_set_buffer_size(handle.get(), kBufferBytes);
-    pcap_set_timeout(handle.get(), kPatienceMs);
+    pcap_set_timeout(handle.get(), kPollTimeoutMs);
     pcap_set_promisc(handle.get(), promiscuous ? 1 : 0);
     const int code = pcap_activate(handle.get());
     if (code == PCAP_ERROR_PERM_DENIED)
@@ -115,7 +115,7 @@ Traffic capture_live(const LiveCapture& live, const CaptureOptions& options, War
         if (result < 0 && errno != EAGAIN)
             throw failure(interface, pcap_geterr(handle.get()));
         if (result != 1)
-            poll(&readable, 1, kPatienceMs);
+            poll(&readable, 1, kPollTimeoutMs);
     }
     pcap_stat counts{};
     if (pcap_stats(handle.get(), &counts) == 0 && counts.ps_drop != 0)

@@ -54,7 +54,7 @@ void read_members(const Fs& fs, Kind kind, const std::string& owner, Setup& setu
 }
 
 // Two owners list one name only between the last two steps of a move.
-void mark_taken_over(const Fs& fs, Kind kind, Setup& setup) {
+void mark_leaving(const Fs& fs, Kind kind, Setup& setup) {
     std::map<std::string, int> owners;
     const std::vector<Id> ids = all_of_kind(setup, kind);
     for (const Id& id : ids)
@@ -68,7 +68,7 @@ void mark_taken_over(const Fs& fs, Kind kind, Setup& setup) {
 }
 
 // Without `leaving`, as in the module's first release, the name has no owner for a moment.
-void move_listing(const Fs& fs, const std::string& from, const std::string& to) {
+void move_membership(const Fs& fs, const std::string& from, const std::string& to) {
     const std::string leaving = from + "/" + kLeaving;
     const bool one_step = fs.exists(leaving);
     one_step ? fs.write(leaving, "1") : fs.remove_directory(from);
@@ -90,7 +90,7 @@ void make_change(const Fs& fs, const Change& change) {
         const bool forget = is_secret(change.attribute) && change.value.empty() && !fs.is_plain();
         fs.write(directory + "/" + change.attribute, forget ? std::string(1, '\0') : change.value);
     } else if (change.op == Change::Move) {
-        move_listing(fs, directory_of({change.id.kind, change.from, change.id.name}), directory);
+        move_membership(fs, directory_of({change.id.kind, change.from, change.id.name}), directory);
     } else if (links_to && change.op == Change::Add) {
         fs.link(directory_of({*links_to, "", change.id.name}), directory);
     } else if (links_to) {
@@ -113,7 +113,7 @@ void try_change(const Fs& fs, const KernelLog& log, const Change& change) {
 }
 
 // Newest first. Returns a line for each that could not be taken back.
-Strings take_back(const Fs& fs, const Changes& made) {
+Strings roll_back(const Fs& fs, const Changes& made) {
     Strings lines;
     for (auto change = made.rbegin(); change != made.rend(); ++change) {
         try {
@@ -128,14 +128,14 @@ Strings take_back(const Fs& fs, const Changes& made) {
 }
 
 // Of a port's exports, later changes put back those that are wanted.
-void take_back_object(const Fs& fs, const Id& id, const Setup& live, const Setup& goal,
+void roll_back_object(const Fs& fs, const Id& id, const Setup& live, const Setup& goal,
                       Changes& made, Partial& partial) {
     const auto others = [&](const Change& change) {
-        return withdraws(change, live, goal) ||
+        return revokes_access(change, live, goal) ||
                (change.id != id && (!schema(change.id.kind).owner || change.id.owner_id() != id));
     };
     const auto first = std::stable_partition(made.begin(), made.end(), others);
-    for (const std::string& line : take_back(fs, Changes(first, made.end())))
+    for (const std::string& line : roll_back(fs, Changes(first, made.end())))
         partial.leave_out(id, Error(kExitFailed, line, ""));
     made.erase(first, made.end());
 }
@@ -161,8 +161,8 @@ Setup read_raw_setup(const Fs& fs, const std::vector<Kind>& kinds) {
         }
         for (const Id& owner : members(setup, *schema(kind).owner))
             read_members(fs, kind, owner.name, setup);
-        if (is_listing(kind))
-            mark_taken_over(fs, kind, setup);
+        if (is_membership(kind))
+            mark_leaving(fs, kind, setup);
     }
     return setup;
 }
@@ -192,7 +192,7 @@ Changes make_changes(const Fs& fs, const Changes& changes, const Skip& skip) {
             made.push_back(change);
         }
     } catch (const Error& error) {
-        const Strings stuck = take_back(fs, made);
+        const Strings stuck = roll_back(fs, made);
         throw Error(kExitFailed, error.what(),
                     error.remedy() + "\n" +
                         (stuck.empty() ? "the set-up is as it was before" : join(stuck, "\n")));
@@ -200,8 +200,8 @@ Changes make_changes(const Fs& fs, const Changes& changes, const Skip& skip) {
     return made;
 }
 
-Changes make_changes_partly(const Fs& fs, const Changes& changes, const Setup& live,
-                            const Setup& goal, Partial& partial, const Skip& skip) {
+Changes make_changes_partial(const Fs& fs, const Changes& changes, const Setup& live,
+                             const Setup& goal, Partial& partial, const Skip& skip) {
     const KernelLog log(fs);
     Changes made;
     // Returns whether changes were taken back.
@@ -222,7 +222,7 @@ Changes make_changes_partly(const Fs& fs, const Changes& changes, const Setup& l
             }
             const std::optional<Id> abandoned = partial.fail(change, error, goal);
             if (abandoned)
-                take_back_object(fs, *abandoned, live, goal, made, partial);
+                roll_back_object(fs, *abandoned, live, goal, made, partial);
             return abandoned.has_value();
         }
     };

@@ -30,7 +30,7 @@ using Skip = std::function<bool(const Change&)>;
 // Both return the changes that were made. If one fails, this takes back those before it and throws.
 Changes make_changes(const Fs& fs, const Changes& changes, const Skip& skip = {});
 // This goes on with all that `partial` allows, and tells it of each failure.
-Changes make_changes_partly(const Fs& fs, const Changes& changes, const Setup& live,
-                            const Setup& goal, Partial& partial, const Skip& skip);
+Changes make_changes_partial(const Fs& fs, const Changes& changes, const Setup& live,
+                             const Setup& goal, Partial& partial, const Skip& skip);
 
 }  // namespace nvmeqos

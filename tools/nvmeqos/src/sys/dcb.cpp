@@ -231,7 +231,7 @@ void write_dcb(const std::string& interface, const NicSettings& wanted) {
     // Traffic should move to a priority only once that is ready, but on a driver whose entries
     // reset the tables, the tables have to come last.
     const bool resets =
-        driver_named(read_nic_driver(interface).name).dscp_table == DscpTable::FixesClasses;
+        driver_named(read_nic_driver(interface).name).dscp_table == DscpTable::TiesTcToPriority;
     if (resets)
         write_entries(interface, wanted, true);
     write_ets(interface, wanted);

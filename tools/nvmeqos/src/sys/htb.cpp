@@ -35,11 +35,11 @@ uint16_t preference(int dscp, bool v6) {
 }
 
 template <typename T>
-Nl<T> new_object(T* (*make)(), void (*put)(T*), const Link& link, const char* kind, uint32_t parent,
-                 uint32_t handle) {
+Nl<T> new_object(T* (*make)(), void (*put)(T*), const Netdev& netdev, const char* kind,
+                 uint32_t parent, uint32_t handle) {
     Nl<T> object(make(), put);
-    check_nl(object ? rtnl_tc_set_kind(TC_CAST(object.get()), kind) : -NLE_NOMEM, link.name);
-    rtnl_tc_set_ifindex(TC_CAST(object.get()), link.index);
+    check_nl(object ? rtnl_tc_set_kind(TC_CAST(object.get()), kind) : -NLE_NOMEM, netdev.name);
+    rtnl_tc_set_ifindex(TC_CAST(object.get()), netdev.index);
     rtnl_tc_set_parent(TC_CAST(object.get()), parent);
     if (handle != 0)
         rtnl_tc_set_handle(TC_CAST(object.get()), handle);
@@ -48,7 +48,7 @@ Nl<T> new_object(T* (*make)(), void (*put)(T*), const Link& link, const char* ki
 
 class Htb {
 public:
-    explicit Htb(const Link& link) : link_(link) {}
+    explicit Htb(const Netdev& netdev) : netdev_(netdev) {}
 
     void add_root() const {
         const Nl<rtnl_qdisc> qdisc = root();
@@ -64,7 +64,7 @@ public:
     // What a class leaves unused goes to the others by their quanta, given here in packets.
     void set_class(uint32_t id, uint64_t rate, uint64_t ceiling, double quantum) const {
         const Nl<rtnl_class> entry = new_class(id);
-        const uint64_t frame = link_.mtu + ETH_HLEN;
+        const uint64_t frame = netdev_.mtu + ETH_HLEN;
         const auto burst = [&](uint64_t speed) { return std::max(speed / 1000, frame); };
         rtnl_tc_set_mtu(TC_CAST(entry.get()), frame);
         rtnl_htb_set_rate64(entry.get(), rate);
@@ -81,7 +81,7 @@ public:
     }
 
     void add_leaf(uint32_t id) const {
-        const auto leaf = new_object(rtnl_qdisc_alloc, rtnl_qdisc_put, link_, "pfifo", id, 0);
+        const auto leaf = new_object(rtnl_qdisc_alloc, rtnl_qdisc_put, netdev_, "pfifo", id, 0);
         rtnl_qdisc_fifo_set_limit(leaf.get(), kLeafPackets);
         check(rtnl_qdisc_add(socket_.get(), leaf.get(), NLM_F_CREATE | NLM_F_REPLACE),
               "adding a class's queue");
@@ -106,39 +106,39 @@ public:
     }
 
 private:
-    void check(int code, const char* what) const { check_nl(code, link_.name + ": " + what); }
+    void check(int code, const char* what) const { check_nl(code, netdev_.name + ": " + what); }
 
     Nl<rtnl_qdisc> root() const {
-        return new_object(rtnl_qdisc_alloc, rtnl_qdisc_put, link_, "htb", TC_H_ROOT, kRoot);
+        return new_object(rtnl_qdisc_alloc, rtnl_qdisc_put, netdev_, "htb", TC_H_ROOT, kRoot);
     }
 
     Nl<rtnl_class> new_class(uint32_t id) const {
-        return new_object(rtnl_class_alloc, rtnl_class_put, link_, "htb",
+        return new_object(rtnl_class_alloc, rtnl_class_put, netdev_, "htb",
                           id == kTotal ? kRoot : kTotal, id);
     }
 
     Nl<rtnl_cls> new_filter(int dscp, bool v6) const {
-        Nl<rtnl_cls> filter = new_object(rtnl_cls_alloc, rtnl_cls_put, link_, "u32", kRoot, 0);
+        Nl<rtnl_cls> filter = new_object(rtnl_cls_alloc, rtnl_cls_put, netdev_, "u32", kRoot, 0);
         rtnl_cls_set_prio(filter.get(), preference(dscp, v6));
         rtnl_cls_set_protocol(filter.get(), v6 ? ETH_P_IPV6 : ETH_P_IP);
         return filter;
     }
 
-    const Link& link_;
+    const Netdev& netdev_;
     Nl<nl_sock> socket_ = open_rtnetlink();
 };
 
 // `leaves` are the classes that have their queue.
-NicSettings read_classes(nl_sock* socket, const Link& link, const std::set<uint32_t>& leaves) {
+NicSettings read_classes(nl_sock* socket, const Netdev& netdev, const std::set<uint32_t>& leaves) {
     std::set<uint16_t> filters;
     for (rtnl_cls* filter : Dump<rtnl_cls>("the filters", [&](nl_cache** out) {
-             return rtnl_cls_alloc_cache(socket, link.index, kRoot, out);
+             return rtnl_cls_alloc_cache(socket, netdev.index, kRoot, out);
          }))
         filters.insert(rtnl_cls_get_prio(filter));
 
     NicSettings settings = {{kHtbTotal, {0}}};
     for (rtnl_class* entry : Dump<rtnl_class>("the HTB classes", [&](nl_cache** out) {
-             return rtnl_class_alloc_cache(socket, link.index, out);
+             return rtnl_class_alloc_cache(socket, netdev.index, out);
          })) {
         const uint32_t id = rtnl_tc_get_handle(TC_CAST(entry));
         const int dscp = static_cast<int>(id - kFirstDscp);
@@ -163,7 +163,7 @@ uint64_t rate_of(const NicSettings& settings, const std::string& key) {
 
 }  // namespace
 
-Qdiscs read_qdiscs(const Link& link) {
+Qdiscs read_qdiscs(const Netdev& netdev) {
     const Nl<nl_sock> socket = open_rtnetlink();
     Qdiscs found;
     std::set<uint32_t> leaves;
@@ -174,7 +174,7 @@ Qdiscs read_qdiscs(const Link& link) {
         rtnl_tc* tc = TC_CAST(qdisc);
         const uint32_t handle = rtnl_tc_get_handle(tc), parent = rtnl_tc_get_parent(tc);
         // The kernel's own have no handle. Ingress and clsact stay when the root changes.
-        if (rtnl_tc_get_ifindex(tc) != link.index || handle == 0 || parent == TC_H_INGRESS)
+        if (rtnl_tc_get_ifindex(tc) != netdev.index || handle == 0 || parent == TC_H_INGRESS)
             continue;
         const std::string kind = rtnl_tc_get_kind(tc);
         if (kind == "htb" && handle == kRoot && parent == TC_H_ROOT)
@@ -185,13 +185,13 @@ Qdiscs read_qdiscs(const Link& link) {
             found.foreign = fmt::format("{} {:x}:", kind, handle >> 16);
     }
     if (ours)
-        found.settings = read_classes(socket.get(), link, leaves);
+        found.settings = read_classes(socket.get(), netdev, leaves);
     return found;
 }
 
-void write_htb(const Link& link, const NicSettings& wanted) {
-    const Htb htb(link);
-    const NicSettings now = read_qdiscs(link).settings;
+void write_htb(const Netdev& netdev, const NicSettings& wanted) {
+    const Htb htb(netdev);
+    const NicSettings now = read_qdiscs(netdev).settings;
     const uint64_t total = rate_of(wanted, kHtbTotal);
     if (total == 0) {
         if (!now.empty())

@@ -12,7 +12,7 @@ namespace nvmeqos {
 inline constexpr std::array kEndingSignals = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 
 // One that is ignored, as under nohup, stays so.
-inline void hold_interruptions() {
+inline void block_signals() {
     sigset_t signals{};
     sigemptyset(&signals);
     for (const int number : kEndingSignals) {

@@ -10,7 +10,7 @@
 namespace nvmeqos {
 namespace {
 
-constexpr size_t kMostMessages = 2;
+constexpr size_t kMaxMessages = 2;
 
 }  // namespace
 
@@ -34,7 +34,7 @@ std::string KernelLog::quotation() const {
         const std::string message = record.substr(start, record.find('\n') - start);
         if (std::strtol(record.c_str(), nullptr, 10) > LOG_WARNING || !message.starts_with("nvme"))
             continue;
-        if (messages.size() == kMostMessages)
+        if (messages.size() == kMaxMessages)
             messages.erase(messages.begin());
         messages.push_back(quote(message));
     }

@@ -41,15 +41,15 @@ std::map<std::string, Interface> interfaces_that_are_up() {
         if (entry->ifa_addr == nullptr || (entry->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP)
             continue;
         const std::string label = entry->ifa_name;  // "eth0", or "eth0:1"
-        Interface& link = found[label.substr(0, label.find(':'))];
+        Interface& netdev = found[label.substr(0, label.find(':'))];
         const int family = entry->ifa_addr->sa_family;
         if (family == AF_PACKET)
-            link.ipoib =
+            netdev.ipoib =
                 reinterpret_cast<sockaddr_ll*>(entry->ifa_addr)->sll_hatype == ARPHRD_INFINIBAND;
-        else if (family == AF_INET && link.address.ss_family != AF_INET)
-            std::memcpy(&link.address, entry->ifa_addr, sizeof(sockaddr_in));
-        else if (family == AF_INET6 && link.address.ss_family == AF_UNSPEC)
-            std::memcpy(&link.address, entry->ifa_addr, sizeof(sockaddr_in6));
+        else if (family == AF_INET && netdev.address.ss_family != AF_INET)
+            std::memcpy(&netdev.address, entry->ifa_addr, sizeof(sockaddr_in));
+        else if (family == AF_INET6 && netdev.address.ss_family == AF_UNSPEC)
+            std::memcpy(&netdev.address, entry->ifa_addr, sizeof(sockaddr_in6));
     }
     return found;
 }
@@ -79,7 +79,7 @@ public:
 
     // False if the interface has no RDMA device. IPoIB's port space gives IPoIB's MGID, Q_Key
     // and component mask, which are what the target uses.
-    bool bind(Interface link) {
+    bool bind(Interface netdev) {
         events_.reset(rdma_create_event_channel());
         if (!events_ && errno == EACCES)
             throw os_failure("/dev/infiniband/rdma_cm", errno);
@@ -88,9 +88,9 @@ public:
                           "see \"rdma link\", and load the module rdma_ucm");
         rdma_cm_id* id = nullptr;
         check("create an id", rdma_create_id(events_.get(), &id, nullptr,
-                                             link.ipoib ? RDMA_PS_IPOIB : RDMA_PS_UDP));
+                                             netdev.ipoib ? RDMA_PS_IPOIB : RDMA_PS_UDP));
         id_.reset(id);
-        return rdma_bind_addr(id, reinterpret_cast<sockaddr*>(&link.address)) == 0 &&
+        return rdma_bind_addr(id, reinterpret_cast<sockaddr*>(&netdev.address)) == 0 &&
                id->verbs != nullptr;
     }
 
@@ -229,18 +229,18 @@ std::vector<std::unique_ptr<Listener>> listen_to(const Address& group, const Str
 
     std::vector<std::unique_ptr<Listener>> listeners;
     std::vector<Error> failures;
-    for (const auto& [name, link] : up) {
+    for (const auto& [name, netdev] : up) {
         const bool named = contains(interfaces, name);
         if (!named && !interfaces.empty())
             continue;
         auto listener = std::make_unique<RdmaListener>(name);
-        if (!listener->bind(link)) {
+        if (!listener->bind(netdev)) {
             if (named)
                 throw failure(name, "has no IP address, or no RDMA device");
             continue;
         }
         try {
-            listener->join(group, link.ipoib);
+            listener->join(group, netdev.ipoib);
             listeners.push_back(std::move(listener));
         } catch (const Error& error) {
             if (named)

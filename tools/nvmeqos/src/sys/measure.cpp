@@ -21,7 +21,7 @@ namespace nvmeqos {
 namespace {
 
 // Commands at the greatest depth then seldom meet on one chunk.
-constexpr uint64_t kFewestChunks = 256;
+constexpr uint64_t kMinChunks = 256;
 // A prime that is larger than any disk's number of chunks, so its multiples visit each once.
 constexpr uint64_t kStride = 0x9e3779b97f4a7c55;
 // Of the time allowed: the fill, then for each of the seven rates its search and its measurement.
@@ -36,7 +36,7 @@ struct alignas(kSmallCommand) Buffer {
 
 }  // namespace
 
-Scratch::Scratch(const Fs& fs, const std::string& name, const std::string& number)
+ScratchDevice::ScratchDevice(const Fs& fs, const std::string& name, const std::string& number)
     : path_(fs.path("/dev/" + replace_all(name, '!', '/'))) {
     if (fs.is_plain())
         throw failure(path_, "what uses it cannot be seen under --root", "leave --root out");
@@ -51,19 +51,19 @@ Scratch::Scratch(const Fs& fs, const std::string& name, const std::string& numbe
     if (fmt::format("{}:{}", major(status.st_rdev), minor(status.st_rdev)) != number)
         throw failure(path_, "is not the device " + number + " that sysfs has under that name");
     chunks_ = size / kLargeCommand;
-    if (chunks_ < kFewestChunks)
+    if (chunks_ < kMinChunks)
         throw failure(path_,
-                      fmt::format("is smaller than {} MiB", kFewestChunks * kLargeCommand >> 20));
+                      fmt::format("is smaller than {} MiB", kMinChunks * kLargeCommand >> 20));
 }
 
 // Spread over the whole device, so that a disk has to seek however little was filled.
-uint64_t Scratch::offset_of(uint64_t chunk) const {
+uint64_t ScratchDevice::offset_of(uint64_t chunk) const {
     return static_cast<uint64_t>(static_cast<__uint128_t>(chunk) * kStride % chunks_) *
            kLargeCommand;
 }
 
 // Returns 0 or an errno. For a fill, `random` is the chunk.
-int Scratch::issue(Load load, uint64_t random, char* buffer) const {
+int ScratchDevice::issue(Load load, uint64_t random, char* buffer) const {
     const uint64_t parts = kLargeCommand / load.length;
     const uint64_t offset =
         load.op == Op::Fill ? offset_of(random)
@@ -84,7 +84,7 @@ int Scratch::issue(Load load, uint64_t random, char* buffer) const {
 }
 
 // One thread for each command in flight. Returns commands a second.
-double Scratch::run(Load load, unsigned depth, double seconds) {
+double ScratchDevice::run(Load load, unsigned depth, double seconds) {
     std::atomic<uint64_t> next = 0, done = 0;
     std::atomic<int> error = 0;
     const auto work = [&](const std::stop_token& stop, uint64_t seed) {
@@ -125,8 +125,8 @@ double Scratch::run(Load load, unsigned depth, double seconds) {
     return error != 0 ? 0 : count / elapsed;
 }
 
-Rates Scratch::measure(double seconds) {
-    Rates rates;
+DeviceRates ScratchDevice::measure(double seconds) {
+    DeviceRates rates;
     const auto measured = [&](Load load, unsigned depth) {
         const double rate = run(load, depth, seconds * kMeasureTime);
         if (rate == 0 && load.op != Op::Discard)

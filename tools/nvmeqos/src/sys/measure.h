@@ -8,12 +8,12 @@
 
 namespace nvmeqos {
 
-class Scratch {
+class ScratchDevice {
 public:
     // Claims the device, which fails if anything else has. It must have this device number.
-    Scratch(const Fs& fs, const std::string& name, const std::string& number);
+    ScratchDevice(const Fs& fs, const std::string& name, const std::string& number);
 
-    Rates measure(double seconds);
+    DeviceRates measure(double seconds);
 
 private:
     enum class Op { Fill, Read, Write, FlushedWrite, Discard };

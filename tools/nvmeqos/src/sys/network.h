@@ -6,7 +6,7 @@
 
 namespace nvmeqos {
 
-std::vector<Link> read_links();
+std::vector<Netdev> read_netdevs();
 // The address that the routing table would send from. Sends nothing.
 std::optional<Address> source_address(const Address& peer);
 
@@ -29,8 +29,8 @@ struct Qdiscs {
     std::string foreign;   // "netem 1:", an egress qdisc that neither we nor the kernel made
 };
 
-Qdiscs read_qdiscs(const Link& link);
+Qdiscs read_qdiscs(const Netdev& netdev);
 // Makes, changes or, where `wanted` has no total rate, removes our HTB. `wanted` is all of it.
-void write_htb(const Link& link, const NicSettings& wanted);
+void write_htb(const Netdev& netdev, const NicSettings& wanted);
 
 }  // namespace nvmeqos

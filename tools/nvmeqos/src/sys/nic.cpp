@@ -19,12 +19,12 @@ constexpr const char* kRecords = "/run/nvmeqos";
 
 // By index: it survives a new name, and a new interface of the same name has another.
 // Each line is "key=numbers". Our HTB needs none, as it replaces only the kernel's own qdisc.
-std::string before_file(const Link& link) {
-    return fmt::format("{}/nic-{}", kRecords, link.index);
+std::string before_file(const Netdev& netdev) {
+    return fmt::format("{}/nic-{}", kRecords, netdev.index);
 }
 
-std::string applied_file(const Link& link) {
-    return before_file(link) + ".applied";
+std::string applied_file(const Netdev& netdev) {
+    return before_file(netdev) + ".applied";
 }
 
 bool is_table(const std::string& key) {
@@ -36,13 +36,13 @@ NicSettings read_settings(const Fs& fs, const std::string& file) {
     for (const std::string& line : split(fs.read_or(file), "\n")) {
         const size_t equals = line.find('=');
         const std::string key = line.substr(0, equals);
-        bool sound = equals != std::string::npos;
+        bool valid = equals != std::string::npos;
         Numbers& value = record[key];
         for (const std::string& word : split(line.substr(equals + 1), " ")) {
             value.push_back(to_unsigned(word).value_or(UINT64_MAX));
-            sound = sound && value.back() <= UINT8_MAX;
+            valid = valid && value.back() <= UINT8_MAX;
         }
-        if (!sound ||
+        if (!valid ||
             !(is_table(key) ? value.size() == kPriorities : dscp_in(key, kDscpPrio).has_value()))
             throw failure(fs.path(file), "is damaged at " + quote(line),
                           "remove it; the NIC's settings then stay as they are now");
@@ -64,14 +64,15 @@ void write_settings(const Fs& fs, const std::string& file, const NicSettings& re
         fs.unlink(file);
 }
 
-void write_record(const Fs& fs, const Link& link, const NicRecord& record) {
-    write_settings(fs, before_file(link), record.before);
-    write_settings(fs, applied_file(link), record.before.empty() ? NicSettings() : record.applied);
+void write_record(const Fs& fs, const Netdev& netdev, const NicRecord& record) {
+    write_settings(fs, before_file(netdev), record.before);
+    write_settings(fs, applied_file(netdev),
+                   record.before.empty() ? NicSettings() : record.applied);
 }
 
 // Sets one side of the changes, and reads it back. A change to DCB must leave the rest of the
 // tables in `old` as they are.
-void write_nic(const Link& link, const NicSettings& old, const std::vector<NicChange>& changes,
+void write_nic(const Netdev& netdev, const NicSettings& old, const std::vector<NicChange>& changes,
                Numbers NicChange::*side) {
     NicSettings dcb, htb;
     for (const NicChange& change : changes)
@@ -81,19 +82,19 @@ void write_nic(const Link& link, const NicSettings& old, const std::vector<NicCh
             if (is_table(key))
                 dcb.emplace(key, value);
         }
-        write_dcb(link.name, dcb);
+        write_dcb(netdev.name, dcb);
     }
     if (!htb.empty()) {
         NicSettings whole = htb;
-        whole.merge(read_qdiscs(link).settings);
-        write_htb(link, whole);
+        whole.merge(read_qdiscs(netdev).settings);
+        write_htb(netdev, whole);
     }
     // The kernel reports success for a structure that the driver has no way to set. A class that
     // was half made, which reads as the rate 0, cannot be put back as such.
     if (side == &NicChange::to)
         dcb.merge(htb);
-    for (const auto& [key, now, wanted] : nic_changes(read_nic(link), dcb))
-        throw failure(link.name,
+    for (const auto& [key, now, wanted] : nic_changes(read_nic(netdev), dcb))
+        throw failure(netdev.name,
                       fmt::format("{} was set to {}, and reads back as {}", key,
                                   show_setting(key, wanted), show_setting(key, now)),
                       "the driver lacks it, or an LLDP agent has set it back");
@@ -101,21 +102,21 @@ void write_nic(const Link& link, const NicSettings& old, const std::vector<NicCh
 
 }  // namespace
 
-NicSettings read_nic(const Link& link) {
-    NicSettings settings = read_qdiscs(link).settings;
-    settings.merge(read_dcb(link.name).value_or(Dcb()).settings);
+NicSettings read_nic(const Netdev& netdev) {
+    NicSettings settings = read_qdiscs(netdev).settings;
+    settings.merge(read_dcb(netdev.name).value_or(Dcb()).settings);
     return settings;
 }
 
-void check_nic_changes(const Link& link, const std::vector<NicChange>& changes) {
-    const std::string foreign = read_qdiscs(link).foreign;
+void check_nic_changes(const Netdev& netdev, const std::vector<NicChange>& changes) {
+    const std::string foreign = read_qdiscs(netdev).foreign;
     for (const NicChange& change : changes) {
         if (is_htb(change.key) && !foreign.empty())
-            throw failure(link.name,
+            throw failure(netdev.name,
                           fmt::format("has a qdisc that nvmeqos did not make ({})", foreign),
                           fmt::format("see `tc qdisc show dev {0}`; if it can go, run: sudo tc "
                                       "qdisc del dev {0} root",
-                                      shell_word(link.name)));
+                                      shell_word(netdev.name)));
     }
 }
 
@@ -131,40 +132,40 @@ Fd lock_nics(const Fs& fs) {
     return fd;
 }
 
-void change_nic(const Fs& fs, const Link& link, const std::vector<NicChange>& changes) {
+void change_nic(const Fs& fs, const Netdev& netdev, const std::vector<NicChange>& changes) {
     // Recorded first, so that a change that is killed half way can still be undone.
-    const Dcb old = read_dcb(link.name).value_or(Dcb());
-    const NicRecord old_record = read_nic_record(fs, link);
+    const Dcb old = read_dcb(netdev.name).value_or(Dcb());
+    const NicRecord old_record = read_nic_record(fs, netdev);
     Warnings ignored;
     NicRecord record{.before = plan_undo(old, old_record, ignored)};
     for (const NicChange& change : changes) {
         if (!is_htb(change.key))
             record.before.emplace(change.key, change.from);
     }
-    write_record(fs, link, record);
+    write_record(fs, netdev, record);
     try {
-        write_nic(link, old.settings, changes, &NicChange::to);
-        record.applied = read_dcb(link.name).value_or(Dcb()).settings;
-        write_record(fs, link, record);
+        write_nic(netdev, old.settings, changes, &NicChange::to);
+        record.applied = read_dcb(netdev.name).value_or(Dcb()).settings;
+        write_record(fs, netdev, record);
     } catch (const Error& error) {
         std::string outcome = "the settings are as they were";
         try {
-            write_nic(link, old.settings, changes, &NicChange::from);
-            write_record(fs, link, old_record);
+            write_nic(netdev, old.settings, changes, &NicChange::from);
+            write_record(fs, netdev, old_record);
         } catch (const Error& second) {
             outcome = fmt::format("going back failed too ({}); try: nvmeqos nic undo {}",
-                                  second.what(), shell_word(link.name));
+                                  second.what(), shell_word(netdev.name));
         }
         throw Error(error.status(), error.what(), trim(error.remedy() + "\n" + outcome));
     }
 }
 
-NicRecord read_nic_record(const Fs& fs, const Link& link) {
-    return {read_settings(fs, before_file(link)), read_settings(fs, applied_file(link))};
+NicRecord read_nic_record(const Fs& fs, const Netdev& netdev) {
+    return {read_settings(fs, before_file(netdev)), read_settings(fs, applied_file(netdev))};
 }
 
-void forget_nic(const Fs& fs, const Link& link) {
-    write_record(fs, link, {});
+void forget_nic(const Fs& fs, const Netdev& netdev) {
+    write_record(fs, netdev, {});
 }
 
 bool lldpad_runs(const Fs& fs) {

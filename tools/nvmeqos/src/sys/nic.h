@@ -9,18 +9,18 @@
 namespace nvmeqos {
 
 // Its DCB settings, and those of the HTB that nvmeqos made.
-NicSettings read_nic(const Link& link);
+NicSettings read_nic(const Netdev& netdev);
 // Refuses changes to HTB where someone else's qdisc would be lost.
-void check_nic_changes(const Link& link, const std::vector<NicChange>& changes);
+void check_nic_changes(const Netdev& netdev, const std::vector<NicChange>& changes);
 
 // Waits until no other nvmeqos is changing a NIC, and keeps them out while the result lives.
 Fd lock_nics(const Fs& fs);
 // Makes the changes and reads them back. If one fails, takes back the others and throws.
-void change_nic(const Fs& fs, const Link& link, const std::vector<NicChange>& changes);
+void change_nic(const Fs& fs, const Netdev& netdev, const std::vector<NicChange>& changes);
 
 // What change_nic() has done to DCB since the last forget_nic().
-NicRecord read_nic_record(const Fs& fs, const Link& link);
-void forget_nic(const Fs& fs, const Link& link);
+NicRecord read_nic_record(const Fs& fs, const Netdev& netdev);
+void forget_nic(const Fs& fs, const Netdev& netdev);
 
 // Whether lldpad runs. It sets DCB on the interfaces that it manages, over anyone else's settings.
 bool lldpad_runs(const Fs& fs);

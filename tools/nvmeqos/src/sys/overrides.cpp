@@ -84,7 +84,7 @@ Warnings record_overrides(const Fs& fs, const Setup& wanted, const Changes& plan
         const Values now = read_values(fs, id);
         const auto address = to_address(value_of(wanted, id, "addr_traddr"));
         for (const auto& [name, asked] : wanted.at(id)) {
-            if (is_secret(name) || name == "enable" || means_any(id.kind, name, asked) ||
+            if (is_secret(name) || name == "enable" || means_unspecified(id.kind, name, asked) ||
                 !now.contains(name) || failed.contains({id, name}))
                 continue;
             const std::string path = id.path() + "/" + name;

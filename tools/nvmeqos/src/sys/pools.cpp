@@ -17,8 +17,8 @@ namespace {
 // operator's pool, and like configfs it is gone after a reboot.
 constexpr const char* kJoinedFile = "joined-disks";
 
-Joined read_joined(const Fs& fs) {
-    Joined joined;
+JoinedDisks read_joined(const Fs& fs) {
+    JoinedDisks joined;
     for (const std::string& line : split(read_run_file(fs, kJoinedFile), "\n")) {
         const size_t slash = line.find('/');
         joined.insert({Kind::PoolDisk, line.substr(slash + 1), line.substr(0, slash)});
@@ -26,7 +26,7 @@ Joined read_joined(const Fs& fs) {
     return joined;
 }
 
-void write_joined(const Fs& fs, const Joined& joined) {
+void write_joined(const Fs& fs, const JoinedDisks& joined) {
     std::string text;
     for (const Id& disk : joined)
         text += disk.name + "/" + disk.owner + "\n";
@@ -35,7 +35,7 @@ void write_joined(const Fs& fs, const Joined& joined) {
 
 }  // namespace
 
-Fd queue_for_sync(const Fs& fs) {
+Fd lock_sync_waiter(const Fs& fs) {
     const std::string path = fs.path(kConfigfs) + "/nvmeqos_target";
     Fd fd(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (fd && flock(fd.get(), LOCK_EX | LOCK_NB) == 0)
@@ -46,7 +46,7 @@ Fd queue_for_sync(const Fs& fs) {
 }
 
 PoolSync::PoolSync(const Fs& fs)
-    : fs_(fs), supported_(read_modules(fs).target && has_recent_target(fs)) {
+    : fs_(fs), supported_(read_modules(fs).target && target_is_0_2_or_later(fs)) {
     if (!supported_)
         return;
     topology_ = read_topology(fs);
@@ -60,15 +60,15 @@ std::string PoolSync::disk_at(const std::string& path, const Setup& live) const 
     return owners_of(live, Kind::PoolDisk).contains(name) ? name : "";
 }
 
-Setup PoolSync::complete(Setup stated, const Setup& live) {
+Setup PoolSync::complete(Setup user_setup, const Setup& live) {
     if (supported_)
-        next_joined_ = sync_pools(stated, live, topology_);
-    return stated;
+        next_joined_ = sync_pools(user_setup, live, topology_);
+    return user_setup;
 }
 
 // A disk is on record from before it joins until after it has left, whenever a kill comes.
 void PoolSync::commit(const std::function<void()>& change) const {
-    Joined both = joined_;
+    JoinedDisks both = joined_;
     both.insert(next_joined_.begin(), next_joined_.end());
     if (both != joined_)
         write_joined(fs_, both);
@@ -89,7 +89,7 @@ Setup PoolSync::from_file(const Setup& file, const Setup& live, std::vector<Id>&
         return entry.first.kind == Kind::Pool || entry.first.kind == Kind::PoolDisk;
     });
     for (const Id& pool : members(file, Kind::Pool)) {
-        require_recent_target(fs_, pool.label());
+        require_target_0_2(fs_, pool.label());
         const std::vector<Id> paths = members(file, Kind::PoolDisk, pool.name);
         if (pool.is_auto_pool() && paths.size() != 1)
             throw bad_input(pool.label(), "must list one disk, which its costs belong to",
@@ -110,7 +110,7 @@ Setup PoolSync::from_file(const Setup& file, const Setup& live, std::vector<Id>&
 }
 
 Setup PoolSync::to_file(const Setup& live, Warnings& warnings) const {
-    Setup setup = stated(live);
+    Setup setup = user_setup(live);
     for (const Id& pool : members(live, Kind::Pool)) {
         if (!pool.is_auto_pool())
             continue;

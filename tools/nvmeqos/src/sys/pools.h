@@ -12,7 +12,7 @@ namespace nvmeqos {
 
 // The one place for a sync that waits for its turn, or nothing if another has it. That one has yet
 // to read the topology, so it will see all that the caller would.
-Fd queue_for_sync(const Fs& fs);
+Fd lock_sync_waiter(const Fs& fs);
 
 class PoolSync {
 public:
@@ -24,9 +24,9 @@ public:
     std::string disk_at(const std::string& path, const Setup& live) const;
 
     // What the operator has stated: the set-up less the disks that a sync placed.
-    Setup stated(const Setup& live) const { return without_synced_disks(live, joined_); }
+    Setup user_setup(const Setup& live) const { return without_synced_disks(live, joined_); }
     // The reverse, by the topology as it is now. It adds nothing if the module has no pools.
-    Setup complete(Setup stated, const Setup& live);
+    Setup complete(Setup user_setup, const Setup& live);
     // Calls `change`, which must make the kernel match what complete() returned.
     void commit(const std::function<void()>& change) const;
 
@@ -38,7 +38,7 @@ private:
     const Fs& fs_;
     bool supported_;
     Topology topology_;
-    Joined joined_, next_joined_;
+    JoinedDisks joined_, next_joined_;
 };
 
 }  // namespace nvmeqos

@@ -23,7 +23,7 @@
 namespace nvmeqos {
 namespace {
 
-Error still_to_come(const Id& id, const std::string& cause, const std::string& remedy) {
+Error not_present_yet(const Id& id, const std::string& cause, const std::string& remedy) {
     return failure(id.label(), cause, remedy)
         .or_give("--wait", "if it is still to come, as at boot, add --wait SECONDS");
 }
@@ -76,8 +76,8 @@ std::optional<Error> missing_address(const Fs& fs, const Setup& goal, const Id& 
         return std::nullopt;
     const Strings interfaces = address->is_loopback() ? Strings{"lo"} : interfaces_with(*address);
     if (interfaces.empty())
-        return still_to_come(port, "its address " + address->text() + " is on no interface",
-                             "see: ip address");
+        return not_present_yet(port, "its address " + address->text() + " is on no interface",
+                               "see: ip address");
     // The RDMA CM serves a loopback address with any device.
     if (type == "tcp" || (address->is_loopback() && !fs.list(kRdmaDevices).empty()))
         return std::nullopt;
@@ -101,7 +101,7 @@ std::optional<Error> missing_device(const Fs& fs, const Setup& goal, const Id& i
     struct stat status {};
     if (stat((path.starts_with("/dev/") ? fs.path(path) : path).c_str(), &status) != 0)
         return errno == ENOENT
-                   ? still_to_come(id, "its device " + path + " does not exist", "see: lsblk")
+                   ? not_present_yet(id, "its device " + path + " does not exist", "see: lsblk")
                    : os_failure(id.label() + ": " + path, errno);
     if (id.kind == Kind::Namespace && !S_ISBLK(status.st_mode) && !S_ISREG(status.st_mode))
         return bad_input(id.label(), path + " is neither a block device nor a file");
@@ -120,22 +120,23 @@ void require_modules(const Fs& fs, const Setup& wanted) {
 }
 
 // An ordinary directory takes whatever is written, unless it has a module's files in it.
-bool has_recent_target(const Fs& fs) {
+bool target_is_0_2_or_later(const Fs& fs) {
     return fs.exists(directory_of({Kind::Pool})) ||
            (fs.is_plain() && !fs.exists(directory_of({Kind::Class, "", "default"}) + "/stat"));
 }
 
-void require_recent_target(const Fs& fs, const std::string& what) {
+void require_target_0_2(const Fs& fs, const std::string& what) {
     require_target(read_modules(fs));
-    if (!has_recent_target(fs))
+    if (!target_is_0_2_or_later(fs))
         throw failure(what, "the loaded nvmeqos-target is too old to have this",
                       "install the modules that came with this tool, then reload them or reboot");
 }
 
 void require_support(const Fs& fs, const Changes& changes) {
-    const auto first = std::ranges::find_if(changes, [](const Change& c) { return is_recent(c); });
+    const auto first =
+        std::ranges::find_if(changes, [](const Change& c) { return is_since_0_2(c); });
     if (first != changes.end())
-        require_recent_target(
+        require_target_0_2(
             fs, first->id.label() + (first->attribute.empty() ? "" : ": " + first->attribute));
 }
 
@@ -146,7 +147,7 @@ std::optional<Error> why_missing(const Fs& fs, const Setup& goal, const Id& id) 
         return missing_device(fs, goal, id);
     if (fs.exists(id.name) || fs.exists("/sys/class/block/" + id.name))
         return std::nullopt;
-    return still_to_come(id, "does not exist", "see: lsblk");
+    return not_present_yet(id, "does not exist", "see: lsblk");
 }
 
 std::vector<LeftOut> find_missing(const Fs& fs, const Setup& goal, const Changes& changes,
@@ -164,7 +165,7 @@ std::vector<LeftOut> find_missing(const Fs& fs, const Setup& goal, const Changes
             missing.push_back({id, *reason});
     }
     for (const Id& disk : disks)
-        missing.push_back({disk, still_to_come(disk, "does not exist", "see: lsblk")});
+        missing.push_back({disk, not_present_yet(disk, "does not exist", "see: lsblk")});
     return missing;
 }
 

@@ -11,9 +11,9 @@ namespace nvmeqos {
 void require_modules(const Fs& fs, const Setup& wanted);
 
 // Whether nvmeqos-target is later than its first release, which has no pools and fewer attributes.
-bool has_recent_target(const Fs& fs);
+bool target_is_0_2_or_later(const Fs& fs);
 // Throws if it is not, saying that `what` needs it.
-void require_recent_target(const Fs& fs, const std::string& what);
+void require_target_0_2(const Fs& fs, const std::string& what);
 void require_support(const Fs& fs, const Changes& changes);
 
 // What keeps a port from listening, a volume from being enabled, or a pool from listing a path.

@@ -84,15 +84,15 @@ void read_default_tos(const Fs& fs, RdmaDevice& device) {
     const std::string root = fmt::format("{}/rdma_cm", kConfigfs);
     const std::string dir = root + "/" + device.name;
     // The CM keeps the value whether or not the directory that shows it exists.
-    const bool borrowed = !fs.is_plain() && fs.exists(root) && !fs.exists(dir);
-    if (borrowed)
+    const bool temporary = !fs.is_plain() && fs.exists(root) && !fs.exists(dir);
+    if (temporary)
         fs.make_directory(dir);
     for (RdmaPort& port : device.ports) {
         if (port.fabric == Fabric::Roce)
             port.default_tos = static_cast<int>(
                 fs.read_int(fmt::format("{}/ports/{}/default_roce_tos", dir, port.number), 0));
     }
-    if (borrowed)
+    if (temporary)
         fs.remove_directory(dir);
 }
 

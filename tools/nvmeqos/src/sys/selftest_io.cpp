@@ -65,8 +65,8 @@ public:
     Numbers wait() {
         throw_if_interrupted();
         std::vector<io_event> events(depth_);
-        timespec patience{.tv_nsec = 100'000'000};
-        const long count = syscall(SYS_io_getevents, context_, 1, depth_, events.data(), &patience);
+        timespec timeout{.tv_nsec = 100'000'000};
+        const long count = syscall(SYS_io_getevents, context_, 1, depth_, events.data(), &timeout);
         if (count < 0 && errno != EINTR)
             throw failed(errno);
         Numbers tags;
@@ -106,7 +106,7 @@ Fd open_scratch(const std::string& path) {
     return fd;
 }
 
-void post(const Fd& disk, Mailbox box, const Json& message) {
+void write_message(const Fd& disk, Mailbox box, const Json& message) {
     const std::string text = std::string(kMagic) + format_json(message);
     const Buffer buffer = new_buffer(kMailboxBytes);
     if (text.copy(buffer.get(), kMailboxBytes) != text.size())
@@ -115,7 +115,7 @@ void post(const Fd& disk, Mailbox box, const Json& message) {
         throw os_failure("writing to the RAM disk", errno);
 }
 
-Json collect(const Fd& disk, Mailbox box) {
+Json read_message(const Fd& disk, Mailbox box) {
     const Buffer buffer = new_buffer(kMailboxBytes);
     if (pread(disk.get(), buffer.get(), kMailboxBytes, offset_of(box)) < 0)
         throw os_failure("reading the RAM disk", errno);

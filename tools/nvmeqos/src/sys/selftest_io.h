@@ -11,9 +11,9 @@ Fd open_scratch(const std::string& path);
 
 enum class Mailbox { FromTarget, FromHost };
 
-void post(const Fd& disk, Mailbox box, const Json& message);
+void write_message(const Fd& disk, Mailbox box, const Json& message);
 // Null while there is no whole message.
-Json collect(const Fd& disk, Mailbox box);
+Json read_message(const Fd& disk, Mailbox box);
 
 // Writes fresh data of 512 B to 1 MiB through one disk, and reads it back through the other, at
 // least once and until the time is up.

@@ -26,7 +26,7 @@ constexpr const char* kLoadedModule = "/run/nvmeqos/selftest-null_blk";
 constexpr const char* kNullBlk = "/sys/kernel/config/nullb";
 constexpr const char* kDisk = "/sys/kernel/config/nullb/nvmeqos-selftest";
 constexpr int kLastPort = 65535;
-constexpr double kDiskPatience = 60;
+constexpr double kDiskTimeoutSeconds = 60;
 
 // The configfs paths of one tenant's objects.
 struct TenantPaths {
@@ -217,7 +217,7 @@ std::string make_scratch_controller(const Fs& fs, const Tenant& tenant, const Ad
         true);
     complete_identity(connect, {}, {});
     const std::string controller = connect_controller(fs, connect).name;
-    for (const double end = steady_seconds() + kDiskPatience; steady_seconds() < end;
+    for (const double end = steady_seconds() + kDiskTimeoutSeconds; steady_seconds() < end;
          sleep_seconds(0.05)) {
         throw_if_interrupted();
         if (std::string disk = find_disk(fs, controller); !disk.empty())

@@ -19,7 +19,7 @@ Target read_target(const Fs& fs) {
     Target target;
     if (!read_modules(fs).target)
         return target;
-    target.has_pools = has_recent_target(fs);
+    target.has_pools = target_is_0_2_or_later(fs);
     target.max_hold_ms = fs.read_int("/sys/module/nvmeqos_target/parameters/max_hold_ms", 0);
     std::vector<Kind> kinds = all_kinds();
     std::erase_if(kinds, [](Kind kind) { return kind == Kind::Host || kind == Kind::Rule; });

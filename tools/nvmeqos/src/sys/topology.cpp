@@ -47,14 +47,15 @@ void read_controllers(const Fs& fs, Topology& topology) {
 }
 
 // The links in and below a directory, by the kernel name of what they lead to. The first wins.
-void read_links(const Fs& fs, const std::string& path, std::map<std::string, std::string>& links) {
+void read_symlinks(const Fs& fs, const std::string& path,
+                   std::map<std::string, std::string>& symlinks) {
     struct stat status {};
     if (lstat(fs.path(path).c_str(), &status) != 0)
         return;
     if (S_ISLNK(status.st_mode))
-        links.emplace(last_name(fs.real_path(path)), path);
+        symlinks.emplace(last_name(fs.real_path(path)), path);
     for (const std::string& name : S_ISDIR(status.st_mode) ? fs.list(path) : Strings())
-        read_links(fs, path + "/" + name, links);
+        read_symlinks(fs, path + "/" + name, symlinks);
 }
 
 std::string add_zfs_pool(Topology& topology, const std::string& dataset) {
@@ -68,7 +69,7 @@ void read_zfs(const Fs& fs, Topology& topology) {
     if (!fs.exists("/sys/module/zfs") && !fs.exists("/dev/zvol"))
         return;
     std::map<std::string, std::string> zvols;
-    read_links(fs, "/dev/zvol", zvols);
+    read_symlinks(fs, "/dev/zvol", zvols);
     for (const auto& [name, path] : zvols) {
         if (topology.is(name, BlockDevice::Disk))
             topology.devices[name].lower = {
@@ -187,17 +188,17 @@ std::map<std::string, std::string> read_stable_paths(const Fs& fs, const Topolog
         if (mount.number.starts_with("0:") && topology.mount_of(mount.point) == &mount)
             paths.emplace(topology.device_of(mount), mount.point);
     }
-    read_links(fs, "/dev/zvol", paths);
+    read_symlinks(fs, "/dev/zvol", paths);
     // An identifier in the hardware or in an array's superblock outlasts any other.
     const Strings ids = fs.list("/dev/disk/by-id");
     for (const char* prefix : {"wwn-", "nvme-eui.", "md-uuid-", ""}) {
         for (const std::string& id : ids) {
             if (id.starts_with(prefix))
-                read_links(fs, "/dev/disk/by-id/" + id, paths);
+                read_symlinks(fs, "/dev/disk/by-id/" + id, paths);
         }
     }
-    read_links(fs, "/dev/disk/by-loop-ref", paths);
-    read_links(fs, "/dev/disk/by-path", paths);
+    read_symlinks(fs, "/dev/disk/by-loop-ref", paths);
+    read_symlinks(fs, "/dev/disk/by-path", paths);
     return paths;
 }
 

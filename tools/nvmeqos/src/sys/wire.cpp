@@ -15,14 +15,14 @@ namespace {
 struct Watched {
     RdmaDevice device;
     RdmaPort port;
-    std::vector<Link> nics;  // below the interface
+    std::vector<Netdev> nics;  // below the interface
     SentCounts before;
 };
 
 Numbers count_by_priority(const Watched& watched) {
     Numbers counts(kPriorities);
     const std::string& pattern = driver_named(watched.device.driver).sent_by_priority;
-    for (const Link& nic : watched.nics) {
+    for (const Netdev& nic : watched.nics) {
         const auto statistics = read_nic_statistics(nic.name);
         for (size_t priority = 0; priority < kPriorities; priority++) {
             const auto found =
@@ -44,7 +44,7 @@ std::vector<Watched> watch_ports(const Fs& fs, const std::string& interface) {
                 continue;
             Watched watched{
                 device, port,
-                nics_below(read_links(), interface == "any" ? port.netdevs[0] : interface)};
+                nics_below(read_netdevs(), interface == "any" ? port.netdevs[0] : interface)};
             // In this order here and the other at the end, so that no RDMA packet is counted that
             // the priorities' counters could have missed.
             watched.before.by_priority = count_by_priority(watched);
@@ -107,7 +107,7 @@ Observation watch_wire(const Fs& fs, const LiveCapture& live, const CaptureOptio
             seen.blind_spots.push_back(fmt::format("{} is {}, and verify reads only RoCE",
                                                    device.name, fabric_name(watched.port.fabric)));
         } else if (seen.traffic.flows.empty()) {
-            seen.counters.push_back(judge_priorities(
+            seen.counters.push_back(check_priorities(
                 device.name, counts_since(fs, watched), dscps_sent(fs, device, mark),
                 watched.nics.empty() ? Dcb() : watched.nics[0].dcb.value_or(Dcb())));
             if (chosen.interface == live.interface)

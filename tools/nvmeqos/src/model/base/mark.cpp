@@ -66,7 +66,7 @@ int parse_dscp(const std::string& what, const std::string& text) {
                            : "the names are cs0..cs7, af11..af43, ef, va and le; -1 is not set");
 }
 
-void vet_mark(const std::string& what, Mark mark, bool force, Warnings& warnings) {
+void check_mark(const std::string& what, Mark mark, bool force, Warnings& warnings) {
     if (mark.says_congested()) {
         const std::string cause =
             fmt::format("the ECN bits of {} say \"congested\" on every packet", mark.tos);

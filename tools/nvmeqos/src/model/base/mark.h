@@ -24,7 +24,7 @@ Mark parse_tos(const std::string& what, const std::string& text, Warnings& warni
 int parse_dscp(const std::string& what, const std::string& text);  // a number or a name
 
 // Warns of a DSCP given as a TOS. Refuses ECN bits 11 unless forced.
-void vet_mark(const std::string& what, Mark mark, bool force, Warnings& warnings);
+void check_mark(const std::string& what, Mark mark, bool force, Warnings& warnings);
 
 std::string dscp_name(int dscp);      // "AF31", or "" if it has none
 std::string describe_dscp(int dscp);  // "26 (AF31)", "6", "not set"

@@ -78,7 +78,7 @@ public:
             !result_.values.contains("dhchap_secret"))
             throw bad_input("dhchap_ctrl_secret", "does nothing without dhchap_secret");
         if (!from_dscp_)
-            vet_mark("tos", result_.mark(), force, result_.warnings);
+            check_mark("tos", result_.mark(), force, result_.warnings);
 
         const int64_t loss = to_signed(result_.get("ctrl_loss_tmo")).value_or(600);
         if (loss >= 0 && to_signed(result_.get("fast_io_fail_tmo")) > loss)

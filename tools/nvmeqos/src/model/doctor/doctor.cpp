@@ -14,7 +14,7 @@
 namespace nvmeqos {
 namespace {
 
-constexpr uint64_t kUsualDepth = 128;
+constexpr uint64_t kTypicalDepth = 128;
 constexpr uint64_t kLargestTransfer = NQ_MAX_PAGES * 4096;
 
 std::string port_name(uint64_t id) {
@@ -189,7 +189,7 @@ void check_ceilings(const Machine& machine, const Class& entry, Diagnosis& out) 
         commands = std::max(commands, own);
     }
     const char* whose = commands != 0 ? "its live queues hold" : "even one queue holds";
-    commands = commands != 0 ? commands : kUsualDepth;
+    commands = commands != 0 ? commands : kTypicalDepth;
     for (const auto& [name, ceiling] : {std::pair("max_iops", entry.max_iops),
                                         {"max_bps", entry.max_bps},
                                         {"max_read_bps", entry.max_read_bps},

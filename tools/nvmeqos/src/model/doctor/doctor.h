@@ -21,7 +21,7 @@ enum class RdmaStack { kKernel, kNvidia, kOtherVendor };
 struct Machine {
     Snapshot state;
     std::vector<RdmaDevice> devices;
-    std::vector<Link> links;
+    std::vector<Netdev> netdevs;
     RdmaStack rdma_stack = RdmaStack::kKernel;
     std::map<std::string, Address> sources;  // by a target's address: the one that sends to it
     uint64_t host_timeout = 30;              // of the hosts' I/O, in seconds
@@ -63,9 +63,9 @@ struct Sender {
     std::string object;
     Mark mark;
     bool target = false;
-    std::string address;    // its own; empty or a wildcard for every RDMA interface
-    std::string remark;     // the command that changes its mark, less the mark
-    bool mirrored = false;  // a target sends this mark because a host does
+    std::string address;           // its own; empty or a wildcard for every RDMA interface
+    std::string set_mark_command;  // the command that changes its mark, less the mark
+    bool mirrored = false;         // a target sends this mark because a host does
 };
 
 // The part of diagnose() that goes down from the RDMA device to the NIC.

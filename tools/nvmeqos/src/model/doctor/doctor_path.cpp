@@ -28,35 +28,35 @@ bool is_6_12_or_older(const std::string& release) {
 }
 
 // One sender's way out through one RDMA port.
-class Walk {
+class PathCheck {
 public:
-    Walk(const Machine& machine, const Sender& sender, const RdmaDevice& device,
-         const RdmaPort& port, Diagnosis& out)
+    PathCheck(const Machine& machine, const Sender& sender, const RdmaDevice& device,
+              const RdmaPort& port, Diagnosis& out)
         : machine_(machine), sender_(sender), device_(device), port_(port), out_(out) {}
 
-    void start(const std::string& netdev) {
-        Place place{.mark = sender_.mark};
-        place.steps.push_back(fmt::format("{} ({}{})", device_.name, device_.soft ? "soft " : "",
-                                          fabric_name(port_.fabric)));
-        check_default_tos(place);
+    void start(const std::string& netdev_name) {
+        Hop hop{.mark = sender_.mark};
+        hop.steps.push_back(fmt::format("{} ({}{})", device_.name, device_.soft ? "soft " : "",
+                                        fabric_name(port_.fabric)));
+        check_default_tos(hop);
         check_multicast();
         if (port_.fabric == Fabric::Roce)
-            check_overrides(place);
+            check_overrides(hop);
         if (check_transport() && port_.fabric != Fabric::InfiniBand)
-            descend(netdev, place);
+            descend(netdev_name, hop);
         else
-            finish(place);
+            finish(hop);
     }
 
 private:
-    struct Place {
+    struct Hop {
         Mark mark;  // on the outermost IP header
-        const Link* vlan = nullptr;
+        const Netdev* vlan = nullptr;
         Strings steps, seen;
     };
 
-    void finish(const Place& place) {
-        out_.traces.push_back({sender_.object, sender_.mark, place.steps});
+    void finish(const Hop& hop) {
+        out_.traces.push_back({sender_.object, sender_.mark, hop.steps});
     }
 
     const Driver& driver() const { return driver_named(device_.driver); }
@@ -83,21 +83,21 @@ private:
                 return true;
             evidence = evidence || (queue.device == device_.name && queue.tos_qp.dscp() > 0);
         }
-        return !evidence && driver().report == QpReport::DscpOrEcho &&
+        return !evidence && driver().report == QpReport::DscpOrWholeByte &&
                is_6_12_or_older(machine_.kernel);
     }
 
-    void check_overrides(Place& place) {
+    void check_overrides(Hop& hop) {
         if (!port_.forced_class.empty()) {
-            place.steps.push_back(fmt::format("tc/{}/traffic_class", port_.number));
+            hop.steps.push_back(fmt::format("tc/{}/traffic_class", port_.number));
             out_.add({"device-overrides", device_.name, describe_forced_class(device_, port_),
                       "clear it, then reconnect", clear_forced_class_command(device_, port_)});
         }
-        if (place.mark.dscp() > 0 && misreads_mark())
+        if (hop.mark.dscp() > 0 && misreads_mark())
             out_.add({"device-overrides", sender_.object,
                       fmt::format("up to Linux 6.12, {} gives the whole byte to the firmware as "
                                   "the DSCP, so {} does not send tos {} as DSCP {}",
-                                  driver().name, device_.name, place.mark.tos, place.mark.dscp()),
+                                  driver().name, device_.name, hop.mark.tos, hop.mark.dscp()),
                       "use a newer kernel or the vendor's driver, and check the wire with "
                       "`nvmeqos verify` on a mirror port",
                       ""});
@@ -109,7 +109,7 @@ private:
         const bool infiniband = port_.fabric == Fabric::InfiniBand;
         const bool lost = siw || (infiniband && sender_.target);
         if (sender_.mark.dscp() <= 0 ||
-            (sender_.target && sender_.remark.empty() && port_.fabric != Fabric::Roce))
+            (sender_.target && sender_.set_mark_command.empty() && port_.fabric != Fabric::Roce))
             return !lost;
         if (siw)
             out_.add(
@@ -130,7 +130,7 @@ private:
                  "map a QoS class to a service level in the subnet manager, and on each host run",
                  fmt::format("sudo nvmeqos retag nvmeN --tos {}", sender_.mark.tos)});
         else if (sender_.target && port_.fabric == Fabric::Iwarp &&
-                 driver().iwarp == IwarpMark::LargerOrHosts)
+                 driver().iwarp == IwarpMark::LargerOrHostMark)
             out_.add({"transport", sender_.object,
                       fmt::format("on iWARP, {} sends the larger of the port's mark and the "
                                   "host's, or the host's while the NIC trusts DSCP",
@@ -140,7 +140,7 @@ private:
         return !lost;
     }
 
-    void check_default_tos(Place& place) {
+    void check_default_tos(Hop& hop) {
         if (sender_.mark.is_set() || port_.default_tos == 0)
             return;
         const Mark fallback{port_.default_tos};
@@ -150,11 +150,11 @@ private:
             out_.add({"default-tos", sender_.object,
                       cause + ", which a target does not use: it mirrors each host",
                       "to send that mark, give it to the port",
-                      fmt::format("{} --tos {}", sender_.remark, fallback.tos)});
+                      fmt::format("{} --tos {}", sender_.set_mark_command, fallback.tos)});
             return;
         }
-        place.mark = fallback;
-        place.steps.push_back(fmt::format("default_roce_tos {}", fallback.tos));
+        hop.mark = fallback;
+        hop.steps.push_back(fmt::format("default_roce_tos {}", fallback.tos));
         const std::string dir = "/sys/kernel/config/rdma_cm/" + shell_word(device_.name);
         out_.add(
             {"default-tos", sender_.object, cause + ", so \"not set\" is not 0 on the wire",
@@ -163,44 +163,45 @@ private:
                          dir, port_.number)});
     }
 
-    void descend(const std::string& name, Place place) {
-        const Link* link = link_named(machine_.links, name);
-        if (link == nullptr || contains(place.seen, name))
-            return finish(place);
-        place.seen.push_back(name);
-        place.steps.push_back(link->kind.empty() ? name : fmt::format("{} ({})", name, link->kind));
-        if (link->kind == "vlan")
-            place.vlan = link;
-        if (link->tunnel_tos)
-            enter_tunnel(*link, place);
-        if (link->dcb && place.mark.dscp() > 0)
-            check_nic(*link, place);
-        if (link->lowers.empty())
-            finish(place);
-        for (const std::string& lower : link->lowers)
-            descend(lower, place);
+    void descend(const std::string& name, Hop hop) {
+        const Netdev* netdev = netdev_named(machine_.netdevs, name);
+        if (netdev == nullptr || contains(hop.seen, name))
+            return finish(hop);
+        hop.seen.push_back(name);
+        hop.steps.push_back(netdev->kind.empty() ? name
+                                                 : fmt::format("{} ({})", name, netdev->kind));
+        if (netdev->kind == "vlan")
+            hop.vlan = netdev;
+        if (netdev->tunnel_tos)
+            enter_tunnel(*netdev, hop);
+        if (netdev->dcb && hop.mark.dscp() > 0)
+            check_nic(*netdev, hop);
+        if (netdev->lowers.empty())
+            finish(hop);
+        for (const std::string& lower : netdev->lowers)
+            descend(lower, hop);
     }
 
-    void enter_tunnel(const Link& tunnel, Place& place) {
-        place.vlan = nullptr;  // a tag above it is payload now
+    void enter_tunnel(const Netdev& tunnel, Hop& hop) {
+        hop.vlan = nullptr;  // a tag above it is payload now
         const Mark outer{*tunnel.tunnel_tos};
-        if (outer.tos == kTosInherit || !place.mark.is_set() || outer.dscp() == place.mark.dscp())
+        if (outer.tos == kTosInherit || !hop.mark.is_set() || outer.dscp() == hop.mark.dscp())
             return;
         out_.add({"tunnel-tos", tunnel.name,
                   fmt::format("this {} device lacks `tos inherit`, so switches see DSCP {} on the "
                               "outer header, not {}",
                               tunnel.kind == "vxlan" ? "VXLAN" : "Geneve", outer.dscp(),
-                              place.mark.dscp()),
+                              hop.mark.dscp()),
                   "copy the mark to the outer header",
                   fmt::format("sudo ip link set {} type {} tos inherit", shell_word(tunnel.name),
                               tunnel.kind)});
-        place.mark = outer;
-        place.steps.push_back(fmt::format("outer DSCP {}", outer.dscp()));
+        hop.mark = outer;
+        hop.steps.push_back(fmt::format("outer DSCP {}", outer.dscp()));
     }
 
     // The priority that the NIC gives the packets, unless something is wrong with that.
-    std::optional<uint64_t> priority_at(const Link& nic, Place& place) {
-        const int dscp = place.mark.dscp();
+    std::optional<uint64_t> priority_at(const Netdev& nic, Hop& hop) {
+        const int dscp = hop.mark.dscp();
         const std::string map = fmt::format("sudo dcb app replace dev {} dscp-prio {}:{}",
                                             shell_word(nic.name), dscp, dscp >> 3);
         if (nic.dcb->trusts_dscp()) {
@@ -215,22 +216,22 @@ private:
             return std::nullopt;
         }
         const VlanPriority source = device_.soft ? VlanPriority::Zero : driver().vlan_priority;
-        if (place.vlan != nullptr && source == VlanPriority::ServiceLevel && sender_.mirrored) {
-            place.steps.emplace_back("the priority that the host's VLAN gave");
+        if (hop.vlan != nullptr && source == VlanPriority::ServiceLevel && sender_.mirrored) {
+            hop.steps.emplace_back("the priority that the host's VLAN gave");
             return std::nullopt;
         }
-        const unsigned from = source == VlanPriority::Zero ? 0 : socket_priority(place.mark);
-        if (source != VlanPriority::Firmware && place.vlan != nullptr &&
-            place.vlan->egress_map.contains(from) && place.vlan->egress_map.at(from) != 0)
-            return place.vlan->egress_map.at(from);
+        const unsigned from = source == VlanPriority::Zero ? 0 : socket_priority(hop.mark);
+        if (source != VlanPriority::Firmware && hop.vlan != nullptr &&
+            hop.vlan->egress_map.contains(from) && hop.vlan->egress_map.at(from) != 0)
+            return hop.vlan->egress_map.at(from);
         const std::string outcome =
             source == VlanPriority::Firmware
                 ? fmt::format("{} leaves that to the firmware, so DSCP {} does not choose it",
                               driver().name, dscp)
                 : fmt::format("{}, so DSCP {} gets priority 0",
-                              place.vlan == nullptr
+                              hop.vlan == nullptr
                                   ? "the traffic is untagged"
-                                  : fmt::format("{} tags the traffic with 0", place.vlan->name),
+                                  : fmt::format("{} tags the traffic with 0", hop.vlan->name),
                               dscp);
         if (nic.dcb->takes_dscp())
             out_.add({"trust-pcp", nic.name, "the NIC trusts VLAN priority, and " + outcome,
@@ -246,7 +247,7 @@ private:
         return std::nullopt;
     }
 
-    void check_owner(const Link& nic) {
+    void check_owner(const Netdev& nic) {
         const char* unless = "unless that is meant (--ignore dcbx-owner), ";
         if (nic.dcb->firmware_managed)
             out_.add(
@@ -260,20 +261,19 @@ private:
                       "sudo systemctl disable --now lldpad.socket lldpad.service"});
     }
 
-    void check_nic(const Link& nic, Place& place) {
+    void check_nic(const Netdev& nic, Hop& hop) {
         check_owner(nic);
-        const auto priority = priority_at(nic, place);
+        const auto priority = priority_at(nic, hop);
         if (!priority)
             return;
         const Numbers pfc = setting(nic.dcb->settings, kPrioPfc);
         const bool lossless = *priority < pfc.size() && pfc[*priority] != 0;
-        place.steps.push_back(
-            fmt::format("priority {}, PFC {}", *priority, lossless ? "on" : "off"));
+        hop.steps.push_back(fmt::format("priority {}, PFC {}", *priority, lossless ? "on" : "off"));
         if (!lossless && !pfc.empty() && port_.fabric == Fabric::Roce)
             out_.add({"no-pfc", nic.name,
                       fmt::format("DSCP {} maps to priority {}, which has no PFC, so congestion "
                                   "drops its packets",
-                                  place.mark.dscp(), *priority),
+                                  hop.mark.dscp(), *priority),
                       "unless it is meant to be lossy (--ignore no-pfc), turn PFC on here and on "
                       "the switch",
                       fmt::format("sudo dcb pfc set dev {} prio-pfc {}:on", shell_word(nic.name),
@@ -288,24 +288,25 @@ private:
 };
 
 // Walks from each RDMA port that serves the interface, or with none from every port.
-bool walk_from(const Machine& machine, const Sender& sender, const Link* link, Diagnosis& out) {
+bool check_paths_from(const Machine& machine, const Sender& sender, const Netdev* netdev,
+                      Diagnosis& out) {
     // siw and IPoIB name only the parent of a VLAN or partition that they serve.
     const auto serves = [&](const RdmaPort& port) {
-        return contains(port.netdevs, link->name) ||
-               (port.fabric != Fabric::Roce && link->lowers.size() == 1 &&
-                contains(port.netdevs, link->lowers[0]));
+        return contains(port.netdevs, netdev->name) ||
+               (port.fabric != Fabric::Roce && netdev->lowers.size() == 1 &&
+                contains(port.netdevs, netdev->lowers[0]));
     };
     bool found = false;
     for (const RdmaDevice& device : machine.devices) {
         for (const RdmaPort& port : device.ports) {
-            if (link == nullptr && port.state == "down")
+            if (netdev == nullptr && port.state == "down")
                 continue;
-            const Strings netdevs = link == nullptr ? port.netdevs
-                                    : serves(port)  ? Strings{link->name}
+            const Strings names = netdev == nullptr ? port.netdevs
+                                  : serves(port)    ? Strings{netdev->name}
                                                     : Strings();
-            for (const std::string& netdev : netdevs)
-                Walk(machine, sender, device, port, out).start(netdev);
-            found = found || !netdevs.empty();
+            for (const std::string& netdev_name : names)
+                PathCheck(machine, sender, device, port, out).start(netdev_name);
+            found = found || !names.empty();
         }
     }
     return found;
@@ -315,29 +316,30 @@ bool walk_from(const Machine& machine, const Sender& sender, const Link* link, D
 
 void follow_mark(const Machine& machine, const Sender& sender, Diagnosis& diagnosis) {
     if (sender.mark.ecn() == kEcnCongested)
-        diagnosis.add({"ecn-congested", sender.object,
-                       fmt::format("the ECN bits of tos {} say \"congested\" on every packet, so "
-                                   "the senders slow down",
-                                   sender.mark.tos),
-                       "use the same DSCP without them, where the mark is set",
-                       sender.remark.empty()
-                           ? ""
-                           : fmt::format("{} --dscp {}", sender.remark, sender.mark.dscp())});
+        diagnosis.add(
+            {"ecn-congested", sender.object,
+             fmt::format("the ECN bits of tos {} say \"congested\" on every packet, so "
+                         "the senders slow down",
+                         sender.mark.tos),
+             "use the same DSCP without them, where the mark is set",
+             sender.set_mark_command.empty()
+                 ? ""
+                 : fmt::format("{} --dscp {}", sender.set_mark_command, sender.mark.dscp())});
 
     const auto address = to_address(sender.address);
     const bool anywhere = !address || address->is_any() || address->is_loopback();
-    const Link* link = anywhere ? nullptr : link_holding(machine.links, *address);
-    if (!anywhere && link == nullptr)
+    const Netdev* netdev = anywhere ? nullptr : netdev_with_address(machine.netdevs, *address);
+    if (!anywhere && netdev == nullptr)
         diagnosis.add({"no-path", sender.object,
                        fmt::format("its address {} is on no interface", sender.address),
                        "add it to the interface of an RDMA device", ""});
-    else if (!walk_from(machine, sender, link, diagnosis))
+    else if (!check_paths_from(machine, sender, netdev, diagnosis))
         diagnosis.add(
             {"no-path", sender.object,
-             anywhere ? "no RDMA device is up" : link->name + " has no RDMA device",
+             anywhere ? "no RDMA device is up" : netdev->name + " has no RDMA device",
              "bring the interface up and load its RDMA driver, or for soft RoCE run",
              fmt::format("sudo rdma link add rxe{} type rxe netdev {}", machine.devices.size(),
-                         anywhere ? "INTERFACE" : shell_word(link->name))});
+                         anywhere ? "INTERFACE" : shell_word(netdev->name))});
 }
 
 }  // namespace nvmeqos

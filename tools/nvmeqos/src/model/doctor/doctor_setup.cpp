@@ -11,7 +11,7 @@ namespace nvmeqos {
 namespace {
 
 // Thousands of volumes that are listed before they exist must not make `apply` slow.
-constexpr size_t kMostComparisons = 2'000'000;
+constexpr size_t kMaxComparisons = 2'000'000;
 
 std::string class_set(const std::string& name) {
     return "sudo nvmeqos class set " + shell_word(name);
@@ -74,10 +74,10 @@ void check_names(const Setup& setup, Kind kind, const std::set<std::string>& kno
     size_t comparisons = 0;
     for (const Id& id : all_of_kind(setup, kind)) {
         const std::string nqn = nqn_of(id.name);
-        if (known.contains(nqn) || (comparisons += free.size()) > kMostComparisons)
+        if (known.contains(nqn) || (comparisons += free.size()) > kMaxComparisons)
             continue;
         const auto near = std::ranges::find_if(
-            free, [&](const std::string& name) { return nearly_equal(nqn, name); });
+            free, [&](const std::string& name) { return is_likely_typo(nqn, name); });
         if (near == free.end())
             continue;
         const std::string meant = id.name.substr(0, id.name.size() - nqn.size()) + *near;

@@ -12,7 +12,7 @@ namespace nvmeqos {
 namespace {
 
 // A minimum in IOPS is compared with what the pool could do in commands of this length.
-constexpr uint64_t kUsualLength = 4096;
+constexpr uint64_t kTypicalLength = 4096;
 
 void check_shared_disks(const Target& target, const Matcher& matcher, Findings& out) {
     // Without pools there is no remedy but an upgrade, and without classes no need for one.
@@ -108,7 +108,7 @@ void check_pool(const Target& target, const PoolState& pool, const Tenants::mapp
         return;
     // The pool may have been seen only with large commands, which says little about its IOPS.
     const uint64_t usual_cost =
-        number_of(target.setup, {Kind::Pool, "", pool.name}, "command_cost") + kUsualLength;
+        number_of(target.setup, {Kind::Pool, "", pool.name}, "command_cost") + kTypicalLength;
     const uint64_t most_iops = std::max(pool.iops.value_or(0), *pool.rate / usual_cost);
     for (const auto& [unit, sum, most] :
          {std::tuple{"IOPS", iops, most_iops}, {"bytes a second", bps, *pool.rate}}) {

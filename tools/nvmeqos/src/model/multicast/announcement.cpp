@@ -88,7 +88,7 @@ const char* HeardPort::state(double now) const {
 }
 
 bool HeardPorts::make_room(double now) {
-    if (ports_.size() < kMost)
+    if (ports_.size() < kMaxPorts)
         return true;
     const auto gone = std::find_if(ports_.begin(), ports_.end(),
                                    [&](const auto& entry) { return !entry.second.is_live(now); });
@@ -98,8 +98,8 @@ bool HeardPorts::make_room(double now) {
     return true;
 }
 
-std::optional<HeardPort> HeardPorts::hear(std::string_view bytes, const std::string& interface,
-                                          double now) {
+std::optional<HeardPort> HeardPorts::receive(std::string_view bytes, const std::string& interface,
+                                             double now) {
     const Decoded decoded = decode_announcement(bytes, interface);
     if (!decoded.announcement) {
         ignored_[decoded.refusal]++;
@@ -110,18 +110,18 @@ std::optional<HeardPort> HeardPorts::hear(std::string_view bytes, const std::str
     port.lifetime = std::min(port.lifetime, kLongestLifetime);
 
     const Key key{port.address.v6, port.address.bytes, port.address.scope, port.service};
-    bool news = true;
+    bool changed = true;
     if (const auto known = ports_.find(key); known != ports_.end()) {
         const Announcement& before = known->second.last;
-        news = before.portid != port.portid || before.tos != port.tos ||
-               before.policy != port.policy ||
-               std::string_view(known->second.state(now)) != heard.state(now);
+        changed = before.portid != port.portid || before.tos != port.tos ||
+                  before.policy != port.policy ||
+                  std::string_view(known->second.state(now)) != heard.state(now);
     } else if (!make_room(now)) {
         ignored_["the list is full"]++;
         return std::nullopt;
     }
     ports_[key] = heard;
-    return news ? std::optional(heard) : std::nullopt;
+    return changed ? std::optional(heard) : std::nullopt;
 }
 
 std::vector<HeardPort> HeardPorts::ports() const {

@@ -43,12 +43,13 @@ struct HeardPort {
 
 class HeardPorts {
 public:
-    static constexpr size_t kMost = 1024;
+    static constexpr size_t kMaxPorts = 1024;
     static constexpr int kLongestLifetime = 300;
 
     // Returns the port if the datagram is news: a new port, other settings or another state.
     // A full list makes room only at the cost of a port that is no longer live.
-    std::optional<HeardPort> hear(std::string_view bytes, const std::string& interface, double now);
+    std::optional<HeardPort> receive(std::string_view bytes, const std::string& interface,
+                                     double now);
     std::vector<HeardPort> ports() const;  // by address and service
     const std::map<std::string, uint64_t>& ignored() const { return ignored_; }  // by reason
 

@@ -18,17 +18,17 @@ bool has(const Numbers& numbers, uint64_t number) {
     return std::find(numbers.begin(), numbers.end(), number) != numbers.end();
 }
 
-bool fixes_classes(const Dcb& dcb) {
-    return driver_named(dcb.driver).dscp_table == DscpTable::FixesClasses;
+bool ties_tc_to_priority(const Dcb& dcb) {
+    return driver_named(dcb.driver).dscp_table == DscpTable::TiesTcToPriority;
 }
 
 class Planner {
 public:
-    Planner(const std::string& interface, const Dcb& dcb, const std::vector<Lane>& lanes,
+    Planner(const std::string& interface, const Dcb& dcb, const std::vector<DscpShare>& dscp_shares,
             Warnings& notes)
         : interface_(interface),
           dcb_(dcb),
-          lanes_(lanes),
+          dscp_shares_(dscp_shares),
           notes_(notes),
           classes_(std::min<size_t>(dcb.traffic_classes, kPriorities)),
           prio_tc_(table(kPrioTc)),
@@ -44,10 +44,10 @@ public:
     NicSettings plan(bool pfc) {
         if (!dcb_.trusts_dscp())
             check_change_of_trust();
-        if (fixes_classes(dcb_))
-            fix_classes();
+        if (ties_tc_to_priority(dcb_))
+            tie_tc_to_priority();
         choose_priorities();
-        share_out(choose_classes());
+        assign_bandwidth(choose_classes());
         NicSettings wanted = {{kPrioTc, prio_tc_}, {kTcTsa, tsa_}, {kTcBw, bw_}};
         for (const auto& [dscp, priority] : priority_of_) {
             if (dscp >= 0)
@@ -67,7 +67,7 @@ private:
 
     bool lossless(uint64_t priority) const { return pfc_.at(priority) != 0; }
     bool strict(uint64_t priority) const { return strict_.contains(priority); }
-    uint64_t priorities() const { return fixes_classes(dcb_) ? classes_ : kPriorities; }
+    uint64_t priorities() const { return ties_tc_to_priority(dcb_) ? classes_ : kPriorities; }
 
     std::string map_command(const std::string& entry) const {
         return fmt::format("sudo dcb app replace dev {} dscp-prio {}", shell_word(interface_),
@@ -92,7 +92,7 @@ private:
 
     // Carries each priority's algorithm and share over to the class of its own number. The driver
     // spreads other DSCPs over all classes, so each needs a point or it would starve.
-    void fix_classes() {
+    void tie_tc_to_priority() {
         const Numbers old_tc = prio_tc_, old_bw = bw_;
         for (uint64_t priority = 0; priority < classes_; priority++)
             prio_tc_[priority] = priority;
@@ -120,7 +120,7 @@ private:
     }
 
     // Without an entry, NICs and switches go by the top three bits.
-    uint64_t home_of(int dscp) const {
+    uint64_t current_priority(int dscp) const {
         const uint64_t priority = entry_of(dscp).value_or(dscp >> 3);
         return priority < priorities() ? priority : 0;
     }
@@ -141,12 +141,13 @@ private:
     }
 
     // Each round gives a priority to the lanes that have none yet and for which `pick` finds one.
-    void offer(auto pick) {
-        for (const Lane& lane : lanes_) {
-            if (priority_of_.contains(lane.dscp))
+    void assign(auto pick) {
+        for (const DscpShare& dscp_share : dscp_shares_) {
+            if (priority_of_.contains(dscp_share.dscp))
                 continue;
-            if (const std::optional<uint64_t> priority = pick(lane.dscp, home_of(lane.dscp)))
-                priority_of_[lane.dscp] = *priority;
+            if (const std::optional<uint64_t> priority =
+                    pick(dscp_share.dscp, current_priority(dscp_share.dscp)))
+                priority_of_[dscp_share.dscp] = *priority;
         }
     }
 
@@ -154,22 +155,25 @@ private:
         using Choice = std::optional<uint64_t>;
         priority_of_ = {{-1, 0}};
         // DSCP 0 is all unmarked traffic, which is not ours to move.
-        offer([&](int dscp, uint64_t home) {
-            return dscp == 0 || lossless(home) || (strict(home) && dcb_.trusts_dscp()) ? home
-                                                                                       : Choice();
+        assign([&](int dscp, uint64_t current) {
+            return dscp == 0 || lossless(current) || (strict(current) && dcb_.trusts_dscp())
+                       ? current
+                       : Choice();
         });
-        offer([&](int dscp, uint64_t home) {
-            return entry_of(dscp) && !taken(home) ? home : Choice();
+        assign([&](int dscp, uint64_t current) {
+            return entry_of(dscp) && !taken(current) ? current : Choice();
         });
-        offer([&](int, uint64_t home) { return !taken(home) && !strict(home) ? home : Choice(); });
-        offer(
+        assign([&](int, uint64_t current) {
+            return !taken(current) && !strict(current) ? current : Choice();
+        });
+        assign(
             [&](int dscp, uint64_t) { return is_free(dscp >> 3) ? Choice(dscp >> 3) : Choice(); });
-        offer([&](int, uint64_t home) {
+        assign([&](int, uint64_t current) {
             for (uint64_t priority = 1; priority < kPriorities; priority++) {
                 if (is_free(priority))
                     return Choice(priority);
             }
-            return Choice(strict(home) ? 0 : home);
+            return Choice(strict(current) ? 0 : current);
         });
     }
 
@@ -179,10 +183,10 @@ private:
         for (uint64_t priority = 0; priority < kPriorities; priority++) {
             Strings names;
             uint64_t weight = 0;
-            for (const Lane& lane : lanes_) {
-                if (priority_of_.at(lane.dscp) == priority) {
-                    names.push_back(lane.name);
-                    weight += lane.weight;
+            for (const DscpShare& dscp_share : dscp_shares_) {
+                if (priority_of_.at(dscp_share.dscp) == priority) {
+                    names.push_back(dscp_share.name);
+                    weight += dscp_share.weight;
                 }
             }
             if (names.empty())
@@ -222,7 +226,7 @@ private:
     }
 
     // The classes of other traffic keep their percentages, and ours divide what is left.
-    void share_out(const std::map<uint64_t, uint64_t>& weights) {
+    void assign_bandwidth(const std::map<uint64_t, uint64_t>& weights) {
         if (weights.size() < 2 && !reshare_)
             return;
         uint64_t others = 0;
@@ -273,7 +277,7 @@ private:
 
     const std::string& interface_;
     const Dcb& dcb_;
-    const std::vector<Lane>& lanes_;
+    const std::vector<DscpShare>& dscp_shares_;
     Warnings& notes_;
     const uint64_t classes_;
     Numbers prio_tc_, tsa_, bw_;
@@ -285,8 +289,8 @@ private:
 
 }  // namespace
 
-NicSettings plan_dcb(const std::string& interface, const Dcb& dcb, const std::vector<Lane>& lanes,
-                     bool pfc, Warnings& notes) {
+NicSettings plan_dcb(const std::string& interface, const Dcb& dcb,
+                     const std::vector<DscpShare>& dscp_shares, bool pfc, Warnings& notes) {
     if (!dcb.takes_dscp())
         throw failure(interface, why_no_dscp(dcb),
                       "give the traffic its priority with a VLAN's egress-qos-map, or with the "
@@ -297,15 +301,16 @@ NicSettings plan_dcb(const std::string& interface, const Dcb& dcb, const std::ve
             "set it on the switch, or take over with: " + take_dcbx_command(interface, dcb));
     if (dcb.traffic_classes == 0)
         throw failure(interface, "its driver has no ETS", "use the vendor's tool");
-    return Planner(interface, dcb, lanes, notes).plan(pfc);
+    return Planner(interface, dcb, dscp_shares, notes).plan(pfc);
 }
 
-void claim_vlan_priorities(const std::vector<Link>& links, const std::string& interface, Dcb& dcb) {
-    for (const Link& link : links) {
-        for (const auto& [from, priority] : link.egress_map) {
+void claim_vlan_priorities(const std::vector<Netdev>& netdevs, const std::string& interface,
+                           Dcb& dcb) {
+    for (const Netdev& netdev : netdevs) {
+        for (const auto& [from, priority] : netdev.egress_map) {
             if (priority < kPriorities &&
-                link_named(nics_below(links, link.name), interface) != nullptr)
-                dcb.claimed.emplace(priority, "traffic on " + link.name);
+                netdev_named(nics_below(netdevs, netdev.name), interface) != nullptr)
+                dcb.claimed.emplace(priority, "traffic on " + netdev.name);
         }
     }
 }
@@ -320,8 +325,8 @@ NicSettings plan_undo(const Dcb& dcb, const NicRecord& record, Warnings& notes) 
     bool ets_is_ours = untouched(kPrioTc) && untouched(kTcTsa) && untouched(kTcBw);
     for (const auto& [key, value] : dcb.settings) {
         // Someone else's entry keeps such a NIC's classes fixed.
-        if (fixes_classes(dcb) && record.before.contains(kPrioTc) && key.starts_with(kDscpPrio) &&
-            !(untouched(key) && record.before.contains(key)))
+        if (ties_tc_to_priority(dcb) && record.before.contains(kPrioTc) &&
+            key.starts_with(kDscpPrio) && !(untouched(key) && record.before.contains(key)))
             ets_is_ours = false;
     }
     NicSettings settings;

@@ -10,11 +10,12 @@ namespace nvmeqos {
 // Changes only what the lanes need, and leaves lossless and strict traffic so, or else refuses,
 // naming `interface`. The first lane is the one for all the rest. `notes` gets each lane that
 // cannot have a share of its own.
-NicSettings plan_dcb(const std::string& interface, const Dcb& dcb, const std::vector<Lane>& lanes,
-                     bool pfc, Warnings& notes);
+NicSettings plan_dcb(const std::string& interface, const Dcb& dcb,
+                     const std::vector<DscpShare>& dscp_shares, bool pfc, Warnings& notes);
 
 // Adds to `dcb.claimed` the priorities that the VLANs above the interface tag with.
-void claim_vlan_priorities(const std::vector<Link>& links, const std::string& interface, Dcb& dcb);
+void claim_vlan_priorities(const std::vector<Netdev>& netdevs, const std::string& interface,
+                           Dcb& dcb);
 
 // What our changes replaced, and the whole of what the last one left. The second is empty if that
 // change did not finish.

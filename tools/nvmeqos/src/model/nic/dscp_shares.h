@@ -9,6 +9,6 @@ namespace nvmeqos {
 
 // First a lane for all the rest. Then, by DSCP, one for each class that has a DSCP, and one for
 // each port's mark that no class has.
-std::vector<Lane> lanes_of(const Setup& setup);
+std::vector<DscpShare> dscp_shares_of(const Setup& setup);
 
 }  // namespace nvmeqos

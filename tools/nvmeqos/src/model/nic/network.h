@@ -9,7 +9,7 @@ namespace nvmeqos {
 
 inline constexpr int kTosInherit = 1;  // as a tunnel's TOS
 
-struct Link {
+struct Netdev {
     std::string name;
     int index = 0;
     std::string kind;  // "vlan", "vxlan", "bond"; empty for a NIC
@@ -22,37 +22,38 @@ struct Link {
 };
 
 // Each gives null if there is none.
-inline const Link* link_named(const std::vector<Link>& links, const std::string& name) {
-    for (const Link& link : links) {
-        if (link.name == name)
-            return &link;
+inline const Netdev* netdev_named(const std::vector<Netdev>& netdevs, const std::string& name) {
+    for (const Netdev& netdev : netdevs) {
+        if (netdev.name == name)
+            return &netdev;
     }
     return nullptr;
 }
 
-inline const Link* link_holding(const std::vector<Link>& links, const Address& address) {
-    for (const Link& link : links) {
-        const bool in_scope = address.scope.empty() || address.scope == link.name ||
-                              address.scope == std::to_string(link.index);
-        for (const Address& own : link.addresses) {
+inline const Netdev* netdev_with_address(const std::vector<Netdev>& netdevs,
+                                         const Address& address) {
+    for (const Netdev& netdev : netdevs) {
+        const bool in_scope = address.scope.empty() || address.scope == netdev.name ||
+                              address.scope == std::to_string(netdev.index);
+        for (const Address& own : netdev.addresses) {
             if (in_scope && own.same_ip(address))
-                return &link;
+                return &netdev;
         }
     }
     return nullptr;
 }
 
 // The interfaces at the bottom of the named one's stack. It does not look through a tunnel.
-inline std::vector<Link> nics_below(const std::vector<Link>& links, const std::string& name) {
-    std::vector<Link> nics;
+inline std::vector<Netdev> nics_below(const std::vector<Netdev>& netdevs, const std::string& name) {
+    std::vector<Netdev> nics;
     Strings names = {name};
     for (size_t i = 0; i < names.size(); i++) {
-        const Link* link = link_named(links, names[i]);
-        if (link == nullptr || link->tunnel_tos)
+        const Netdev* netdev = netdev_named(netdevs, names[i]);
+        if (netdev == nullptr || netdev->tunnel_tos)
             continue;
-        if (link->lowers.empty())
-            nics.push_back(*link);
-        for (const std::string& lower : link->lowers) {
+        if (netdev->lowers.empty())
+            nics.push_back(*netdev);
+        for (const std::string& lower : netdev->lowers) {
             if (!contains(names, lower))
                 names.push_back(lower);
         }

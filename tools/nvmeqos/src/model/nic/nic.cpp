@@ -85,31 +85,32 @@ Numbers percentages(const Numbers& weights, uint64_t whole) {
     const auto total =
         static_cast<int64_t>(std::accumulate(weights.begin(), weights.end(), uint64_t{0}));
     Numbers shares(weights.size(), 1);
-    const auto owed = [&](size_t i) {
+    const auto shortfall = [&](size_t i) {
         return static_cast<int64_t>(weights[i] * whole) - static_cast<int64_t>(shares[i]) * total;
     };
     for (size_t given = shares.size(); given < whole; given++) {
-        size_t neediest = 0;
+        size_t furthest_below = 0;
         for (size_t i = 1; i < shares.size(); i++)
-            neediest = owed(i) > owed(neediest) ? i : neediest;
-        shares[neediest]++;
+            furthest_below = shortfall(i) > shortfall(furthest_below) ? i : furthest_below;
+        shares[furthest_below]++;
     }
     return shares;
 }
 
-NicSettings plan_htb(const NicSettings& now, const std::vector<Lane>& lanes, uint64_t rate) {
+NicSettings plan_htb(const NicSettings& now, const std::vector<DscpShare>& dscp_shares,
+                     uint64_t rate) {
     NicSettings wanted;
     for (const auto& [key, value] : now) {
         if (is_htb(key))
             wanted[key] = {};
     }
     uint64_t weights = 0;
-    for (const Lane& lane : lanes)
-        weights += lane.weight;
+    for (const DscpShare& dscp_share : dscp_shares)
+        weights += dscp_share.weight;
     wanted[kHtbTotal] = {rate};
-    for (const Lane& lane : lanes)
-        wanted[lane.dscp < 0 ? kHtbDefault : key_of(kHtbDscp, lane.dscp)] = {
-            std::max<uint64_t>(rate * lane.weight / weights, 1)};
+    for (const DscpShare& dscp_share : dscp_shares)
+        wanted[dscp_share.dscp < 0 ? kHtbDefault : key_of(kHtbDscp, dscp_share.dscp)] = {
+            std::max<uint64_t>(rate * dscp_share.weight / weights, 1)};
     return wanted;
 }
 

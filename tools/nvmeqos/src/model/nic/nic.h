@@ -49,7 +49,7 @@ struct Dcb {
 std::string why_no_dscp(const Dcb& dcb);  // of one that does not take DSCP entries
 
 // The traffic of one DSCP, or with -1 all the rest.
-struct Lane {
+struct DscpShare {
     std::string name;
     int dscp = -1;
     uint64_t weight = 100;
@@ -70,7 +70,8 @@ std::string show_setting(const std::string& key, const Numbers& value);
 Numbers percentages(const Numbers& weights, uint64_t whole = 100);
 
 // The first lane is the one for all the rest. model/nic/dcb_plan.h has the plan for DCB.
-NicSettings plan_htb(const NicSettings& now, const std::vector<Lane>& lanes, uint64_t rate);
+NicSettings plan_htb(const NicSettings& now, const std::vector<DscpShare>& dscp_shares,
+                     uint64_t rate);
 
 std::vector<NicChange> nic_changes(const NicSettings& now, const NicSettings& wanted);
 

@@ -32,12 +32,12 @@ Strings bottom_of(const Strings& disks, const Topology& topology) {
 
 // A pool with costs comes first, and then the one that is in use, so that little has to move.
 Id choose_pool(const Strings& bottom, const Setup& goal, const Owners& before) {
-    const auto merit = [&](const std::string& disk) {
+    const auto preference = [&](const std::string& disk) {
         const Id pool = auto_pool(disk);
         return std::pair(has_settings(goal, pool),
                          before.contains(disk) && before.at(disk) == pool.name);
     };
-    return auto_pool(*std::ranges::max_element(bottom, {}, merit));
+    return auto_pool(*std::ranges::max_element(bottom, {}, preference));
 }
 
 // A group that splits off, or loses the disk that named its pool, keeps the costs that it had.
@@ -82,7 +82,7 @@ bool has_settings(const Setup& setup, const Id& pool) {
            });
 }
 
-Setup without_synced_disks(Setup setup, const Joined& joined) {
+Setup without_synced_disks(Setup setup, const JoinedDisks& joined) {
     for (const Id& disk : all_of_kind(setup, Kind::PoolDisk)) {
         if (disk.owner_id().is_auto_pool() || joined.contains(disk))
             setup.erase(disk);
@@ -90,36 +90,36 @@ Setup without_synced_disks(Setup setup, const Joined& joined) {
     return setup;
 }
 
-Joined sync_pools(Setup& stated, const Setup& live, const Topology& topology) {
-    const Owners listed = owners_of(stated, Kind::PoolDisk);
+JoinedDisks sync_pools(Setup& user_setup, const Setup& live, const Topology& topology) {
+    const Owners listed = owners_of(user_setup, Kind::PoolDisk);
     const Owners before = owners_of(live, Kind::PoolDisk);
     std::set<std::string> taken;
     for (const auto& entry : listed)
         taken.insert(entry.first);
 
-    Joined joined;
+    JoinedDisks joined;
     for (Strings& group : topology.groups(taken)) {
         Id pool{Kind::Pool, "", pool_beneath(group, topology, listed)};
         std::erase_if(group, [&](const std::string& name) { return !topology.is_listable(name); });
         if (pool.name.empty() && !group.empty()) {
             const Strings bottom = bottom_of(group, topology);
-            pool = choose_pool(bottom, stated, before);
-            if (!has_settings(stated, pool))
-                stated[pool] = first_settings(bottom, stated, before);
-            if (group.size() == 1 && !has_settings(stated, pool))
+            pool = choose_pool(bottom, user_setup, before);
+            if (!has_settings(user_setup, pool))
+                user_setup[pool] = first_settings(bottom, user_setup, before);
+            if (group.size() == 1 && !has_settings(user_setup, pool))
                 continue;
         }
         for (const std::string& name : group) {
             const Id disk{Kind::PoolDisk, pool.name, name};
-            stated[disk] = {};
+            user_setup[disk] = {};
             if (!pool.is_auto_pool())
                 joined.insert(disk);
         }
     }
-    for (const Id& pool : members(stated, Kind::Pool)) {
-        if (pool.is_auto_pool() && !has_settings(stated, pool) &&
-            members(stated, Kind::PoolDisk, pool.name).empty())
-            stated.erase(pool);
+    for (const Id& pool : members(user_setup, Kind::Pool)) {
+        if (pool.is_auto_pool() && !has_settings(user_setup, pool) &&
+            members(user_setup, Kind::PoolDisk, pool.name).empty())
+            user_setup.erase(pool);
     }
     return joined;
 }

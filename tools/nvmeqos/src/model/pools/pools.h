@@ -12,7 +12,7 @@
 namespace nvmeqos {
 
 // The disks that have joined operators' pools, as opposed to those that the operators listed.
-using Joined = std::set<Id>;
+using JoinedDisks = std::set<Id>;
 
 Id auto_pool(const std::string& disk);
 std::string disk_of_auto_pool(const Id& pool);
@@ -22,9 +22,9 @@ std::string bottom_disk(const std::string& disk, const Topology& topology);
 bool has_settings(const Setup& setup, const Id& pool);
 
 // Takes out the disks that sync_pools() placed.
-Setup without_synced_disks(Setup setup, const Joined& joined);
+Setup without_synced_disks(Setup setup, const JoinedDisks& joined);
 
 // Places the disks that `stated` does not list. `live` says where they have been until now.
-Joined sync_pools(Setup& stated, const Setup& live, const Topology& topology);
+JoinedDisks sync_pools(Setup& user_setup, const Setup& live, const Topology& topology);
 
 }  // namespace nvmeqos

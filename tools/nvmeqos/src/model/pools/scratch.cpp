@@ -12,7 +12,7 @@ namespace nvmeqos {
 namespace {
 
 // Four times the depth for less gain than this is taken to be noise.
-constexpr double kLeastGain = 1.05;
+constexpr double kMinGain = 1.05;
 // Where length makes no difference, the rates give no bound. This makes 128 KiB cost 3% more than
 // 4 KiB, and leaves room under kMaxCost for the dearest write.
 constexpr double kLargestCommandCost = 4 << 20;
@@ -82,8 +82,8 @@ std::string bounded(double value, double least, double most) {
 
 }  // namespace
 
-std::string use_of(const std::string& scratch, const Topology& topology,
-                   const std::map<Id, Location>& volumes) {
+std::string why_in_use(const std::string& scratch, const Topology& topology,
+                       const std::map<Id, Location>& volumes) {
     const Overlap overlap(scratch, topology);
     for (const auto& [id, where] : volumes) {
         if (where.file.empty() ? overlap.has_device(where.device)
@@ -112,14 +112,14 @@ unsigned saturating_depth(const std::function<double(unsigned depth)>& rate_at,
         if (kDepths.at(i) > best * longest_wait)
             return kDepths.at(i - 1);
         const double rate = rate_at(kDepths.at(i));
-        if (rate < best * kLeastGain)
+        if (rate < best * kMinGain)
             return kDepths.at(i - 1);
         best = rate;
     }
     return kDepths.back();
 }
 
-Values costs_of(const Rates& rates) {
+Values costs_of(const DeviceRates& rates) {
     constexpr double kSmall = kSmallCommand;
     constexpr double kLarge = kLargeCommand;
     // From (command + kSmall) * small_reads = (command + kLarge) * large_reads.
@@ -145,7 +145,7 @@ Values costs_of(const Rates& rates) {
     return costs;
 }
 
-std::string describe(const Rates& rates) {
+std::string describe(const DeviceRates& rates) {
     return fmt::format(
         "IOPS of 4 KiB and 128 KiB: reads {:.0f} and {:.0f}, writes {:.0f} and {:.0f}; writes with "
         "a flush {:.0f}; {}",

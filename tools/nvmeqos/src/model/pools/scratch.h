@@ -11,14 +11,14 @@
 namespace nvmeqos {
 
 // Why some of the device's blocks are needed, or "". `volumes` are nvmet's.
-std::string use_of(const std::string& scratch, const Topology& topology,
-                   const std::map<Id, Location>& volumes);
+std::string why_in_use(const std::string& scratch, const Topology& topology,
+                       const std::map<Id, Location>& volumes);
 
 inline constexpr size_t kSmallCommand = 4 << 10;
 inline constexpr size_t kLargeCommand = 128 << 10;
 
 // Commands a second.
-struct Rates {
+struct DeviceRates {
     double small_reads = 0, large_reads = 0, small_writes = 0, large_writes = 0;  // when saturated
     double flushed_writes = 0;  // small ones, each followed by a flush
     // One at a time, because the kernel lets a process discard no faster. 0 without discard.
@@ -32,7 +32,7 @@ unsigned saturating_depth(const std::function<double(unsigned depth)>& rate_at,
                           double longest_wait);
 
 // The pool's attributes that make each kind of command, at its rate, cost the same a second.
-Values costs_of(const Rates& rates);
-std::string describe(const Rates& rates);
+Values costs_of(const DeviceRates& rates);
+std::string describe(const DeviceRates& rates);
 
 }  // namespace nvmeqos

@@ -15,13 +15,13 @@ enum class QpReport {
     Nothing,
     // The DSCP, except that up to Linux 6.12 the driver gives the whole byte to firmware that
     // expects a DSCP, and reports that byte.
-    DscpOrEcho,
+    DscpOrWholeByte,
 };
 
 // What the accepting side of an iWARP connection sends when its port has a mark.
 enum class IwarpMark {
-    Ports,
-    LargerOrHosts,  // the larger of the two marks, or the host's while the NIC trusts DSCP
+    PortMark,
+    LargerOrHostMark,  // the larger of the two marks, or the host's while the NIC trusts DSCP
     None,
 };
 
@@ -40,7 +40,7 @@ enum class DscpTable {
     Used,
     // The first entry resets ETS and ties each priority to the traffic class of its number. The
     // last to go resets ETS and PFC. A DSCP that has an entry gets no second one.
-    FixesClasses,
+    TiesTcToPriority,
     Refused,
     Unused,  // kept, but never given to the hardware as a DSCP
 };
@@ -49,7 +49,7 @@ struct Driver {
     std::string name;  // of the RDMA driver; empty if the table lacks it
     Strings nics;      // the names that sysfs and ethtool give to the driver below
     QpReport report = QpReport::Byte;
-    IwarpMark iwarp = IwarpMark::Ports;
+    IwarpMark iwarp = IwarpMark::PortMark;
     VlanPriority vlan_priority = VlanPriority::ServiceLevel;
     bool multicast = true;
     bool sniffer = false;  // libpcap can capture from the RDMA device

@@ -10,7 +10,7 @@ namespace nvmeqos {
 namespace {
 
 constexpr uint64_t kPooledCqEntries = 4096;  // IB_MAX_SHARED_CQ_SZ
-constexpr uint64_t kUsualSges = 30;          // assumed without a device
+constexpr uint64_t kTypicalSges = 30;        // assumed without a device
 
 // For the estimate of the driver's memory. Drivers differ; these are typical.
 constexpr uint64_t kWqeBytes = 64, kSgeBytes = 16, kCqeBytes = 64;
@@ -60,7 +60,7 @@ uint64_t limit_or(const Platform& platform, const std::string& name, uint64_t fa
 }
 
 nq_device_caps caps_of(const Platform& platform) {
-    const uint64_t sges = limit_or(platform, "max_sge", kUsualSges);
+    const uint64_t sges = limit_or(platform, "max_sge", kTypicalSges);
     return {.max_qp_wr = static_cast<unsigned>(limit_or(platform, "max_qp_wr", UINT_MAX)),
             .max_send_sge = static_cast<unsigned>(sges),
             .max_read_sge = static_cast<unsigned>(limit_or(platform, "max_sge_rd", sges)),

@@ -92,7 +92,7 @@ private:
                 remove(id);
         }
         for (const Kind kind : all_kinds()) {
-            if (is_listing(kind))
+            if (is_membership(kind))
                 find_moves(kind);
         }
         std::map<std::string, std::string> dscp_owner;
@@ -219,9 +219,9 @@ Changes inverse(const Change& change) {
     return Planner({}, {{change.id, values}}).recreate(change.id);
 }
 
-bool is_recent(const Change& change) {
+bool is_since_0_2(const Change& change) {
     const Attribute* known = schema(change.id.kind).find(change.attribute);
-    return is_recent(change.id.kind) || (known != nullptr && known->recent);
+    return is_since_0_2(change.id.kind) || (known != nullptr && known->since_0_2);
 }
 
 std::string describe(const Change& change) {

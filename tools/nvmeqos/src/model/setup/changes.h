@@ -38,7 +38,7 @@ Changes changes_between(const Setup& live, const Setup& goal);
 Changes inverse(const Change& change);
 
 // Whether the first release of nvmeqos-target could not make it.
-bool is_recent(const Change& change);
+bool is_since_0_2(const Change& change);
 
 std::string describe(const Change& change);
 

@@ -7,7 +7,7 @@ namespace nvmeqos {
 namespace {
 
 // An attribute that only a newer kernel has may be one that guards the subsystem.
-bool may_guard_subsystem(const Change& change) {
+bool may_restrict_access(const Change& change) {
     const Strings harmless = {"attr_vendor_id", "attr_subsys_vendor_id"};
     return change.op == Change::Add || change.attribute == "attr_allow_any_host" ||
            (change.op == Change::Set && schema(Kind::Subsystem).find(change.attribute) == nullptr &&
@@ -18,7 +18,7 @@ bool differs(const Setup& live, const Setup& goal, const Id& id, const char* att
     return value_of(live, id, attribute) != value_of(goal, id, attribute);
 }
 
-bool lets_more_in(const Setup& live, const Setup& goal, const std::string& subsystem) {
+bool allows_more_hosts(const Setup& live, const Setup& goal, const std::string& subsystem) {
     const Id id{Kind::Subsystem, "", subsystem};
     return value_of(live, id, "attr_allow_any_host") != "1" &&
            (value_of(goal, id, "attr_allow_any_host") == "1" ||
@@ -27,19 +27,21 @@ bool lets_more_in(const Setup& live, const Setup& goal, const std::string& subsy
 }
 
 bool must_not_serve_old_disk(const Setup& live, const Setup& goal, const Id& volume) {
-    return differs(live, goal, volume, "device_path") && lets_more_in(live, goal, volume.owner);
+    return differs(live, goal, volume, "device_path") &&
+           allows_more_hosts(live, goal, volume.owner);
 }
 
 }  // namespace
 
-void keep_as_live(Setup& goal, const Setup& live, const Id& id) {
+void keep_unchanged(Setup& goal, const Setup& live, const Id& id) {
     const bool disable = id.kind != Kind::Port && must_not_serve_old_disk(live, goal, id);
     for (const Kind kind : all_kinds()) {
         if (schema(kind).owner != id.kind)
             continue;
         for (const Id& inner : members(goal, kind, id.name)) {
-            if (kind == Kind::Export ? !live.contains(inner) || lets_more_in(live, goal, inner.name)
-                                     : !live.contains(id))
+            if (kind == Kind::Export
+                    ? !live.contains(inner) || allows_more_hosts(live, goal, inner.name)
+                    : !live.contains(id))
                 goal.erase(inner);
         }
     }
@@ -52,7 +54,7 @@ void keep_as_live(Setup& goal, const Setup& live, const Id& id) {
         goal[id]["enable"] = "0";
 }
 
-bool withdraws(const Change& change, const Setup& live, const Setup& goal) {
+bool revokes_access(const Change& change, const Setup& live, const Setup& goal) {
     return change.op == Change::Remove || (change.attribute == "enable" && change.value == "0" &&
                                            (value_of(goal, change.id, "enable") != "1" ||
                                             must_not_serve_old_disk(live, goal, change.id)));
@@ -66,49 +68,50 @@ void Partial::forget(const Id& id) {
 bool Partial::allows_export(const Id& id, const Setup& live, const Setup& goal) const {
     const Id port = id.owner_id();
     if (abandoned_.contains(port))
-        return live.contains(id) && !lets_more_in(live, goal, id.name);
+        return live.contains(id) && !allows_more_hosts(live, goal, id.name);
     const auto changes = [&](const char* name) { return differs(live, goal, port, name); };
-    return !withheld_.contains(id.name) || (live.contains(id) && !changes("addr_trtype") &&
-                                            !changes("addr_traddr") && !changes("addr_tsas"));
+    return !frozen_.contains(id.name) || (live.contains(id) && !changes("addr_trtype") &&
+                                          !changes("addr_traddr") && !changes("addr_tsas"));
 }
 
 bool Partial::allows(const Change& change, const Setup& live, const Setup& goal) const {
     const Id& id = change.id;
-    if (withdraws(change, live, goal))
+    if (revokes_access(change, live, goal))
         return true;
     if (id.kind == Kind::Export)
         return allows_export(id, live, goal);
     if (abandoned_.contains(id) || (schema(id.kind).owner && abandoned_.contains(id.owner_id())))
         return false;
     if (change.attribute == "attr_allow_any_host")
-        return change.value == "0" || !withheld_.contains(id.name);
-    return schema(id.kind).owner != Kind::Subsystem || !withheld_.contains(id.owner);
+        return change.value == "0" || !frozen_.contains(id.name);
+    return schema(id.kind).owner != Kind::Subsystem || !frozen_.contains(id.owner);
 }
 
-void Partial::withhold(const std::string& subsystem, const std::string& because) {
+void Partial::freeze_subsystem(const std::string& subsystem, const std::string& because) {
     const Id id{Kind::Subsystem, "", subsystem};
-    if (withheld_.insert(subsystem).second)
+    if (frozen_.insert(subsystem).second)
         leave_out(id, failure(id.label(), "gets no new export, volume or host, since " + because));
 }
 
-void Partial::do_without(const Change& change, const Setup& goal) {
+void Partial::record_skipped(const Change& change, const Setup& goal) {
     const Id& id = change.id;
-    if (id.kind == Kind::Subsystem && may_guard_subsystem(change))
-        withhold(id.name, "a setting that may guard it is not as the file has it");
+    if (id.kind == Kind::Subsystem && may_restrict_access(change))
+        freeze_subsystem(id.name, "a setting that may guard it is not as the file has it");
     if (id.kind != Kind::Host || change.op == Change::Remove)
         return;
     for (const Id& allowed : all_of_kind(goal, Kind::AllowedHost)) {
         if (allowed.name == id.name)
-            withhold(allowed.owner, "the keys of " + id.label() + " are not as the file has them");
+            freeze_subsystem(allowed.owner,
+                             "the keys of " + id.label() + " are not as the file has them");
     }
 }
 
 std::optional<Id> Partial::fail(const Change& change, const Error& reason, const Setup& goal) {
     const Id& id = change.id;
     leave_out(id, reason);
-    do_without(change, goal);
+    record_skipped(change, goal);
     if (id.kind == Kind::AllowedHost)
-        withhold(id.owner, "its allowed hosts could not be set");
+        freeze_subsystem(id.owner, "its allowed hosts could not be set");
     if (change.op == Change::Remove)
         return std::nullopt;
 

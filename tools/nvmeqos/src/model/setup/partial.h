@@ -18,10 +18,10 @@ struct LeftOut {
 };
 
 // Has the goal keep a port or a volume as it is now, or not make it.
-void keep_as_live(Setup& goal, const Setup& live, const Id& id);
+void keep_unchanged(Setup& goal, const Setup& live, const Id& id);
 
 // Whether the change takes away something that must not come back. It is never left out or undone.
-bool withdraws(const Change& change, const Setup& live, const Setup& goal);
+bool revokes_access(const Change& change, const Setup& live, const Setup& goal);
 
 class Partial {
 public:
@@ -32,17 +32,17 @@ public:
 
     bool allows(const Change& change, const Setup& live, const Setup& goal) const;
     // For a change that is not made, whatever the reason.
-    void do_without(const Change& change, const Setup& goal);
+    void record_skipped(const Change& change, const Setup& goal);
     // Returns the object that must not stay half changed, if any, for the caller to take back.
     std::optional<Id> fail(const Change& change, const Error& reason, const Setup& goal);
 
 private:
-    void withhold(const std::string& subsystem, const std::string& because);
+    void freeze_subsystem(const std::string& subsystem, const std::string& because);
     bool allows_export(const Id& id, const Setup& live, const Setup& goal) const;
 
     std::vector<LeftOut> left_out_;
-    std::set<Id> abandoned_;          // no more is done to these, or inside them
-    std::set<std::string> withheld_;  // subsystems that get no new export, volume or host
+    std::set<Id> abandoned_;        // no more is done to these, or inside them
+    std::set<std::string> frozen_;  // subsystems that get no new export, volume or host
 };
 
 }  // namespace nvmeqos

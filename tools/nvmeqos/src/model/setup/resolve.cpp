@@ -27,7 +27,7 @@ void release_moved(Setup& goal, const Setup& wanted) {
             goal[id]["dscp"] = "-1";
     }
     for (const Kind kind : all_kinds()) {
-        if (!is_listing(kind))
+        if (!is_membership(kind))
             continue;
         const std::map<std::string, std::string> listed = owners_of(wanted, kind);
         for (const Id& id : all_of_kind(goal, kind)) {
@@ -37,7 +37,7 @@ void release_moved(Setup& goal, const Setup& wanted) {
     }
 }
 
-void check_listings(const Setup& goal, Kind kind) {
+void check_memberships(const Setup& goal, Kind kind) {
     const std::string& noun = schema(kind).noun;
     const Schema& owner = schema(schema(kind).owner.value());
     std::map<std::string, std::string> owners;
@@ -113,8 +113,8 @@ void check_classes(const Setup& goal) {
                             "give one of them another DSCP, or -1 for none");
     }
     for (const Kind kind : all_kinds()) {
-        if (is_listing(kind))
-            check_listings(goal, kind);
+        if (is_membership(kind))
+            check_memberships(goal, kind);
     }
 }
 
@@ -132,7 +132,7 @@ Setup resolve(const Setup& live, const Setup& wanted, bool prune) {
     for (const auto& [id, values] : wanted) {
         Values& result = goal[id];
         for (const auto& [name, value] : values) {
-            if (!means_any(id.kind, name, value))
+            if (!means_unspecified(id.kind, name, value))
                 result[name] = value;
         }
         // nvmet does this itself, and refuses to go back.

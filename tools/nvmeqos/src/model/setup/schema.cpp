@@ -121,7 +121,7 @@ Id volume_id(const std::string& name) {
     return {Kind::Namespace, name.substr(at + 1), name.substr(0, at)};
 }
 
-bool means_any(Kind kind, const std::string& attribute, const std::string& value) {
+bool means_unspecified(Kind kind, const std::string& attribute, const std::string& value) {
     return value.empty() ? !is_qos(kind) && !is_secret(attribute)
                          : attribute.starts_with("param_") && value == "-1";
 }

@@ -45,8 +45,8 @@ struct Attribute {
     const char* initial = nullptr;  // what a new object has, where that is certain
     int64_t min = 0, max = 0;       // of an Int; max also bounds a Text or a Quantity
     Strings choices;
-    bool locked = false;  // cannot change while its object is in service
-    bool recent = false;  // the first release of nvmeqos-target lacks it
+    bool locked = false;     // cannot change while its object is in service
+    bool since_0_2 = false;  // the first release of nvmeqos-target lacks it
 };
 
 struct Schema {
@@ -70,11 +70,11 @@ inline bool is_qos(Kind kind) {
     return kind <= Kind::PortQos;
 }
 // What a class or a pool lists. Each name has one owner at most, and can move to another.
-inline bool is_listing(Kind kind) {
+inline bool is_membership(Kind kind) {
     return is_qos(kind) && schema(kind).owner;
 }
 // The first release of nvmeqos-target lacks these.
-inline bool is_recent(Kind kind) {
+inline bool is_since_0_2(Kind kind) {
     return kind >= Kind::ClassSubsystem && kind <= Kind::PoolDisk;
 }
 
@@ -114,7 +114,7 @@ int integer_of(const Setup& setup, const Id& id, const std::string& attribute); 
 bool is_initial(Kind kind, const std::string& attribute, const std::string& value);
 // The kernel fills in a parameter of -1, and only our attributes and keys can be emptied. Elsewhere
 // a file means "whatever it is" by both.
-bool means_any(Kind kind, const std::string& attribute, const std::string& value);
+bool means_unspecified(Kind kind, const std::string& attribute, const std::string& value);
 bool is_secret(const std::string& attribute);
 // A value for people: marks as TOS and DSCP, secrets hidden.
 std::string show_value(Kind kind, const std::string& attribute, const std::string& value);

@@ -36,8 +36,8 @@ A cost(const char* name) {
     return {name, A::Quantity, "4096", 0, kMaxCost};
 }
 
-A recent(A attribute) {
-    attribute.recent = true;
+A since_0_2(A attribute) {
+    attribute.since_0_2 = true;
     return attribute;
 }
 
@@ -60,7 +60,7 @@ std::vector<A> address_and(const std::vector<A>& others) {
     return all;
 }
 
-Schema listing(const std::string& noun, Kind owner, int64_t longest) {
+Schema membership(const std::string& noun, Kind owner, int64_t longest) {
     return {.noun = noun,
             .owner = owner,
             .directory = noun + "s",
@@ -76,21 +76,22 @@ Schema qos_schema(Kind kind) {
                 .list = "classes",
                 .id_key = "name",
                 .id = text("", kMaxName),
-                .attributes = {
-                    recent(text("description", kLongestDescription, "")),
-                    recent(choice("per", "class,host,volume", "class")),
-                    plain("dscp", A::Dscp, "-1"), number("weight", 1, 10000, "100"),
-                    rate("max_iops"), rate("max_bps"), rate("max_read_bps"), rate("max_write_bps"),
-                    recent(rate("min_iops")), recent(rate("min_bps")), recent(rate("burst_iops")),
-                    recent(rate("burst_bps")), recent(number("burst_seconds", 1, 3600, "60")),
-                    recent(number("latency_us", 0, UINT32_MAX, "0")),
-                    recent(plain("ionice", A::Bool, "0"))}};
+                .attributes = {since_0_2(text("description", kLongestDescription, "")),
+                               since_0_2(choice("per", "class,host,volume", "class")),
+                               plain("dscp", A::Dscp, "-1"), number("weight", 1, 10000, "100"),
+                               rate("max_iops"), rate("max_bps"), rate("max_read_bps"),
+                               rate("max_write_bps"), since_0_2(rate("min_iops")),
+                               since_0_2(rate("min_bps")), since_0_2(rate("burst_iops")),
+                               since_0_2(rate("burst_bps")),
+                               since_0_2(number("burst_seconds", 1, 3600, "60")),
+                               since_0_2(number("latency_us", 0, UINT32_MAX, "0")),
+                               since_0_2(plain("ionice", A::Bool, "0"))}};
     case Kind::ClassHost:
-        return listing("host", Kind::Class, kMaxNqn);
+        return membership("host", Kind::Class, kMaxNqn);
     case Kind::ClassSubsystem:
-        return listing("subsystem", Kind::Class, kMaxNqn);
+        return membership("subsystem", Kind::Class, kMaxNqn);
     case Kind::ClassNamespace:
-        return listing("namespace", Kind::Class, kMaxNqn);
+        return membership("namespace", Kind::Class, kMaxNqn);
     case Kind::Pool:
         return {.noun = "pool",
                 .directory = "nvmeqos_target/pools",
@@ -101,7 +102,7 @@ Schema qos_schema(Kind kind) {
                                number("write_cost", 1, kMaxWriteCost, "100"), cost("flush_cost"),
                                cost("discard_cost")}};
     case Kind::PoolDisk:
-        return listing("disk", Kind::Pool, kLongestPath);
+        return membership("disk", Kind::Pool, kLongestPath);
     case Kind::Rule:  // what it matches comes first, or it would briefly mark everything
         return {.noun = "rule",
                 .directory = "nvmeqos_host/rules",

@@ -226,7 +226,7 @@ private:
         if (key.ends_with("dscp"))
             return Mark::from_dscp(parse_dscp(what, text));
         const Mark mark = parse_tos(what, text, warnings_);
-        vet_mark(what, mark, force_, warnings_);
+        check_mark(what, mark, force_, warnings_);
         return mark;
     }
 

@@ -10,7 +10,8 @@ namespace nvmeqos {
 namespace {
 
 // "vm-7" and "vm-12" are two of a series. "vm-07" and "vm-7" are not, nor are two UUIDs.
-bool are_of_a_series(std::string_view a, std::string_view b, size_t same_start, size_t same_end) {
+bool differ_in_serial_number(std::string_view a, std::string_view b, size_t same_start,
+                             size_t same_end) {
     constexpr size_t kLongestNumber = 6;
     const auto number = [&](std::string_view text) {
         size_t from = same_start, to = text.size() - same_end;
@@ -43,7 +44,7 @@ bool is_lone_letter(const std::string& text, size_t at) {
 
 Matcher::Matcher(const Target& target) : target_(target) {
     for (const Kind kind : all_kinds()) {
-        if (is_listing(kind))
+        if (is_membership(kind))
             owners_[kind] = owners_of(target.setup, kind);
     }
 }
@@ -86,7 +87,7 @@ std::string tenant_of(const Class& entry, const std::string& volume, const std::
 }
 
 // Letter case aside, one character is wrong, missing or extra, or two are swapped.
-bool nearly_equal(const std::string& a, const std::string& b) {
+bool is_likely_typo(const std::string& a, const std::string& b) {
     const auto same = [](unsigned char x, unsigned char y) {
         return std::tolower(x) == std::tolower(y);
     };
@@ -102,8 +103,9 @@ bool nearly_equal(const std::string& a, const std::string& b) {
     const size_t differing = longer - start - end;
     const bool swapped = differing == 2 && longer == shorter && same(a[start], b[start + 1]) &&
                          same(a[start + 1], b[start]);
-    return differing == 0 || ((differing == 1 || swapped) && !are_of_a_series(a, b, start, end) &&
-                              !(is_lone_letter(a, start) && is_lone_letter(b, start)));
+    return differing == 0 ||
+           ((differing == 1 || swapped) && !differ_in_serial_number(a, b, start, end) &&
+            !(is_lone_letter(a, start) && is_lone_letter(b, start)));
 }
 
 }  // namespace nvmeqos

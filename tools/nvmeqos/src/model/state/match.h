@@ -31,6 +31,6 @@ private:
 std::string tenant_of(const Class& entry, const std::string& volume, const std::string& host);
 
 // Whether one NQN looks like a slip for the other.
-bool nearly_equal(const std::string& a, const std::string& b);
+bool is_likely_typo(const std::string& a, const std::string& b);
 
 }  // namespace nvmeqos

@@ -12,7 +12,7 @@ namespace {
 constexpr std::array kByNames = {"class", "host", "volume", "flow", "pool"};
 
 // splitmix64's finaliser, so that different sets of consecutive ids have different sums.
-uint32_t scatter(uint64_t id) {
+uint32_t mix_bits(uint64_t id) {
     id = (id ^ id >> 30) * 0xbf58476d1ce4e5b9;
     id = (id ^ id >> 27) * 0x94d049bb133111eb;
     return static_cast<uint32_t>(id ^ id >> 31);
@@ -21,10 +21,10 @@ uint32_t scatter(uint64_t id) {
 // The row's name comes first.
 using Key = std::array<std::string, 3>;
 
-Key key_of(By by, const Flow& flow) {
-    if (by == By::Flow)
+Key key_of(GroupBy by, const Flow& flow) {
+    if (by == GroupBy::Flow)
         return {flow.volume(), flow.hostnqn, flow.class_name};
-    return {by == By::Host ? flow.hostnqn : by == By::Volume ? flow.volume() : flow.pool};
+    return {by == GroupBy::Host ? flow.hostnqn : by == GroupBy::Volume ? flow.volume() : flow.pool};
 }
 
 Usage sum(const std::string& name, const std::vector<const Flow*>& flows) {
@@ -34,7 +34,7 @@ Usage sum(const std::string& name, const std::vector<const Flow*>& flows) {
         total += flow->counters;
         row.classes.insert(flow->class_name);
         row.pools.insert(flow->pool);
-        row.generation += scatter(flow->id);
+        row.generation += mix_bits(flow->id);
     }
     if (!flows.empty()) {
         row.hostnqn = flows.front()->hostnqn;
@@ -46,7 +46,7 @@ Usage sum(const std::string& name, const std::vector<const Flow*>& flows) {
 }
 
 // Rows that are equally busy keep their order.
-UsageReport ranked(By by, std::vector<Usage> rows) {
+UsageReport ranked(GroupBy by, std::vector<Usage> rows) {
     using Load = std::array<uint64_t, 3>;
     std::multimap<Load, Usage*, std::greater<>> by_load;
     double cost = 0;
@@ -66,32 +66,33 @@ UsageReport ranked(By by, std::vector<Usage> rows) {
 }
 
 // The counters are not read at one instant, so a part can exceed its whole by a command.
-uint64_t rest(uint64_t whole, uint64_t parts) {
-    return whole - std::min(whole, parts);
+uint64_t rest(uint64_t total, uint64_t parts) {
+    return total - std::min(total, parts);
 }
 
 }  // namespace
 
-const char* name_of(By by) {
+const char* name_of(GroupBy by) {
     return kByNames.at(static_cast<size_t>(by));
 }
 
-By parse_by(const std::string& what, const std::string& text) {
+GroupBy parse_by(const std::string& what, const std::string& text) {
     const auto* found = std::find(kByNames.begin(), kByNames.end(), lower(text));
     if (found == kByNames.end())
         throw bad_input(what, "cannot group by " + quote(text),
                         suggest(text, Strings(kByNames.begin(), kByNames.end())));
-    return static_cast<By>(found - kByNames.begin());
+    return static_cast<GroupBy>(found - kByNames.begin());
 }
 
 UsageReport class_usage(const std::vector<Class>& classes) {
     std::vector<Usage> rows;
     for (const Class& entry : classes)
         rows.push_back({.name = entry.name, .stat = entry.stat});
-    return ranked(By::Class, std::move(rows));
+    return ranked(GroupBy::Class, std::move(rows));
 }
 
-UsageReport flow_usage(By by, const std::vector<Flow>& flows, const std::vector<PoolState>& pools) {
+UsageReport flow_usage(GroupBy by, const std::vector<Flow>& flows,
+                       const std::vector<PoolState>& pools) {
     struct Group {
         std::vector<const Flow*> flows;
         std::optional<PoolState> pool;
@@ -100,7 +101,7 @@ UsageReport flow_usage(By by, const std::vector<Flow>& flows, const std::vector<
     for (const Flow& flow : flows)
         groups[key_of(by, flow)].flows.push_back(&flow);
     for (const PoolState& pool : pools) {
-        if (by == By::Pool)
+        if (by == GroupBy::Pool)
             groups[{pool.name}].pool = pool;
     }
     std::vector<Usage> rows;
@@ -112,29 +113,30 @@ UsageReport flow_usage(By by, const std::vector<Flow>& flows, const std::vector<
     return ranked(by, std::move(rows));
 }
 
-std::optional<double> Part::mean_us(uint64_t ns) const {
+std::optional<double> CommandTotals::mean_us(uint64_t ns) const {
     if (ios == 0)
         return std::nullopt;
     return std::round(static_cast<double>(ns) / static_cast<double>(ios) / 100) / 10;
 }
 
-Part whole(const ClassStat& stat) {
+CommandTotals all_commands(const ClassStat& stat) {
     return {"", stat.ios(), stat.get("read_bytes") + stat.get("write_bytes"),
             stat.get("latency_ns")};
 }
 
-std::array<Part, 3> by_hint(const ClassStat& stat) {
-    const Part all = whole(stat);
-    const Part low{"low", stat.get("low_ios"), stat.get("low_bytes"), stat.get("low_latency_ns")};
-    const Part idle{"idle", stat.get("idle_ios"), stat.get("idle_bytes"),
-                    stat.get("idle_latency_ns")};
+std::array<CommandTotals, 3> by_hint(const ClassStat& stat) {
+    const CommandTotals all = all_commands(stat);
+    const CommandTotals low{"low", stat.get("low_ios"), stat.get("low_bytes"),
+                            stat.get("low_latency_ns")};
+    const CommandTotals idle{"idle", stat.get("idle_ios"), stat.get("idle_bytes"),
+                             stat.get("idle_latency_ns")};
     return {low,
             {"normal", rest(all.ios, low.ios + idle.ios), rest(all.bytes, low.bytes + idle.bytes),
              rest(all.latency_ns, low.latency_ns + idle.latency_ns)},
             idle};
 }
 
-bool is_split(const ClassStat& stat) {
+bool has_time_breakdown(const ClassStat& stat) {
     return stat.counters.contains("turn_ns");
 }
 

@@ -8,10 +8,10 @@
 
 namespace nvmeqos {
 
-enum class By { Class, Host, Volume, Flow, Pool };
+enum class GroupBy { Class, Host, Volume, Flow, Pool };
 
-const char* name_of(By by);  // "class"
-By parse_by(const std::string& what, const std::string& text);
+const char* name_of(GroupBy by);  // "class"
+GroupBy parse_by(const std::string& what, const std::string& text);
 
 // One class, or the sum of some flows.
 struct Usage {
@@ -27,7 +27,7 @@ struct Usage {
 };
 
 struct UsageReport {
-    By by = By::Class;
+    GroupBy by = GroupBy::Class;
     std::vector<Usage> rows;        // the busiest first, by cost
     std::optional<double> seconds;  // over which they were counted, if not since the start
     size_t idle_flows = 0;          // that were left out
@@ -35,10 +35,11 @@ struct UsageReport {
 
 UsageReport class_usage(const std::vector<Class>& classes);
 // By anything but class, whose own counters outlast its flows. By pool, each of `pools` has a row.
-UsageReport flow_usage(By by, const std::vector<Flow>& flows, const std::vector<PoolState>& pools);
+UsageReport flow_usage(GroupBy by, const std::vector<Flow>& flows,
+                       const std::vector<PoolState>& pools);
 
 // Some commands: all that were counted, or those with one hint.
-struct Part {
+struct CommandTotals {
     const char* hint;
     uint64_t ios, bytes, latency_ns;
 
@@ -46,10 +47,10 @@ struct Part {
     std::optional<double> mean_us(uint64_t ns) const;
 };
 
-Part whole(const ClassStat& stat);
-std::array<Part, 3> by_hint(const ClassStat& stat);  // low, normal and idle
+CommandTotals all_commands(const ClassStat& stat);
+std::array<CommandTotals, 3> by_hint(const ClassStat& stat);  // low, normal and idle
 // Older modules count neither hints nor the parts of the time.
-bool is_split(const ClassStat& stat);
+bool has_time_breakdown(const ClassStat& stat);
 // The time that commands spent neither at a ceiling nor waiting for their turn.
 uint64_t device_ns(const ClassStat& stat);
 

@@ -8,14 +8,14 @@ namespace {
 
 using Key = std::tuple<std::string, std::string, std::string>;  // host, volume and class
 
-std::map<Key, Use> find_uses(const Target& target, const std::set<std::string>& subjects) {
+std::map<Key, VolumeUse> find_uses(const Target& target, const std::set<std::string>& subjects) {
     const Matcher matcher(target);
     std::map<std::string, std::set<std::pair<std::string, int>>> connected;
     for (const Queue& queue : target.queues) {
         if (queue.qid != 0)
             connected[queue.subsysnqn].emplace(queue.hostnqn, std::max(queue.tos_asked.dscp(), 0));
     }
-    std::map<Key, Use> uses;
+    std::map<Key, VolumeUse> uses;
     const auto add = [&](const std::string& host, const std::string& volume,
                          const std::string& pool, int dscp) {
         const Match match = matcher.match(volume, host, dscp);
@@ -66,7 +66,7 @@ public:
                               [](const Flow* flow) { return flow->counters[NQOS_COST]; });
     }
 
-    void describe(const Flow& flow, Use& use) const {
+    void describe(const Flow& flow, VolumeUse& use) const {
         if (!classes_.contains(flow.class_name))
             return;
         use.ceiling = nearest_ceiling(*classes_.at(flow.class_name), tenants_.at(tenant(flow)));
@@ -112,7 +112,7 @@ private:
     std::map<std::string, std::vector<const Flow*>> busiest_;
 };
 
-void split_time(Use& use) {
+void split_time(VolumeUse& use) {
     const Counters& counted = use.counters;
     if (counted.ios() == 0) {
         // Nothing was answered, so only where its commands are can tell.
@@ -152,23 +152,23 @@ std::set<std::string> subjects_of(const Target& target) {
     return names;
 }
 
-std::vector<Use> explain_uses(const Target& target, const std::set<std::string>& subjects) {
-    std::map<Key, Use> found = find_uses(target, subjects);
+std::vector<VolumeUse> explain_uses(const Target& target, const std::set<std::string>& subjects) {
+    std::map<Key, VolumeUse> found = find_uses(target, subjects);
     const Totals totals(target);
     for (const Flow& flow : target.flows) {
         const auto at = found.find({flow.hostnqn, flow.volume(), flow.class_name});
         if (at == found.end() || !flow.counters.is_busy())
             continue;
-        Use& use = at->second;
+        VolumeUse& use = at->second;
         use.pool = flow.pool;
         use.counters += flow.counters;
         totals.describe(flow, use);
         split_time(use);
     }
-    std::vector<Use> uses;
+    std::vector<VolumeUse> uses;
     for (auto& entry : found)
         uses.push_back(std::move(entry.second));
-    std::ranges::stable_sort(uses, std::greater(), [](const Use& use) {
+    std::ranges::stable_sort(uses, std::greater(), [](const VolumeUse& use) {
         return std::pair(use.counters.is_busy(), use.counters[NQOS_LATENCY_NS]);
     });
     return uses;

@@ -7,7 +7,7 @@
 namespace nvmeqos {
 
 // One host's use of one volume. While nothing is connected, the host or the volume is empty.
-struct Use {
+struct VolumeUse {
     std::string host, volume, pool;
     Match match;
     Counters counters;  // over the interval
@@ -24,6 +24,6 @@ struct Use {
 std::set<std::string> subjects_of(const Target& target);
 
 // The uses of the subjects, busiest first. target.flows have what they counted in the interval.
-std::vector<Use> explain_uses(const Target& target, const std::set<std::string>& subjects);
+std::vector<VolumeUse> explain_uses(const Target& target, const std::set<std::string>& subjects);
 
 }  // namespace nvmeqos

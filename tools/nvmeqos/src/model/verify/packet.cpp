@@ -46,7 +46,7 @@ private:
 };
 
 // Returns the EtherType of what follows the link's header and any tags.
-uint32_t read_link(Framing framing, Cursor& in, Packet& packet) {
+uint32_t read_link_layer(Framing framing, Cursor& in, Packet& packet) {
     if (framing == Framing::RawIp)
         return in.version() == 6 ? kIpv6 : kIpv4;
     in.take(framing == Framing::Ethernet ? 12 : framing == Framing::LinuxCooked ? 14 : 0);
@@ -107,7 +107,7 @@ Packet decode_packet(Framing framing, std::span<const uint8_t> frame, uint16_t v
     Cursor in(frame);
     Packet packet;
     for (;; framing = Framing::Ethernet) {
-        const uint32_t type = read_link(framing, in, packet);
+        const uint32_t type = read_link_layer(framing, in, packet);
         if (type == kIpv4 ? !read_ipv4(in, packet) : type != kIpv6 || !read_ipv6(in, packet))
             break;
         const uint32_t port = in.number(4) & 0xffff;

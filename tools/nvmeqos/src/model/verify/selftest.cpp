@@ -11,7 +11,7 @@ namespace nvmeqos {
 namespace {
 
 constexpr double kShareTolerance = 8;  // points of per cent; without classes it is off by 30
-constexpr uint64_t kEnoughReads = 100;
+constexpr uint64_t kMinReads = 100;
 
 const char* verdict(bool good) {
     return good ? "pass" : "fail";
@@ -39,11 +39,11 @@ Check to_check(const Json& json) {
     return check;
 }
 
-Check judge_share(Reads heavy, Reads light) {
+Check check_share(Reads heavy, Reads light) {
     const uint64_t total = heavy.count + light.count;
     const Json measured =
         Json::object({{"heavy_reads", heavy.count}, {"light_reads", light.count}});
-    if (total < kEnoughReads)
+    if (total < kMinReads)
         return {"share", "unproven",
                 fmt::format("only {} reads completed; give more --seconds", total), measured};
     const double share = 100.0 * static_cast<double>(heavy.count) / static_cast<double>(total);
@@ -54,7 +54,7 @@ Check judge_share(Reads heavy, Reads light) {
             measured};
 }
 
-Check judge_ceiling(Reads capped, double free_rate) {
+Check check_ceiling(Reads capped, double free_rate) {
     const double rate = capped.rate(), ceiling = kCapped.max_iops;
     Check check{"ceiling", verdict(rate >= ceiling * 0.8 && rate <= ceiling * 1.2),
                 fmt::format("a ceiling of {} IOPS gave {:.1f}; without it, the disk gave {:.0f}",
@@ -65,9 +65,9 @@ Check judge_ceiling(Reads capped, double free_rate) {
     return check;
 }
 
-Check judge_marks(const std::string& name, Traffic traffic, const Snapshot& state,
+Check check_marks(const std::string& name, Traffic traffic, const Snapshot& state,
                   const std::vector<PriorityCheck>& counters) {
-    judge(traffic, {.state = state, .live = true});
+    compare_marks(traffic, {.state = state, .live = true});
     uint64_t packets = 0;
     std::set<int> dscps;
     std::set<Traffic::Bytes> senders;

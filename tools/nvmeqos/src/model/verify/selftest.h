@@ -45,12 +45,12 @@ struct Reads {
     double rate() const { return static_cast<double>(count) / seconds; }
 };
 
-Check judge_share(Reads heavy, Reads light);
+Check check_share(Reads heavy, Reads light);
 // `free_rate` is what the disk gave without a ceiling.
-Check judge_ceiling(Reads capped, double free_rate);
+Check check_ceiling(Reads capped, double free_rate);
 // Goes by the captured flows of the test's queues, or else by the NIC's counters. A QP's report can
 // only count against it.
-Check judge_marks(const std::string& name, Traffic traffic, const Snapshot& state,
+Check check_marks(const std::string& name, Traffic traffic, const Snapshot& state,
                   const std::vector<PriorityCheck>& counters);
 
 }  // namespace nvmeqos

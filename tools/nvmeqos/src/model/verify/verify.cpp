@@ -84,16 +84,16 @@ std::set<int> dscps_of(const WireFlow& flow) {
 // ECN bits are the network's and the NIC's to change, so only the DSCP counts.
 std::string find_mismatch(const WireFlow& flow) {
     uint64_t wrong = 0;
-    std::set<int> strangers;
+    std::set<int> unexpected;
     for (const auto& [tos, count] : flow.by_tos) {
         if (!flow.expected.empty() && !flow.expected.contains(tos >> 2)) {
             wrong += count;
-            strangers.insert(tos >> 2);
+            unexpected.insert(tos >> 2);
         }
     }
     if (wrong != 0)
         return fmt::format("{} of {} packets have DSCP {}; {} says {}", wrong, flow.packets,
-                           list_numbers(strangers, ", "), flow.owner,
+                           list_numbers(unexpected, ", "), flow.owner,
                            list_numbers(flow.expected, " or "));
     const std::set<int> inner = dscps_of(flow);
     if (!flow.outer_dscps.empty() && flow.outer_dscps != inner && inner != std::set{0})
@@ -121,9 +121,9 @@ void Traffic::add(const Packet& packet, uint64_t length) {
     WireFlow& flow = entry->second;
     if (is_new)
         flow = {.source = packet.source, .destination = packet.destination, .qp = packet.qp};
-    if (flows.size() > kMostFlows)
+    if (flows.size() > kMaxFlows)
         throw bad_input("the capture",
-                        fmt::format("has more than the limit of {} flows", kMostFlows),
+                        fmt::format("has more than the limit of {} flows", kMaxFlows),
                         "narrow it with --from or --count");
     if (packet.kind == Packet::Cnp) {
         flow.cnps++;
@@ -146,7 +146,7 @@ void Traffic::add(const Packet& packet, uint64_t length) {
         flow.vlan_priorities.insert(*packet.vlan_priority);
 }
 
-void judge(Traffic& traffic, const Expectation& expectation) {
+void compare_marks(Traffic& traffic, const Expectation& expectation) {
     const Snapshot& state = expectation.state;
     if (!expectation.mark) {
         for (const Queue& queue : state.queues)
@@ -164,14 +164,14 @@ void judge(Traffic& traffic, const Expectation& expectation) {
     }
 }
 
-PriorityCheck judge_priorities(const std::string& device, const SentCounts& sent,
+PriorityCheck check_priorities(const std::string& device, const SentCounts& sent,
                                const std::set<int>& dscps, const Dcb& dcb) {
-    constexpr uint64_t kEnough = 20;
+    constexpr uint64_t kMinPackets = 20;
     PriorityCheck check{device, sent};
     Strings missing;
     if (!sent.rdma)
         missing.emplace_back("its driver does not count the RDMA packets sent");
-    else if (*sent.rdma < kEnough)
+    else if (*sent.rdma < kMinPackets)
         missing.push_back(
             fmt::format("it sent only {} RDMA packets; run I/O meanwhile", *sent.rdma));
     if (sent.by_priority.empty())

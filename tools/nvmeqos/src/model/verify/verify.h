@@ -21,7 +21,7 @@ struct WireFlow {
     std::map<uint8_t, uint64_t> by_tos;
     std::set<int> outer_dscps, vlan_priorities;
 
-    // Filled in by judge().
+    // Filled in by compare_marks().
     std::set<int> expected;  // DSCPs; empty if nothing says
     std::string owner;       // who says so
     std::string mismatch;    // what is wrong, if anything is
@@ -33,11 +33,11 @@ struct Traffic {
     std::map<std::tuple<bool, Bytes, Bytes, uint32_t>, WireFlow> flows;
     uint64_t frames = 0, roce = 0, datagrams = 0, cut_short = 0, congested = 0, cnps = 0;
 
-    // `length` is the frame's on the wire. Refuses more than kMostFlows.
+    // `length` is the frame's on the wire. Refuses more than kMaxFlows.
     void add(const Packet& packet, uint64_t length);
 };
 
-inline constexpr size_t kMostFlows = 250000;
+inline constexpr size_t kMaxFlows = 250000;
 
 struct Expectation {
     Snapshot state;
@@ -46,7 +46,7 @@ struct Expectation {
     bool live = false;
 };
 
-void judge(Traffic& traffic, const Expectation& expectation);
+void compare_marks(Traffic& traffic, const Expectation& expectation);
 
 // Packets that hardware sent in some time. Each is empty where the driver does not count it.
 struct SentCounts {
@@ -63,7 +63,7 @@ struct PriorityCheck {
     std::string reason;
 };
 
-PriorityCheck judge_priorities(const std::string& device, const SentCounts& sent,
+PriorityCheck check_priorities(const std::string& device, const SentCounts& sent,
                                const std::set<int>& dscps, const Dcb& dcb);
 
 std::string list_numbers(const std::set<int>& numbers, std::string_view separator);

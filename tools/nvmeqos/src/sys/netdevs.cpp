@@ -27,77 +27,77 @@ std::optional<Address> ip_address(const nl_addr* raw) {
     return address;
 }
 
-Link describe_link(rtnl_link* raw) {
+Netdev describe_netdev(rtnl_link* raw) {
     const char* kind = rtnl_link_get_type(raw);
-    Link link{.name = rtnl_link_get_name(raw),
-              .index = rtnl_link_get_ifindex(raw),
-              .kind = kind != nullptr ? kind : "",
-              .mtu = rtnl_link_get_mtu(raw)};
-    if (link.kind == "vxlan") {
-        link.tunnel_tos = std::max(rtnl_link_vxlan_get_tos(raw), 0);
-    } else if (link.kind == "geneve") {
-        link.tunnel_tos = std::max(rtnl_link_geneve_get_tos(raw), 0);
-    } else if (link.kind == "vlan") {
+    Netdev netdev{.name = rtnl_link_get_name(raw),
+                  .index = rtnl_link_get_ifindex(raw),
+                  .kind = kind != nullptr ? kind : "",
+                  .mtu = rtnl_link_get_mtu(raw)};
+    if (netdev.kind == "vxlan") {
+        netdev.tunnel_tos = std::max(rtnl_link_vxlan_get_tos(raw), 0);
+    } else if (netdev.kind == "geneve") {
+        netdev.tunnel_tos = std::max(rtnl_link_geneve_get_tos(raw), 0);
+    } else if (netdev.kind == "vlan") {
         int count = 0;
         const vlan_map* map = rtnl_link_vlan_get_egress_map(raw, &count);
         for (int i = 0; map != nullptr && i < count; i++)
-            link.egress_map[map[i].vm_from] = map[i].vm_to;
+            netdev.egress_map[map[i].vm_from] = map[i].vm_to;
     }
-    link.dcb = read_dcb(link.name);
-    return link;
+    netdev.dcb = read_dcb(netdev.name);
+    return netdev;
 }
 
 // The index of the interface below, or 0. Members of a bond or bridge name it themselves.
-int parent_of(rtnl_link* raw, const Link& link, const std::vector<Link>& links) {
+int parent_of(rtnl_link* raw, const Netdev& netdev, const std::vector<Netdev>& netdevs) {
     int32_t other_namespace = 0;
-    if (rtnl_link_get_link_netnsid(raw, &other_namespace) == 0 || link.kind == "veth")
+    if (rtnl_link_get_link_netnsid(raw, &other_namespace) == 0 || netdev.kind == "veth")
         return 0;
-    if (!link.tunnel_tos)
+    if (!netdev.tunnel_tos)
         return rtnl_link_get_link(raw);
 
     uint32_t bound = 0;
     nl_addr* remote = nullptr;
-    if (link.kind == "geneve")
+    if (netdev.kind == "geneve")
         rtnl_link_geneve_get_remote(raw, &remote);
     else if (rtnl_link_vxlan_get_link(raw, &bound) != 0 || bound == 0)
         rtnl_link_vxlan_get_group(raw, &remote);
     const Nl<nl_addr> owner(remote, nl_addr_put);
     const auto peer = ip_address(remote);
     const auto source = peer ? source_address(*peer) : std::nullopt;
-    const Link* underlay = source ? link_holding(links, *source) : nullptr;
+    const Netdev* underlay = source ? netdev_with_address(netdevs, *source) : nullptr;
     return underlay != nullptr ? underlay->index : static_cast<int>(bound);
 }
 
 }  // namespace
 
-std::vector<Link> read_links() {
+std::vector<Netdev> read_netdevs() {
     const Nl<nl_sock> socket = open_rtnetlink();
-    const Dump<rtnl_link> raw_links("the interfaces", [&](nl_cache** out) {
+    const Dump<rtnl_link> raw_netdevs("the interfaces", [&](nl_cache** out) {
         return rtnl_link_alloc_cache(socket.get(), AF_UNSPEC, out);
     });
     const Dump<rtnl_addr> addresses(
         "the addresses", [&](nl_cache** out) { return rtnl_addr_alloc_cache(socket.get(), out); });
 
-    std::vector<Link> links;
-    std::map<int, size_t> place;
-    for (rtnl_link* raw : raw_links) {
-        place[rtnl_link_get_ifindex(raw)] = links.size();
-        links.push_back(describe_link(raw));
+    std::vector<Netdev> netdevs;
+    std::map<int, size_t> position;
+    for (rtnl_link* raw : raw_netdevs) {
+        position[rtnl_link_get_ifindex(raw)] = netdevs.size();
+        netdevs.push_back(describe_netdev(raw));
     }
     for (rtnl_addr* raw : addresses) {
         const auto address = ip_address(rtnl_addr_get_local(raw));
-        if (const int index = rtnl_addr_get_ifindex(raw); address && place.contains(index))
-            links[place[index]].addresses.push_back(*address);
+        if (const int index = rtnl_addr_get_ifindex(raw); address && position.contains(index))
+            netdevs[position[index]].addresses.push_back(*address);
     }
-    for (rtnl_link* raw : raw_links) {
-        Link& link = links[place[rtnl_link_get_ifindex(raw)]];
-        if (const int parent = parent_of(raw, link, links);
-            parent != link.index && place.contains(parent))
-            link.lowers.push_back(links[place[parent]].name);
-        if (const int master = rtnl_link_get_master(raw); place.contains(master))
-            links[place[master]].lowers.push_back(link.name);
+    for (rtnl_link* raw : raw_netdevs) {
+        Netdev& netdev = netdevs[position[rtnl_link_get_ifindex(raw)]];
+        if (const int parent = parent_of(raw, netdev, netdevs);
+            parent != netdev.index && position.contains(parent))
+            netdev.lowers.push_back(netdevs[position[parent]].name);
+        if (const int master = rtnl_link_get_master(raw); position.contains(master))
+            netdevs[position[master]].lowers.push_back(netdev.name);
     }
-    return links;
+    return netdevs;
 }
 
 std::optional<Address> source_address(const Address& peer) {

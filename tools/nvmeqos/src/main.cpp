@@ -34,7 +34,7 @@ void add_option(CLI::App& app, const Option& option) {
         added->take_all()->allow_extra_args(positional);
 }
 
-// "port set" hangs under "port", whose help lists the examples of all its commands.
+// "port set" becomes a subcommand of "port", whose help lists the examples of all its subcommands.
 Parser add_command(CLI::App& top, Command command, std::string& root) {
     const Strings words = split(command.name, " ");
     const std::string examples = "\n  " + join(split(command.example, "\n"), "\n  ");
@@ -61,7 +61,7 @@ Parser add_command(CLI::App& top, Command command, std::string& root) {
     return parser;
 }
 
-// The innermost command on the command line, and the words that lead to it.
+// Returns the innermost subcommand on the command line, and its full name.
 std::pair<CLI::App*, std::string> chosen(CLI::App& top) {
     CLI::App* app = &top;
     std::string words = top.get_name();
@@ -72,7 +72,8 @@ std::pair<CLI::App*, std::string> chosen(CLI::App& top) {
     return {app, words};
 }
 
-// Names only the first stray word: what follows a mistyped option may be a secret.
+// Names only the first unexpected argument, because the one after a mistyped option may be a
+// secret.
 Error unexpected(CLI::App& top) {
     const auto [app, words] = chosen(top);
     const Strings rest = top.remaining(true);
@@ -89,7 +90,8 @@ Error unexpected(CLI::App& top) {
             best.empty() ? "see: " + words + " --help" : "did you mean " + best + "?"};
 }
 
-// In reverse, as CLI11 wants them. A space in front keeps pasted options from being taken for ours.
+// Returns the arguments in reverse, as CLI11 requires. A pasted list of nvme-cli options gets a
+// leading space, so that CLI11 does not parse it as one of our options.
 Strings prepare_words(const Strings& words, const std::vector<Parser>& parsers) {
     Strings prepared;
     bool pasted = false;
@@ -103,7 +105,8 @@ Strings prepare_words(const Strings& words, const std::vector<Parser>& parsers) 
     return {prepared.rbegin(), prepared.rend()};
 }
 
-// "Invalid argument" alone tells nobody anything.
+// Adds the kernel's log messages to an EINVAL, because "Invalid argument" does not say what is
+// wrong.
 int run_command(const Command& command, const Args& args) {
     const KernelLog log(args.fs);
     try {
@@ -152,7 +155,7 @@ int run(const Strings& words) {
     return kExitUsage;
 }
 
-// It goes by the words themselves, since parsing them may be what has failed.
+// Looks at the raw arguments, because the error may be that they could not be parsed.
 int fail(const Error& error, const Strings& words) {
     const std::string line = " " + join(words, " ") + " ";
     Strings given;

@@ -10,7 +10,7 @@
 namespace nvmeqos {
 namespace {
 
-using Tree = nvmeqos::Setup;  // inside a test, GoogleTest has taken that name
+using Tree = nvmeqos::Setup;  // GoogleTest uses the name Setup inside a test
 
 Values fresh(Kind kind) {
     Values values;
@@ -26,7 +26,7 @@ bool in_service(const Tree& kernel, const Id& id) {
                                  : value_of(kernel, id, "enable") == "1";
 }
 
-// Why the kernel would never be in this state, or "".
+// Returns why the kernel could never be in this state, or "".
 std::string impossible(const Tree& kernel) {
     std::map<std::string, int> claims;
     for (const auto& [id, values] : kernel) {

@@ -110,7 +110,7 @@ Dcb any_nic(Dice& dice) {
     return dcb;
 }
 
-// The first DSCP that loses or gains what it should not, or -1.
+// Returns the first DSCP that wrongly changes priority, or loses PFC or strictness, or -1.
 int harmed_dscp(const Dcb& before, const Dcb& after, const std::vector<DscpShare>& dscp_shares) {
     for (int dscp = 0; dscp < 64; dscp++) {
         const auto priority = [&](const Dcb& dcb) -> uint64_t {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Each test spoils one thing on a sound machine, and expects that finding alone.
+// Each test breaks one thing on a correct machine, and expects that finding alone.
 #include "model/doctor/doctor.h"
 
 #include <gtest/gtest.h>
@@ -197,7 +197,7 @@ TEST_F(Doctor, VxlanWithoutInherit) {
     stack({.name = "br0", .kind = "bridge"});
     expect("tunnel-tos", "DSCP 0 on the outer header", "ip link set vx0 type vxlan tos inherit");
     machine.netdevs[1].tunnel_tos = kTosInherit;
-    machine.netdevs[0].lowers = {"br0"};  // and a loop ends
+    machine.netdevs[0].lowers = {"br0"};  // a cycle of interfaces must not hang
     EXPECT_EQ(found(), "");
 }
 

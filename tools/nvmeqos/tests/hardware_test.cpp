@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// The sums behind devices, plan and nic.
+// The arithmetic of devices, plan and nic.
 #include <gtest/gtest.h>
 
 #include "dice.h"
@@ -61,7 +61,8 @@ TEST(Plan, AnSrqsMemoryDoesNotGrowWithHosts) {
               need(plan_target({.hosts = 200, .queues = 16}, platform), "capsule_bytes"));
 }
 
-// Against a pool that is filled a queue at a time, newest CQ first, as ib_cq_pool_get() does.
+// Compares the bound with a pool that is filled a queue at a time, newest CQ first, as
+// ib_cq_pool_get() does.
 TEST(Plan, TheCqPoolStaysWithinItsBound) {
     Dice dice(7);
     for (int round = 0; round < 100; round++) {

@@ -9,7 +9,7 @@
 namespace nvmeqos {
 namespace {
 
-// A device that works off 100 MB of cost a second.
+// Returns the rates of a device that completes 100 MB of cost a second.
 DeviceRates rates_of(double command, double write, double flush, double discard) {
     constexpr double kSpeed = 1e8;
     const double small = command + kSmallCommand;

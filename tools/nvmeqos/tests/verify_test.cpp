@@ -91,7 +91,7 @@ TEST(Packet, CutAndDamagedFrames) {
             bytes[dice.below(bytes.size())] = dice.below(256);
         kinds.insert(decode_packet(Framing::Ethernet, bytes).kind);
     }
-    EXPECT_TRUE(list_numbers(kinds, " ").starts_with("0 1 2 3"));  // a CNP takes luck
+    EXPECT_TRUE(list_numbers(kinds, " ").starts_with("0 1 2 3"));  // a CNP is too rare to require
 }
 
 class Verify : public testing::Test {

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-// apply --partial: all that can be applied at once, and with --wait the rest as it comes.
+// apply --partial: applies all that can be applied now, and with --wait applies the rest when its
+// disks and addresses appear.
 //
-// What comes late may come hours later. So only it is set up then, from the file as it is then: a
-// host that was revoked meanwhile stays revoked.
+// That may be hours later. So a later pass sets up only the objects that were waiting, and rereads
+// the file first, so that a host that was revoked meanwhile stays revoked.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -20,8 +21,8 @@ namespace {
 
 constexpr double kPollSeconds = 0.5;
 
-// A host that reconnects and finds a volume gone fails its I/O, where it would have waited for the
-// port. So a disk that is only a moment late holds everything up, for this long.
+// A host that reconnects and finds a namespace missing fails its I/O, whereas it keeps retrying
+// while the port is down. So nothing is applied for up to this long while a disk is missing.
 constexpr double kDiskGraceSeconds = 10;
 
 class PartialApply {
@@ -99,11 +100,13 @@ public:
 
 private:
     std::filesystem::file_time_type file_time() const {
-        std::error_code ignored;  // standard input, or a file that has gone, has the least time
+        // Standard input and a deleted file both give file_time_type::min().
+        std::error_code ignored;
         return std::filesystem::last_write_time(args_.get("FILE"), ignored);
     }
 
-    // After an edit, waits for what the file then needs. False while the file cannot be used.
+    // Rereads the file if it was edited, and updates the objects that are waited for. Returns false
+    // while the file is invalid.
     bool reload_if_changed() {
         const auto written = file_time();
         if (std::exchange(read_at_, written) == written)
@@ -159,7 +162,7 @@ private:
         return made;
     }
 
-    // systemd's journal gets each line as it comes.
+    // Flushes the output, so that systemd's journal gets each line at once.
     void report_from(size_t first) const {
         for (size_t i = first; i < partial_.left_out().size(); i++)
             report(partial_.left_out()[i].reason, args_.options(), "left out: ");
@@ -170,7 +173,7 @@ private:
     std::filesystem::file_time_type read_at_;
     bool usable_ = true;
     Setup file_;
-    Setup goal_;  // with what is missing
+    Setup goal_;  // includes the objects that are still missing
     Partial partial_;
     std::set<Id> awaited_;
     Outcome outcome_;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What stats and top share: the option --by, and the room on the terminal.
+// Helpers for stats and top: the option --by, and the size of the terminal.
 #pragma once
 
 #include <sys/ioctl.h>
@@ -18,7 +18,7 @@ inline Option by_option(bool repeats) {
             .repeats = repeats};
 }
 
-// The key of its rows in JSON.
+// Returns the JSON key for the list of rows.
 inline std::string plural(GroupBy by) {
     return by == GroupBy::Class ? "classes" : name_of(by) + std::string("s");
 }
@@ -36,7 +36,7 @@ inline std::vector<PoolState> pools_for(GroupBy by) {
         .value_or(std::vector<PoolState>());
 }
 
-// Nothing if standard output is not a terminal.
+// Returns nullopt if standard output is not a terminal.
 inline std::optional<TableLimits> terminal_size() {
     winsize size{};
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos class set|remove|list|show: who gets what on the target.
+// nvmeqos class set|remove|list|show: manages the target's QoS classes.
 #include "cmd/edit.h"
 #include "model/base/json.h"
 #include "output/classes.h"

@@ -51,7 +51,8 @@ struct Args {
     double seconds(const std::string& name, double min, double max, double fallback) const;
     bool json() const { return has("--json"); }
     bool dry_run() const { return has("--dry-run"); }
-    // From the options of mark_options(), vetted, with its warnings printed.
+    // Returns the mark from the options of mark_options(). It checks the mark and prints any
+    // warnings.
     std::optional<Mark> mark(const std::string& prefix = "") const;
 };
 
@@ -63,20 +64,22 @@ struct Command {
     bool writes = false;   // takes --dry-run
     std::vector<Option> options;
     int (*run)(const Args& args) = nullptr;  // returns the exit status, or throws an Error
-    bool takes_pasted_options = false;       // "-t rdma -a ..." as one argument is no option
+    // If set, an argument such as "-t rdma -a ..." is a positional value and not an option.
+    bool takes_pasted_options = false;
 };
 
 Option dscp_option(const std::string& prefix = "");
 Option force_option();
 Option if_exists_option();
-// --<prefix>tos and --<prefix>dscp, and --force when there is no prefix. `what` is what is marked.
+// Returns --<prefix>tos and --<prefix>dscp, and --force when there is no prefix. `what` names the
+// marked traffic in the help text.
 std::vector<Option> mark_options(const std::string& what, const std::string& prefix = "");
 std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second);
 
 class Registration {
 public:
     explicit Registration(Command (*make)()) noexcept;
-    static std::vector<Command> commands();  // by name
+    static std::vector<Command> commands();  // sorted by name
 
 private:
     Command (*make_)();

@@ -43,7 +43,8 @@ Connect read_connect(const Args& args) {
     return connect;
 }
 
-// What the key will be, whether it is sent or the kernel's default; "" if that is not known.
+// Returns the value that is sent for the key, or else the kernel's default, or "" if that is
+// unknown.
 std::string effective(const Connect& connect, const ConnectKey& key) {
     if (!connect.values.contains(key.name))
         return key.initial != nullptr ? key.initial : "";
@@ -94,7 +95,7 @@ int run_parse(const Args& args) {
     return kExitOk;
 }
 
-// Adds the mark that the new controller has, and its source. Returns the same in words.
+// Adds the new controller's mark, and where it came from, to `result`. Returns the same as text.
 std::string add_mark_in_force(const Fs& fs, const Connect& connect, Json& result) {
     const std::vector<Rule> rules = read_modules(fs).host ? read_rules(fs) : std::vector<Rule>();
     const Rule* rule = connect.mark().is_set() ? nullptr : find_rule(rules, connect);

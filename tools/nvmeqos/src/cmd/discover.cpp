@@ -31,7 +31,8 @@ Address given_group(const Args& args) {
     return parse_multicast("--group", trim(args.get("--group")), remedy);
 }
 
-// Becomes readable at Ctrl-C, which then ends the listening and not the program.
+// Blocks SIGINT and SIGTERM and returns a signalfd for them, so that Ctrl-C stops the listening and
+// the results are still printed.
 Fd open_signalfd() {
     sigset_t signals{};
     sigemptyset(&signals);
@@ -72,7 +73,7 @@ void print_change(const Args& args, const HeardPort& heard) {
     flush_output();
 }
 
-// Returns false if an interface was lost on the way.
+// Returns false if listening failed on any interface.
 bool collect(const Args& args, Listeners& listeners, const Fd& stop, double seconds,
              HeardPorts& heard) {
     const double end = steady_seconds() + seconds;

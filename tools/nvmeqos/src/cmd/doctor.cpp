@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos doctor: why a mark will not take effect.
+// nvmeqos doctor: explains why a mark or a class will not take effect.
 #include "model/doctor/doctor.h"
 
 #include <fmt/core.h>
@@ -18,7 +18,8 @@
 namespace nvmeqos {
 namespace {
 
-// What dist/rebuild noted when the module did not build, or dist/transport when it did not load.
+// Reads the record that dist/rebuild writes if the module did not build, or that dist/transport
+// writes if it did not load.
 std::optional<Fallback> read_fallback(const Fs& fs, const std::string& module) {
     const std::string release = fs.read_or("/proc/sys/kernel/osrelease");
     const std::string record = fs.read_or("/var/lib/nvmeqos/" + release + ".unbuilt",

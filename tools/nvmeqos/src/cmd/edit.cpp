@@ -18,7 +18,8 @@ std::vector<Kind> membership_kinds(Kind owner) {
     return kinds;
 }
 
-// The listings that an option names, such as --host with the prefix "--".
+// Returns the memberships that the options name. The prefix is "--" for --host, and "--remove-" for
+// --remove-host.
 std::vector<Id> given_memberships(const Args& args, const Id& owner, const std::string& prefix) {
     std::vector<Id> ids;
     for (const Kind kind : membership_kinds(owner.kind)) {
@@ -29,7 +30,7 @@ std::vector<Id> given_memberships(const Args& args, const Id& owner, const std::
     return ids;
 }
 
-// A disk is given by a path, and listed by its kernel name.
+// Replaces each disk's path with its kernel name, which is what a pool lists.
 void name_disks(Edit& edit, std::vector<Id>& ids, bool may_be_gone) {
     for (Id& id : ids) {
         if (id.kind != Kind::PoolDisk)

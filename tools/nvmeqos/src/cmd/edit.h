@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What `port`, `class`, `pool` and `rule` share: each edits one configfs object.
+// Helpers for `port`, `class`, `pool` and `rule`, each of which edits one configfs object.
 #pragma once
 
 #include <optional>
@@ -11,15 +11,17 @@
 
 namespace nvmeqos {
 
-// One locked read, change and write of the objects of a kind and what they list. An edit of
-// classes or pools also brings the pools in line with the block topology.
+// Reads, changes and writes the objects of one kind and their members, under the configfs lock. An
+// edit of classes or pools also syncs the pools with the block topology.
 class Edit {
 public:
-    // `place` is closed when its turn has come, before it reads anything.
+    // `waiter_lock` comes from lock_sync_waiter(). It is released once the configfs lock is held,
+    // before anything is read.
     Edit(const Args& args, Kind kind, Fd waiter_lock = Fd());
 
     const Setup& live() const { return live_; }
-    Setup user_setup() const;  // what the caller changes, and gives to commit()
+    // The caller changes a copy of this, and passes it to commit().
+    Setup user_setup() const;
     PoolSync& pools() { return pools_.value(); }
     int commit(const Setup& user_setup);
 
@@ -30,13 +32,16 @@ private:
     std::optional<PoolSync> pools_;
 };
 
-// The attributes given as options: --max-iops for max_iops, --admin-dscp for admin_tos.
+// Returns the attributes that were given as options: --max-iops sets max_iops, and --admin-dscp
+// sets admin_tos.
 Values given_values(const Args& args, Kind kind);
-// --host and --remove-host for Kind::ClassHost, and so on.
+// Returns the options that add and remove a member, such as --host and --remove-host for
+// Kind::ClassHost.
 std::vector<Option> membership_options(Kind kind, const std::string& value,
                                        const std::string& help);
 
-// Makes the object if need be, sets the values, and follows the options of membership_options().
+// Creates the object if it is missing, sets the values, and applies the options of
+// membership_options().
 int set_object(const Args& args, const Id& id, const Values& values);
 int remove_object(const Args& args, const Id& id);
 

@@ -15,7 +15,7 @@ namespace nvmeqos {
 namespace {
 
 int run(const Args& args) {
-    // A host chooses its own NQN, so this takes one that could not be a directory's name.
+    // A host chooses its own NQN, so this must accept one that is not a valid directory name.
     const std::string host = args.get("NQN");
     require_target_0_2(args.fs, "host disconnect");
     std::set<std::string> subsystems;
@@ -32,7 +32,7 @@ int run(const Args& args) {
         if (queues != 0 && !args.dry_run())
             args.fs.write(fmt::format("{}/nvmeqos_target/disconnect", kConfigfs), host);
     } catch (const Error& error) {
-        if (error.code() != ENOENT)  // which says that it has just left by itself
+        if (error.code() != ENOENT)  // ENOENT means that the host has just disconnected
             throw;
     }
     if (args.json())

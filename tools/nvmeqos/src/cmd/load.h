@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What `apply`, `diff` and `nic` share: each reads a set-up file.
+// Reads a set-up file for `apply`, `diff` and `nic`.
 #pragma once
 
 #include "model/setup/changes.h"
@@ -9,7 +9,7 @@
 
 namespace nvmeqos {
 
-// Runs `job`, whose memory goes by the size of the file.
+// Runs `job`, whose memory use grows with the file, and names the file if memory runs out.
 template <typename Job>
 auto within_memory(const std::string& file, const Job& job) {
     try {
@@ -19,7 +19,7 @@ auto within_memory(const std::string& file, const Job& job) {
     }
 }
 
-// Refuses what is wrong in the file by itself, and prints its warnings.
+// Validates the file without comparing it with the live set-up, and prints its warnings.
 inline Setup read_setup_file(const std::string& file, bool force) {
     Warnings warnings;
     Setup setup = within_memory(file, [&] {

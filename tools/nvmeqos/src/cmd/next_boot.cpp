@@ -23,8 +23,8 @@ std::string first_few(Strings items) {
     return join(items, "; ");
 }
 
-// What `pool sync` would change is not the file's doing, nor is an attribute that this kernel
-// lacks.
+// Lists what applying the file at boot would change. It omits the changes of `pool sync` and the
+// attributes that this kernel lacks, because the file does not cause those.
 Strings changes_at_boot(const Fs& fs, const SetupPlan& plan) {
     Strings lines;
     for (const Change& change :
@@ -35,7 +35,7 @@ Strings changes_at_boot(const Fs& fs, const SetupPlan& plan) {
     return lines;
 }
 
-// A file without exports leaves them to another program.
+// If the file has no exports, another program manages them, so only the QoS objects are compared.
 Findings compare(const Fs& fs, Setup file) {
     const Modules modules = read_modules(fs);
     const bool qos_only =
@@ -73,7 +73,8 @@ Findings check_next_boot(const Fs& fs) {
     }
     try {
         Findings out = compare(fs, has_file ? read_setup_file(fs.path(kBootFile), false) : Setup());
-        // With neither the file nor the unit, the operator has another way to set things at boot.
+        // If there is no file and the unit is disabled, the operator sets the machine up in some
+        // other way, so a difference is only noted.
         if (has_file || fs.exists(kEnabledUnit))
             return out;
         for (const Finding& finding : out)

@@ -30,11 +30,12 @@ struct Nic {
     Netdev netdev;
     std::optional<RdmaDevice> device;
 
-    // Soft RoCE's packets wait in the qdisc. A hardware NIC's never pass it.
+    // Soft RoCE's packets pass through the qdisc, so HTB works. A hardware NIC's RDMA bypasses it.
     std::string method() const { return device && device->soft ? "htb" : netdev.dcb ? "dcb" : ""; }
 };
 
-// The one named, or else all that have an RDMA device, or failing that DCB.
+// Returns the named interface. Without a name, returns all that have an RDMA device, or if there
+// are none, all that have DCB.
 std::vector<Nic> find_nics(const Args& args) {
     const std::vector<RdmaDevice> devices = read_rdma_devices(args.fs);
     const std::string name = args.get("INTERFACE");
@@ -74,10 +75,11 @@ std::vector<DscpShare> read_dscp_shares(const Args& args) {
                                              : read_setup(args.fs, {Kind::Class, Kind::PortQos}));
 }
 
-// In bytes a second: as given, or as it is now, or the link's speed.
+// Returns the total rate in bytes a second: from --rate, or else the current HTB's rate, or else
+// the link speed.
 uint64_t htb_rate(const Args& args, const Netdev& netdev, const NicSettings& now) {
     if (args.has("--rate")) {
-        // As tc writes it, too: 100mbit.
+        // Accept tc's notation too, as in 100mbit.
         std::string text = trim(args.get("--rate"));
         if (text.size() > 4 && lower(text).ends_with("bit"))
             text.resize(text.size() - 3);
@@ -107,7 +109,8 @@ std::string choose_method(const Args& args, const Nic& nic) {
     return method;
 }
 
-// ETS is planned afresh from what it was without us, so that a class that has gone leaves nothing.
+// Plans ETS from the settings that the NIC had before `nic apply`, so that a class that was removed
+// leaves no traffic class behind.
 NicSettings plan_for_dcb(const Args& args, const Netdev& netdev,
                          const std::vector<DscpShare>& dscp_shares, Warnings& warnings) {
     Dcb dcb = *read_dcb(netdev.name);
@@ -120,7 +123,7 @@ NicSettings plan_for_dcb(const Args& args, const Netdev& netdev,
     return plan_dcb(netdev.name, dcb, dscp_shares, args.has("--pfc"), warnings);
 }
 
-// Fills in the changes that lead to `wanted`, and what they will do to traffic meanwhile.
+// Fills in the changes that lead to `wanted`, and warns of those that interrupt traffic.
 void complete(const Nic& nic, const NicSettings& wanted, NicPlan& plan) {
     const Netdev& netdev = nic.netdev;
     plan.changes = nic_changes(read_nic(netdev), wanted);
@@ -165,7 +168,7 @@ NicPlan plan_apply(const Args& args, const Nic& nic, const std::string& method,
     return plan;
 }
 
-// Names what will override the settings or the marks, whatever the plan.
+// Warns of anything that will override the settings or the marks, whatever the plan is.
 void add_overrides(const Args& args, const Nic& nic, NicPlan& plan) {
     if (nic.method() == "dcb" && lldpad_runs(args.fs))
         plan.warnings.push_back(
@@ -234,7 +237,7 @@ int run_show(const Args& args) {
     return kExitOk;
 }
 
-// Scripts are not asked: they have the warning, and --dry-run.
+// Asks only on a terminal. A script gets the warning, and can use --dry-run first.
 void ask_before_dropping_link(const Args& args) {
     const std::vector<Queue> queues = read_queues();
     const size_t live = read_controllers(args.fs).size() +

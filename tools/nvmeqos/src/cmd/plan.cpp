@@ -20,10 +20,11 @@ namespace nvmeqos {
 namespace {
 
 constexpr int64_t kMaxHosts = 1000000;
-constexpr int64_t kMaxQueues = 128;     // that nvmet grants a controller
-constexpr int64_t kTypicalDepth = 128;  // also the most before Linux 6.9, and with T10-PI
+constexpr int64_t kMaxQueues = 128;  // the most I/O queues that nvmet grants a controller
+// This is also the maximum before Linux 6.9, and with T10-PI.
+constexpr int64_t kTypicalDepth = 128;
 
-// Linux 6.12 is 6012.
+// Returns 6012 for Linux 6.12.
 int64_t kernel_version(const Args& args) {
     utsname running{};
     uname(&running);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos pool sync|set|remove|list|measure: which disks compete, and what a command costs there.
+// nvmeqos pool sync|set|remove|list|measure: manages the pools of disks and their command costs.
 #include <fmt/core.h>
 
 #include "cmd/edit.h"
@@ -64,7 +64,7 @@ int run_list(const Args& args) {
     return kExitOk;
 }
 
-// Returns its kernel name and its device number, once it is sure that nothing needs its data.
+// Throws if the device is in use. Returns its kernel name and its device number.
 std::pair<std::string, std::string> check_scratch(const Fs& fs, const std::string& path) {
     const Topology topology = read_topology(fs);
     const Location scratch = locate(fs, topology, path);

@@ -10,7 +10,8 @@
 namespace nvmeqos {
 namespace {
 
-// configfs allows names and values that JSON, or apply, does not.
+// Warns if the file would not load again. configfs allows names and values that JSON or apply does
+// not.
 void warn_if_lossy(const Setup& live, const std::string& text) {
     try {
         Warnings ignored;

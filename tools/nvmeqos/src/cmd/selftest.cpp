@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos selftest: data, marks, a share and a ceiling, between two machines.
+// nvmeqos selftest: checks data integrity, marks, a share and a ceiling between two machines.
 #include <fmt/core.h>
 
 #include "cmd/command.h"
@@ -19,7 +19,7 @@
 namespace nvmeqos {
 namespace {
 
-// Both are priority 3 by their top three bits, which is the usual lossless one.
+// The top three bits of both map to priority 3, which is the usual lossless priority.
 constexpr int kHostDscp = 26, kTargetDscp = 24;
 constexpr int kService = 4499, kMaxCaptures = 10;
 constexpr double kWatchSeconds = 0.5, kPeerTimeoutSeconds = 60;
@@ -28,13 +28,13 @@ constexpr size_t kDeep = 32, kShallow = 4;
 struct Options {
     const Fs& fs;
     bool target = false;
-    Address address;  // the target's
+    Address address;  // the target's address
     std::string service;
-    Mark mark;  // that this side sends
+    Mark mark;  // the mark that this side sends
     double seconds = 0, wait = 0;
 };
 
-// Those that have connected.
+// Returns this side's connected queues of the self-test's subsystems.
 std::vector<Queue> own_queues(const Options& options) {
     std::vector<Queue> queues = read_queues(options.fs);
     std::erase_if(queues, [&](const Queue& queue) {
@@ -52,7 +52,7 @@ std::string interface_of(const Queue& queue) {
     return netdev->name;
 }
 
-// People send this to strangers, so it has no address, no NQN and no name of a machine.
+// The report may be shared publicly, so it holds no address, NQN or host name.
 Json describe_machine(const Fs& fs, const Queue& queue) {
     const RdmaDevice device = find_rdma_device(read_rdma_devices(fs), queue.device);
     Json nics = Json::array();
@@ -108,7 +108,7 @@ Json run_target(const Options& options) {
             else if (!state.queues.empty())
                 end = steady_seconds() + options.wait;
         }
-        // The host disconnects first, so that neither kernel logs a lost connection.
+        // Wait for the host to disconnect, so that neither kernel logs a lost connection.
         if (!report.is_null() && (state.queues.empty() || steady_seconds() > end))
             return report;
         if (steady_seconds() > end)
@@ -122,14 +122,14 @@ Json run_target(const Options& options) {
             target_status["machine"] = describe_machine(fs, state.queues[0]);
         const Observation seen = capture(fs, state.queues[0], {});
         marks = check_marks("marks at the target", seen.traffic, state, seen.counters);
-        // A capture that is not blind has only to wait for traffic, so it gives no result yet.
+        // If the capture can see RDMA packets but has seen too few, try again before reporting.
         if (marks.verdict != "unproven" || !seen.blind_spots.empty())
             target_status["marks"] = to_json(marks);
         write_message(disk, Mailbox::FromTarget, target_status);
     }
 }
 
-// The target needs traffic to watch, and may not have seen enough yet.
+// Keeps reads running until the target has checked its marks, because it needs traffic to capture.
 Json await_target(const Fd& disk) {
     for (const double start = steady_seconds();; run_reads({&disk}, kShallow, 0, kWatchSeconds)) {
         Json target_status = read_message(disk, Mailbox::FromTarget);
@@ -141,7 +141,7 @@ Json await_target(const Fd& disk) {
     }
 }
 
-// On a busy machine a capture can end before it has seen both sides.
+// Retries, because on a busy machine a capture can end before it has seen both directions.
 Check check_host_marks(const Fs& fs, const Snapshot& state, const Fd& disk) {
     for (int tries = 1;; tries++) {
         const Observation seen =
@@ -155,7 +155,7 @@ Check check_host_marks(const Fs& fs, const Snapshot& state, const Fd& disk) {
 Fd connect_tenant(const Options& options, const Tenant& tenant) {
     Fd disk = open_scratch(make_scratch_controller(options.fs, tenant, options.address,
                                                    options.service, options.mark));
-    // Nothing is written to a disk that does not say that it is the test's.
+    // Wait for the target's message on the disk, so that no other disk is ever written to.
     for (const double end = steady_seconds() + kPeerTimeoutSeconds;
          !read_message(disk, Mailbox::FromTarget).is_object(); sleep_seconds(0.1)) {
         throw_if_interrupted();
@@ -165,7 +165,7 @@ Fd connect_tenant(const Options& options, const Tenant& tenant) {
     return disk;
 }
 
-// Returns the report. Once connected, a check that cannot finish is a failed one.
+// Returns the report. After connecting, an error is reported as a failed check.
 Json run_host(const Options& options) {
     const Fd heavy = connect_tenant(options, kHeavy), light = connect_tenant(options, kLight),
              capped = connect_tenant(options, kCapped);

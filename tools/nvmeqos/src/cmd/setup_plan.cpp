@@ -14,7 +14,8 @@
 namespace nvmeqos {
 namespace {
 
-// Storage comes before its QoS: what the stock transports cannot do is left out.
+// Drops the QoS objects whose module is not loaded, so that the stock transport still serves the
+// storage.
 void drop_without_module(const Modules& modules, Setup& wanted, Warnings& dropped) {
     const auto of_host = [](const auto& entry) { return entry.first.kind == Kind::Rule; };
     const auto of_target = [&](const auto& entry) {
@@ -43,7 +44,8 @@ void drop_since_0_2(Setup& wanted, Warnings& dropped) {
             "DSCP, hosts, weight and ceilings, so those are left out");
 }
 
-// Only an object that exists shows which attributes the kernel has.
+// This works only for objects that exist, because only their directories show which attributes the
+// kernel has.
 void drop_skippable_attributes(const Fs& fs, Setup& wanted) {
     for (auto& object : wanted) {
         std::erase_if(object.second, [&](const auto& entry) {
@@ -66,8 +68,8 @@ Setup with_overrides(const Fs& fs, const Setup& live, Setup wanted) {
 
 }  // namespace
 
-// A file saved on a newer kernel has attributes that an older one lacks. Anything that guards or
-// locates the hosts' data must still fail.
+// A file saved on a newer kernel has attributes that an older one lacks. An attribute that controls
+// access to the hosts' data, or says where that data is, must never be skipped.
 bool is_skippable_attribute(const Fs& fs, const Id& id, const std::string& name,
                             const std::string& value) {
     const bool asks_for_nothing =
@@ -124,7 +126,7 @@ Outcome outcome_of(const Args& args, const SetupPlan& plan) {
     return outcome;
 }
 
-// Scripts are not asked: they have the warnings, and --dry-run.
+// Asks only on a terminal. A script gets the warnings, and can use --dry-run first.
 void confirm_cut_off(const Args& args, const Outcome& outcome) {
     for (const std::string& line : outcome.cut_off)
         warn("this cuts off " + line);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What `apply`, `diff` and `doctor` share: what a set-up file would do to the machine as it is now.
+// Works out what a set-up file would change on this machine, for `apply`, `diff` and `doctor`.
 #pragma once
 
 #include "cmd/command.h"
@@ -9,11 +9,12 @@
 
 namespace nvmeqos {
 
-// FILE, less what --qos-only, --skip-unsupported and --partial take out. `dropped` gets a line for
-// each kind of thing that this machine cannot do.
+// Reads FILE and removes what --qos-only, --skip-unsupported and --partial exclude. `dropped` gets
+// a line for each feature that this machine lacks.
 Setup read_wanted(const Args& args, Warnings& dropped);
 
-// Whether the kernel lacks this attribute of an object that exists, and hosts can do without it.
+// Returns whether the object exists, the kernel lacks this attribute, and hosts do not depend on
+// it.
 bool is_skippable_attribute(const Fs& fs, const Id& id, const std::string& name,
                             const std::string& value);
 std::string skipped_attribute_warning(const Id& id, const std::string& name);
@@ -26,22 +27,23 @@ struct SetupPlan {
     Setup live;
     PoolSync pools;
     Setup wanted;      // the file, with its pools' disks by kernel name
-    Setup user_setup;  // the goal, less what `pool sync` adds
+    Setup user_setup;  // the goal without the disks that `pool sync` adds
     Setup goal;
     Changes changes;
 };
 
-// The changes, what the file does not name, and whom a prune would cut off.
+// Returns the changes, the live objects that the file does not name, and the hosts that a prune
+// would disconnect.
 Outcome outcome_of(const Args& args, const SetupPlan& plan);
 
 // Names the controllers that the changes cut off, and on a terminal asks whether to go on.
 void confirm_cut_off(const Args& args, const Outcome& outcome);
 
-// After plan.changes were tried and `made` succeeded, or with --dry-run: says what did not turn
-// out as the file has it, and what undoes a class.
+// Warns of values that the kernel changed, and of settings that make a class ineffective. `made`
+// holds those of plan.changes that succeeded, or all of them with --dry-run.
 void warn_after_apply(const Args& args, const SetupPlan& plan, const Changes& made);
 
-// apply_partial.cpp
+// This is defined in apply_partial.cpp.
 int apply_partial(const Args& args, double timeout);
 
 }  // namespace nvmeqos

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos top: who uses what and who waits, live.
+// nvmeqos top: shows the current rates and waiting times, refreshed at an interval.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,12 +17,12 @@ namespace {
 
 constexpr size_t kOtherLines = 2;  // the title and the cursor's line
 
-// A reading of the counters and its time, or their growth and how long that took.
+// Holds either the counters and the time of reading them, or the difference between two readings.
 struct Sample {
     double seconds = 0;
     std::vector<Class> classes;
     std::vector<Flow> flows;
-    size_t idle_flows = 0;  // which growth leaves out
+    size_t idle_flows = 0;  // the number of flows that growth() left out
 };
 
 Sample take_sample(const Fs& fs, GroupBy by) {
@@ -30,7 +30,7 @@ Sample take_sample(const Fs& fs, GroupBy by) {
     Sample sample{.seconds = steady_seconds()};
     if (by == GroupBy::Class)
         sample.classes = read_classes(fs);
-    // A class's due depends on how many of its tenants are busy, which only the flows tell.
+    // A class's fair share depends on its number of busy tenants, which only the flows show.
     const auto has_tenants = [](const Class& entry) { return entry.per != "class"; };
     if (by != GroupBy::Class)
         sample.flows = require_flows(by);
@@ -91,7 +91,7 @@ int run(const Args& args) {
     const GroupBy by = parse_by("--by", args.get("--by", "class"));
     Sample before = take_sample(args.fs, by);
     for (int64_t i = 0; i < frames; i++) {
-        // Reading and printing many flows is part of the interval.
+        // The time spent reading and printing many flows counts towards the interval.
         sleep_seconds(before.seconds + interval - steady_seconds());
         Sample after = take_sample(args.fs, by);
         if (args.json())

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos verify: the marks that are really on the wire, against those that should be.
+// nvmeqos verify: compares the marks on the wire with the configured ones.
 #include <fmt/core.h>
 
 #include "cmd/command.h"
@@ -47,7 +47,7 @@ Result examine(const Args& args) {
                              {args.get("--interface"), args.seconds("--seconds", 0.1, 86400, 5),
                               args.has("--promiscuous")},
                              options, expectation.mark, warnings)};
-        // Queues that connected meanwhile.
+        // Add the queues that connected during the capture.
         for (Queue& queue : expectation.mark ? std::vector<Queue>() : read_queues(args.fs))
             expectation.state.queues.push_back(std::move(queue));
     } else {
@@ -150,7 +150,7 @@ void print_text(const Result& result) {
     for (const PriorityCheck& check : result.counters)
         print_line(
             fmt::format("{}, by its counters: {}: {}", check.device, check.verdict, check.reason));
-    // Zeros would only say that the capture is blind.
+    // The capture could not see the RDMA packets, so its counts would all be zero.
     if (!result.counters.empty())
         return;
     print_line(

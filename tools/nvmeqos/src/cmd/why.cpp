@@ -96,7 +96,7 @@ void print_use(const Target& target, const VolumeUse& use, double seconds) {
             title.push_back(noun + name);
     }
     print_line(join(title, ", "));
-    // A rule that comes earlier may apply to the half that is not known.
+    // If the volume or the host is unknown, a rule of higher precedence may still apply to it.
     const char* unless =
         use.volume.empty() ? " A class that lists a volume or its subsystem comes first."
         : use.host.empty() && use.match.rule == "default" ? " A host's own class comes first."
@@ -140,7 +140,8 @@ Json to_json(const Target& target, const VolumeUse& use, double seconds) {
     return item;
 }
 
-// Replaces the flows' counters with what they count from now on. Returns for how long.
+// Waits for the interval, and replaces the flows' counters with their increase. Returns the time
+// that passed.
 double sample(Target& target, double interval) {
     const std::optional<std::vector<Flow>> before = read_flows();
     const double start = steady_seconds();

@@ -9,7 +9,7 @@ namespace nvmeqos {
 
 void print_changes(const Changes& changes, bool json, bool dry_run);
 
-// Of apply and diff.
+// The result of `apply` or `diff`.
 struct Outcome {
     Changes changes;
     std::vector<Unnamed> unnamed;
@@ -17,7 +17,8 @@ struct Outcome {
     std::vector<LeftOut> left_out;
 };
 
-// As text it leaves out the last two, which are warnings and errors in their own time.
+// The text form omits cut_off and left_out, which the caller prints as warnings and errors when
+// they occur.
 void print_outcome(const Outcome& outcome, bool json, bool dry_run);
 
 }  // namespace nvmeqos

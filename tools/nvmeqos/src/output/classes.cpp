@@ -39,7 +39,7 @@ std::string target(const Class& entry) {
     return entry.latency_us == 0 ? "" : human_time(static_cast<double>(entry.latency_us) / 1e6);
 }
 
-// A class may list thousands.
+// Lists only the first names, because a class may have thousands.
 std::string some_of(const Strings& names, size_t most) {
     if (names.size() <= most)
         return join(names, " ");
@@ -52,7 +52,7 @@ std::string count_of(const Strings& names) {
     return names.empty() ? "" : std::to_string(names.size());
 }
 
-// Leaves out the columns that say nothing, from the first optional one on.
+// Drops the empty columns, from the index `optional` on.
 Table without_empty_columns(std::vector<Strings> rows, size_t optional) {
     for (size_t column = rows[0].size(); column-- > optional;) {
         if (std::any_of(rows.begin() + 1, rows.end(),

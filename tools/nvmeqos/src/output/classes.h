@@ -10,9 +10,9 @@ namespace nvmeqos {
 Table class_table(const std::vector<Class>& classes);
 Table pool_table(const std::vector<Pool>& pools);
 
-// "each volume gets weight 80; at least 500 IOPS; at most 2000 IOPS"
+// Returns, for example, "each volume gets weight 80; at least 500 IOPS; at most 2000 IOPS".
 std::string describe_limits(const Class& entry);
-// All about one class, with each name that it lists on a line of its own.
+// Shows all of one class, with each member on its own line.
 std::string render(const Class& entry);
 
 }  // namespace nvmeqos

@@ -9,7 +9,7 @@
 namespace nvmeqos {
 namespace {
 
-// Rates in bits a second, as they are given.
+// HTB rates are shown in bits a second, the unit of --rate.
 Json to_json(const std::string& key, const Numbers& value) {
     if (value.empty() || is_htb(key))
         return value.empty() ? Json() : Json(value[0] * 8);

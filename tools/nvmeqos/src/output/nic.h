@@ -11,20 +11,20 @@ namespace nvmeqos {
 // What `nic apply` or `nic undo` is about to do.
 struct NicPlan {
     std::vector<NicChange> changes;
-    std::optional<bool> drops_link = false;  // nothing if that is not known
+    std::optional<bool> drops_link = false;  // nullopt if that is unknown
     Warnings warnings;
 };
 
-// What `nic show` says of one interface. Text is empty where there is none.
+// What `nic show` reports for one interface. A string is empty if it does not apply.
 struct NicReport {
     std::string interface, method, device;
     std::string trust;  // "dscp" or "pcp"
     NicSettings settings;
-    NicPlan plan;          // of `nic apply`
-    std::string obstacle;  // why it would refuse
+    NicPlan plan;          // what `nic apply` would do
+    std::string obstacle;  // why `nic apply` would refuse
 };
 
-// The lanes give each DSCP its class's name.
+// `dscp_shares` gives the name of each DSCP's class.
 std::string render(const std::vector<NicChange>& changes,
                    const std::vector<DscpShare>& dscp_shares);
 std::string render(const NicReport& nic, const std::vector<DscpShare>& dscp_shares);

@@ -24,7 +24,7 @@ std::string as_message(const std::string& text) {
 }
 
 void message_line(const char* prefix, const std::string& message) {
-    std::fflush(stdout);  // keeps the order when both go to one place
+    std::fflush(stdout);  // keeps the order if stdout and stderr are the same file
     std::fprintf(stderr, "%s%s\n", prefix, printable(as_message(message)).c_str());
 }
 
@@ -88,7 +88,7 @@ void print_error_json(const Error& error, const Strings& given) {
         print_json(Json::object({{"error", error_json(error, given)}}));
 }
 
-// Standard input may be the file.
+// Reads /dev/tty, because standard input may be the set-up file.
 bool confirm(const std::string& question) {
     std::ifstream terminal;
     if (isatty(STDERR_FILENO) != 0)

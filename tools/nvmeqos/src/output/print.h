@@ -11,21 +11,21 @@
 
 namespace nvmeqos {
 
-// As it is, so pass names that others chose through printable().
+// Prints the text unchanged. Pass untrusted names through printable() first.
 void print(const std::string& text);
 void print_line(const std::string& line);  // made printable, with a newline
 void print_json(const Json& value);
-// Throws if stdout could not take what was printed.
+// Throws if writing to stdout failed.
 void flush_output();
 
 // These make their text printable and hide secrets in it.
 void note(const std::string& message);
 void warn(const std::string& message);
 void warn(const Warnings& warnings);
-// `given` are the options of the command line.
+// `given` lists the options on the command line.
 void report(const Error& error, const Strings& given = {}, const std::string& prefix = "");
 Json error_json(const Error& error, const Strings& given);
-// For --json, unless a result has been printed already.
+// Prints the error for --json, unless a result has been printed already.
 void print_error_json(const Error& error, const Strings& given);
 
 // Asks on the terminal. Without one, the answer is yes.

@@ -10,7 +10,8 @@
 namespace nvmeqos {
 namespace {
 
-// Which rows have a metric. Each series costs a server memory, and there may be many flows.
+// Says which rows export a metric. Each series uses memory in the Prometheus server, and there may
+// be many flows.
 enum class For {
     All,
     Classes,
@@ -18,11 +19,11 @@ enum class For {
 };
 
 struct Metric {
-    const char* key;  // in the counters, or one of the settings; times end in _ns
+    const char* key;  // a counter or a setting; times end in _ns
     const char* name;
     const char* labels;
     For rows;
-    const char* help;  // on the first of those that share a name
+    const char* help;  // set only on the first entry of each name
 };
 
 constexpr For kIfNonZero = For::ClassesAndNonZero;
@@ -131,7 +132,8 @@ std::string numbers(GroupBy by, const std::vector<Row>& rows) {
     return text;
 }
 
-// Only the bounds that `keeps` accepts get a series; the others count towards the next.
+// Only the bounds that `keeps` accepts get a series. The other buckets count towards the next
+// bound.
 std::string histograms(GroupBy by, const std::vector<Row>& rows, bool (*keeps)(uint64_t upper_us)) {
     const std::string name = fmt::format("nvmeqos_{}_latency_seconds", name_of(by));
     std::string text = header(name, "Time from a command's arrival to its response.", "histogram");
@@ -191,8 +193,8 @@ std::string usage_metrics(const UsageReport& report, const std::vector<Class>& c
                           bool with_buckets) {
     std::vector<Row> rows;
     for (const Usage& usage : report.rows) {
-        // A sum falls when the target forgets one of its flows. Prometheus would take that for a
-        // counter that began again at zero, so it has to be a new series.
+        // A sum decreases when the target frees one of its flows. Prometheus would treat that as a
+        // counter reset, so the generation label starts a new series.
         rows.push_back(
             {fmt::format("{},generation=\"{:08x}\"",
                          report.by == GroupBy::Flow ? flow_labels(usage, classes)

@@ -7,7 +7,8 @@
 namespace nvmeqos {
 
 std::string class_metrics(const std::vector<Class>& classes);
-// By anything but class. There may be thousands of rows, so histograms have few buckets, or none.
+// This is for any grouping but class. There may be thousands of rows, so histograms have few
+// buckets or none.
 std::string usage_metrics(const UsageReport& report, const std::vector<Class>& classes,
                           bool with_buckets);
 

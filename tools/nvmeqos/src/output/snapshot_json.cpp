@@ -6,7 +6,7 @@
 namespace nvmeqos {
 namespace {
 
-// For a mark that may be unknown, which is not the same as not set.
+// Writes null for an unknown mark, which differs from -1 for "not set".
 void add_known_mark(Json& object, const std::string& prefix, const std::optional<Mark>& mark) {
     if (mark) {
         add_mark(object, prefix, *mark);

@@ -9,7 +9,7 @@ namespace nvmeqos {
 std::string stats_table(const std::vector<Class>& classes);
 Json stats_json(const std::vector<Class>& classes);
 
-// The busiest first, in at most 80 columns and `lines` lines, unless that is 0.
+// Lists the busiest class first, in at most 80 columns and `lines` lines. 0 lines means no limit.
 std::string rates_table(std::vector<ClassRate> rates, double seconds, size_t lines);
 Json rates_json(const std::vector<ClassRate>& rates, double seconds);
 

@@ -44,7 +44,7 @@ std::string Table::render() const {
     return text;
 }
 
-// fmt knows which characters are wide, and tells by how much it pads.
+// fmt knows which characters are wide, so the amount of padding that it adds gives the width.
 size_t text_width(const std::string& text) {
     const size_t room = 2 * text.size();
     const size_t padding = fmt::formatted_size("{:{}}", text, room) - text.size();

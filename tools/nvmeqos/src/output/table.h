@@ -26,9 +26,9 @@ private:
     std::vector<Strings> rows_;
 };
 
-// The columns that printable text takes on a terminal.
+// Returns the number of terminal columns that printable text occupies.
 size_t text_width(const std::string& text);
-// Printable text cut to a width, ending in '~' if it was longer.
+// Makes the text printable and cuts it to the width, ending in '~' if it was longer.
 std::string clip(const std::string& text, size_t width);
 
 }  // namespace nvmeqos

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Who uses what, as a table and as JSON.
+// Formats a UsageReport as a table or as JSON.
 #pragma once
 
 #include "model/base/json_fwd.h"
@@ -8,7 +8,7 @@
 
 namespace nvmeqos {
 
-// The room for a table. 0 is no limit.
+// The largest size of a table. 0 means no limit.
 struct TableLimits {
     size_t lines = 0, columns = 0;
 };
@@ -19,7 +19,7 @@ Json usage_json(const UsageReport& report);  // an object for each row
 
 // Adds the counters to an object, or their rates over `seconds`, with the latencies and the hints.
 void add_usage(Json& object, const ClassStat& stat, std::optional<double> seconds);
-// "1.5 ms", or only a bound, as "<2 ms". Empty if no command was counted.
+// Returns "1.5 ms", or only a bound such as "<2 ms", or "" if no command was counted.
 std::string percentile_text(const ClassStat& stat, int per_mille);
 std::string percent(double part);
 

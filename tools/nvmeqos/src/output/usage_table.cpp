@@ -13,7 +13,9 @@ namespace {
 struct Column {
     const char* total_heading;
     const char* rate_heading;
-    int rank;  // the highest is the first to be left out; names have 0, and are shortened instead
+    // The column with the highest rank is dropped first. Names have rank 0, and are shortened
+    // instead.
+    int rank;
 };
 
 // In the order of Cells::of_row().
@@ -38,7 +40,7 @@ constexpr std::array<Column, 19> kColumns = {{{"HOST", "HOST", 0},
                                               {">DEVICE", ">DEVICE", 9}}};
 enum : size_t { kHost, kName, kClass, kShare, kIos, kData, kMean = 12 };
 
-// Long enough for the end of an NQN, which is what tells most apart.
+// This is long enough for the end of an NQN, which is where most NQNs differ.
 constexpr size_t kShortName = 18;
 constexpr size_t kGap = 2;  // between a Table's columns
 
@@ -111,7 +113,8 @@ Strings headings(const UsageReport& report) {
     return all;
 }
 
-// Printable text without its middle. A volume starts with its nsid, and NQNs differ at the end.
+// Cuts out the middle of the text, because a volume starts with its nsid and NQNs differ at the
+// end.
 std::string shorten(const std::string& text, size_t width) {
     if (text_width(text) <= width)
         return text;
@@ -122,7 +125,8 @@ std::string shorten(const std::string& text, size_t width) {
     return head + tail;
 }
 
-// Makes the lines, of which the first has the headings, at most `room` wide.
+// Drops columns and shortens names until the lines are at most `room` wide. The first line holds
+// the headings.
 void fit(std::vector<Strings>& lines, std::vector<size_t>& shown, size_t room) {
     std::array<size_t, kColumns.size()> widths{};
     for (const Strings& line : lines) {
@@ -164,7 +168,7 @@ std::string usage_table(const UsageReport& report, TableLimits room) {
             if (hinted && part.ios > 0)
                 lines.push_back(cells.of_hint(part));
         }
-        // The last line is kept for saying what is left out.
+        // Reserve the last line to say how many rows are left out.
         if (room.lines > 0 && lines.size() >= room.lines) {
             lines.resize(rows == 0 ? 2 : before);
             rows = std::max<size_t>(rows, 1);

@@ -16,7 +16,7 @@ namespace {
 using Pcap = Owned<pcap_t, pcap_close>;
 using Message = std::array<char, PCAP_ERRBUF_SIZE>;
 
-constexpr int kHeaderBytes = 192;  // tagged IPv6 in VXLAN in tagged IPv6, and to spare
+constexpr int kHeaderBytes = 192;  // enough for tagged IPv6 in VXLAN in tagged IPv6
 constexpr int kBufferBytes = 8 << 20;
 constexpr int kPollTimeoutMs = 50;
 
@@ -48,7 +48,7 @@ int read_frame(pcap_t* handle, Framing framing, const CaptureOptions& options, T
     if (result != 1)
         return result;
     Packet packet = decode_packet(framing, {bytes, header->caplen}, options.vxlan_port);
-    if (packet.kind == Packet::CutShort ? header->caplen >= header->len  // malformed, not cut
+    if (packet.kind == Packet::CutShort ? header->caplen >= header->len  // malformed, not truncated
                                         : options.from && !options.from->same_ip(packet.source))
         packet.kind = Packet::Other;
     traffic.add(packet, header->len);

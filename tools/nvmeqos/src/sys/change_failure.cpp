@@ -27,7 +27,7 @@ Explanation explain_export(const Fs& fs, const Id& port, int code, const std::st
                 "install its module, or take the port out of the file"};
     if (code == ENODEV)
         return {"the port's address is on no RDMA adapter", "see: rdma link show"};
-    // The RDMA CM gives the second errno when one of the two listens on every address.
+    // The RDMA CM returns EADDRNOTAVAIL if one of the two listeners has a wildcard address.
     if (code == EADDRINUSE || code == EADDRNOTAVAIL)
         return {"something else listens on that address and port",
                 type == "rdma" ? "see: rdma resource show cm_id" : "see: ss -ltn"};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Says why configfs refused a change, where the errno's own words would not help.
+// Explains why configfs refused a change, where strerror() would not help.
 #pragma once
 
 #include "model/setup/changes.h"
@@ -7,7 +7,7 @@
 
 namespace nvmeqos {
 
-// `logged` is the KernelLog's quotation.
+// `logged` comes from KernelLog::quotation().
 Error explain_change_failure(const Fs& fs, const Change& change, const Error& error,
                              const std::string& logged);
 

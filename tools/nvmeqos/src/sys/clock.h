@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Time for deadlines and rates, which setting the date does not disturb.
+// A monotonic clock for deadlines and rates.
 #pragma once
 
 namespace nvmeqos {

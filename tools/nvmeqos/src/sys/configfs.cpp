@@ -16,7 +16,7 @@
 namespace nvmeqos {
 namespace {
 
-// Our tables' attributes, and any others that a newer nvmet has in the same groups.
+// Accepts the schema's attributes, and any that a newer nvmet adds to the same groups.
 bool belongs_in_setup(const Schema& type, const std::string& name) {
     return type.find(name) != nullptr ||
            (contains(name, "_") && contains(type.groups, name.substr(0, name.find('_'))));
@@ -53,7 +53,8 @@ void read_members(const Fs& fs, Kind kind, const std::string& owner, Setup& setu
         setup[{kind, owner, name}] = read_raw_values(fs, {kind, owner, name});
 }
 
-// Two owners list one name only between the last two steps of a move.
+// Marks the old membership of an interrupted move. Two owners list one name only between the last
+// two steps of a move.
 void mark_leaving(const Fs& fs, Kind kind, Setup& setup) {
     std::map<std::string, int> owners;
     const std::vector<Id> ids = all_of_kind(setup, kind);
@@ -67,7 +68,7 @@ void mark_leaving(const Fs& fs, Kind kind, Setup& setup) {
     }
 }
 
-// Without `leaving`, as in the module's first release, the name has no owner for a moment.
+// Before version 0.2 the module has no `leaving` attribute, so the name briefly has no owner.
 void move_membership(const Fs& fs, const std::string& from, const std::string& to) {
     const std::string leaving = from + "/" + kLeaving;
     const bool one_step = fs.exists(leaving);
@@ -86,7 +87,7 @@ void make_change(const Fs& fs, const Change& change) {
     const std::string directory = directory_of(change.id);
     const auto links_to = schema(change.id.kind).links_to;
     if (change.op == Change::Set) {
-        // nvmet forgets a key when it is given an empty C string.
+        // nvmet clears a key when it is given an empty C string.
         const bool forget = is_secret(change.attribute) && change.value.empty() && !fs.is_plain();
         fs.write(directory + "/" + change.attribute, forget ? std::string(1, '\0') : change.value);
     } else if (change.op == Change::Move) {
@@ -112,7 +113,7 @@ void try_change(const Fs& fs, const KernelLog& log, const Change& change) {
     }
 }
 
-// Newest first. Returns a line for each that could not be taken back.
+// Undoes the changes, newest first. Returns a line for each that could not be undone.
 Strings roll_back(const Fs& fs, const Changes& made) {
     Strings lines;
     for (auto change = made.rbegin(); change != made.rend(); ++change) {
@@ -127,7 +128,8 @@ Strings roll_back(const Fs& fs, const Changes& made) {
     return lines;
 }
 
-// Of a port's exports, later changes put back those that are wanted.
+// Undoes the changes to one object. If it is a port, later changes restore the exports that are
+// wanted.
 void roll_back_object(const Fs& fs, const Id& id, const Setup& live, const Setup& goal,
                       Changes& made, Partial& partial) {
     const auto others = [&](const Change& change) {
@@ -204,7 +206,7 @@ Changes make_changes_partial(const Fs& fs, const Changes& changes, const Setup& 
                              const Setup& goal, Partial& partial, const Skip& skip) {
     const KernelLog log(fs);
     Changes made;
-    // Returns whether changes were taken back.
+    // Returns whether any changes were rolled back.
     const auto attempt = [&](const Change& change) {
         if (!partial.allows(change, live, goal) || skip(change))
             return false;
@@ -227,7 +229,7 @@ Changes make_changes_partial(const Fs& fs, const Changes& changes, const Setup& 
         }
     };
     for (const Change& change : changes) {
-        // A port that could not listen with its new settings has its old ones again.
+        // If the port could not listen with its new settings, retry the export with the old ones.
         if (attempt(change) && change.id.kind == Kind::Export)
             attempt(change);
     }

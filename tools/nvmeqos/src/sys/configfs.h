@@ -21,15 +21,17 @@ Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds = all_kinds());
 
 Values read_values(const Fs& fs, const Id& id);
 
-// Waits until no other nvmeqos is changing configfs, and keeps them out while the result lives.
+// Takes a lock that keeps other nvmeqos processes from changing configfs until the result is
+// closed.
 Fd lock_configfs(const Fs& fs);
 
-// Is asked about each change when its turn has come.
+// This is called just before each change, and returns true to skip it.
 using Skip = std::function<bool(const Change&)>;
 
-// Both return the changes that were made. If one fails, this takes back those before it and throws.
+// Returns the changes that were made. If one fails, it rolls back those before it and throws.
 Changes make_changes(const Fs& fs, const Changes& changes, const Skip& skip = {});
-// This goes on with all that `partial` allows, and tells it of each failure.
+// Makes every change that `partial` allows, and records each failure there. Returns the changes
+// that were made.
 Changes make_changes_partial(const Fs& fs, const Changes& changes, const Setup& live,
                              const Setup& goal, Partial& partial, const Skip& skip);
 

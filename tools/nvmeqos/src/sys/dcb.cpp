@@ -92,7 +92,8 @@ std::optional<Reply> get(const std::string& interface) {
     return reply;
 }
 
-// One structure at a time, so that a refusal says which. `types` lead down to it.
+// Sets one structure, so that an error identifies it. `types` is the path of nested netlink
+// attributes to it.
 void change(const std::string& interface, const std::string& what, uint8_t command,
             std::initializer_list<int> types, const void* data, int size) {
     const std::string object = interface + ": setting " + what;
@@ -120,7 +121,7 @@ void change_app(const std::string& interface, uint8_t command, int dscp, uint64_
 }
 
 Dcb decode(const Reply& reply) {
-    // mlx5 never sets LLD_MANAGED: there the lack of HOST is the only sign.
+    // mlx5 never sets LLD_MANAGED, so there the only sign is that HOST is clear.
     Dcb dcb{.firmware_managed = (reply.dcbx & DCB_CAP_DCBX_HOST) == 0 &&
                                 ((reply.dcbx & DCB_CAP_DCBX_LLD_MANAGED) != 0 ||
                                  (reply.dcbx != 0 && (reply.dcbx & DCB_CAP_DCBX_STATIC) == 0))};
@@ -129,7 +130,7 @@ Dcb decode(const Reply& reply) {
             dcb.traffic_classes = reply.ets->ets_cap != 0 ? reply.ets->ets_cap : kPriorities;
             dcb.settings[kPrioTc].push_back(reply.ets->prio_tc[i]);
             dcb.settings[kTcTsa].push_back(reply.ets->tc_tsa[i]);
-            // Older mlx5 reads a class that has no share as 100%, whatever was written.
+            // Older mlx5 reports 100% for a traffic class that is not ETS, whatever was written.
             const bool no_share = reply.ets->tc_tsa[i] != kTsaEts && reply.ets->tc_tx_bw[i] == 100;
             dcb.settings[kTcBw].push_back(no_share ? 0 : reply.ets->tc_tx_bw[i]);
         }
@@ -158,9 +159,9 @@ Reply must_get(const std::string& interface) {
     return *reply;
 }
 
-// Where the driver allows it, this adds before it deletes, as a NIC whose table empties goes back
-// to trusting the VLAN priority. Some drivers drop the old entry by themselves, so each step looks
-// again.
+// Adds before it deletes, if the driver allows that, because a NIC whose APP table becomes empty
+// goes back to trusting PCP. Some drivers delete the old entry themselves, so each step reads the
+// table again.
 void write_priorities(const std::string& interface, int dscp, const Numbers& wanted,
                       bool delete_first) {
     for (const bool deleting : {delete_first, !delete_first}) {
@@ -174,7 +175,7 @@ void write_priorities(const std::string& interface, int dscp, const Numbers& wan
     }
 }
 
-// New entries go first, so that the table does not empty on the way.
+// Adds the new entries first, so that the table never becomes empty in between.
 void write_entries(const std::string& interface, const NicSettings& wanted, bool delete_first) {
     const auto changes = nic_changes(decode(must_get(interface)).settings, wanted);
     for (const bool is_new : {true, false}) {
@@ -185,7 +186,7 @@ void write_entries(const std::string& interface, const NicSettings& wanted, bool
     }
 }
 
-// What the settings leave out, such as `willing` and the PFC delay, goes back as it came.
+// Fields that the settings omit, such as `willing` and the PFC delay, are written back unchanged.
 void write_ets(const std::string& interface, const NicSettings& wanted) {
     const Reply reply = must_get(interface);
     const NicSettings now = decode(reply).settings;
@@ -228,15 +229,15 @@ std::optional<Dcb> read_dcb(const std::string& interface) {
 }
 
 void write_dcb(const std::string& interface, const NicSettings& wanted) {
-    // Traffic should move to a priority only once that is ready, but on a driver whose entries
-    // reset the tables, the tables have to come last.
+    // DSCP entries normally come last, so that traffic moves to a priority only once that is
+    // configured. If writing an entry resets ETS and PFC, the entries must come first.
     const bool resets =
         driver_named(read_nic_driver(interface).name).dscp_table == DscpTable::TiesTcToPriority;
     if (resets)
         write_entries(interface, wanted, true);
     write_ets(interface, wanted);
     write_pfc(interface, wanted);
-    // After a reset, ice brings back the ETS from before it with the next change to PFC.
+    // After such a reset, the next PFC change makes ice restore the old ETS, so write ETS again.
     if (resets)
         write_ets(interface, wanted);
     else

@@ -41,7 +41,8 @@ std::map<std::string, uint64_t> read_nic_statistics(const std::string& interface
     ethtool_drvinfo info{.cmd = ETHTOOL_GDRVINFO};
     if (!ask(interface, &info) || info.n_stats == 0)
         return {};
-    // The kernel writes as many as the driver has by then, which grows with its queues.
+    // The kernel ignores the buffer's size, and the number of statistics can grow with the driver's
+    // queues between two calls. So leave plenty of room.
     const size_t room = size_t{4} * info.n_stats + 65536;
     Numbers name_words(2 + room * ETH_GSTRING_LEN / sizeof(uint64_t)), value_words(1 + room);
     auto* names = reinterpret_cast<ethtool_gstrings*>(name_words.data());

@@ -17,7 +17,7 @@ namespace {
 constexpr const char* kDevice = "/dev/nvme-fabrics";
 constexpr size_t kLongestReply = 4096;
 
-// The first line that is not a comment.
+// Returns the first line that is not a comment.
 std::string configured(const Fs& fs, const std::string& file) {
     for (const std::string& line : split(fs.read_or(file), "\r\n")) {
         if (!line.starts_with('#'))
@@ -26,7 +26,8 @@ std::string configured(const Fs& fs, const std::string& file) {
     return "";
 }
 
-// SMBIOS's System Information has it at offset 8, with its first three fields little-endian.
+// The UUID is at offset 8 of SMBIOS's System Information, with its first three fields
+// little-endian.
 std::string uuid_in_smbios(const std::string& table) {
     std::string digits;
     for (const size_t at : {11, 10, 9, 8, 13, 12, 15, 14, 16, 17, 18, 19, 20, 21, 22, 23})
@@ -34,8 +35,8 @@ std::string uuid_in_smbios(const std::string& table) {
     return digits.size() == 32 ? digits : "";
 }
 
-// nvme-cli makes the host NQN of the machine's UUID. Empty if there is none, or for a user who may
-// not read it.
+// Derives the host NQN from the machine's UUID, as nvme-cli does. Returns "" if there is no UUID or
+// the user may not read it.
 std::string nqn_of_machine(const Fs& fs) {
     try {
         std::string uuid = fs.read_or("/sys/class/dmi/id/product_uuid");
@@ -75,7 +76,7 @@ Error no_authentication() {
                    "use one built with CONFIG_NVME_HOST_AUTH, or CONFIG_NVME_AUTH before 6.7");
 }
 
-// Before a connect, the device reads as the list of keys that this kernel knows.
+// Before a connect, reading the device returns the keys that this kernel supports.
 void require_known_keys(const Fs& fs, const Connect& connect) {
     std::string keys;
     read_to_end(open_device(fs), keys, kLongestReply);

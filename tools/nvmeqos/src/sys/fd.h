@@ -33,9 +33,9 @@ private:
 // Returns 0 or an errno.
 int read_to_end(const Fd& fd, std::string& text, size_t limit);
 
-// A file that the user named, or standard input for "-". Refuses one over `limit` bytes.
+// Reads a file that the user named, or standard input for "-". Refuses one over `limit` bytes.
 std::string read_user_file(const std::string& path, size_t limit);
-// Replaces a file in one step, so that a crash leaves the old one or the new one.
+// Replaces a file atomically, so that a crash leaves either the old one or the new one.
 void replace_user_file(const std::string& path, const std::string& text, bool secret);
 
 }  // namespace nvmeqos

@@ -19,7 +19,8 @@ namespace {
 constexpr long kConfigfsMagic = 0x62656570;
 constexpr size_t kLargestAttribute = 1 << 20;
 
-// The object went away, or the attribute has nothing to show, as for an unused GID.
+// These errors mean that the object was removed, or that the attribute has no value, as for an
+// unused GID.
 bool means_absent(int code) {
     return code == ENOENT || code == ENOTDIR || code == ENODEV || code == EINVAL ||
            code == ENODATA || code == EAGAIN;
@@ -141,7 +142,7 @@ std::string read_run_file(const Fs& fs, const std::string& name) {
 
 void write_run_file(const Fs& fs, const std::string& name, const std::string& text) {
     for (const char* directory : {"/run", "/run/nvmeqos"})
-        mkdir(fs.path(directory).c_str(), 0755);  // the write meets any failure
+        mkdir(fs.path(directory).c_str(), 0755);  // a failure shows in the write below
     replace_user_file(fs.path("/run/nvmeqos/" + name), text, false);
 }
 

@@ -18,17 +18,17 @@ public:
     explicit Fs(std::string root = "");
 
     std::string path(const std::string& file) const { return root_ + file; }
-    // True when --root names an ordinary directory, where no kernel makes attribute files.
-    // Writing then makes them, and removing a directory takes them with it.
+    // Returns true if --root names an ordinary directory, where no kernel creates attribute files.
+    // Writing then creates them, and removing a directory deletes its contents.
     bool is_plain() const { return plain_; }
 
     bool exists(const std::string& file) const;
-    bool is_writable_attribute(const std::string& file) const;  // by its mode, whoever asks
+    bool is_writable_attribute(const std::string& file) const;  // by its mode, for any user
     // Resolves symbolic links. Returns "" if the file is missing or lies outside the root.
     std::string real_path(const std::string& file) const;
-    // Names in natural order; none if the directory does not exist.
+    // Returns the names in natural order, or none if the directory does not exist.
     Strings list(const std::string& directory) const;
-    // The trimmed contents; nothing if the file is missing, or has no value just now.
+    // Returns the trimmed contents, or nullopt if the file is missing or has no value at present.
     std::optional<std::string> read(const std::string& file) const;
     std::string read_or(const std::string& file, const std::string& fallback = "") const;
     int64_t read_int(const std::string& file, int64_t fallback) const;
@@ -46,7 +46,7 @@ private:
     bool plain_ = false;
 };
 
-// Our own notes in /run/nvmeqos, on what configfs cannot say.
+// These access the tool's files in /run/nvmeqos, which record what configfs cannot.
 std::string read_run_file(const Fs& fs, const std::string& name);
 void write_run_file(const Fs& fs, const std::string& name, const std::string& text);
 

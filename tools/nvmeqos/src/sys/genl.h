@@ -42,7 +42,7 @@ struct Request {
 
 // Calls `add` with each message and `list`. Returns 0 or a libnl error.
 inline int dump_once(const Request& request, nl_recvmsg_msg_cb_t add, void* list) {
-    // The kernel fills buffers as large as the reader's, up to about this.
+    // The kernel sizes a dump's messages to the reader's buffer, up to about this size.
     constexpr size_t kBufferBytes = 32768;
     const Nl<nl_sock> socket(nl_socket_alloc(), nl_socket_free);
     if (!socket)
@@ -59,14 +59,15 @@ inline int dump_once(const Request& request, nl_recvmsg_msg_cb_t add, void* list
     return code < 0 ? code : nl_recvmsgs_default(socket.get());
 }
 
-// `add` appends a message to the std::vector<T> that it is given. Returns nothing if no module has
+// `add` appends a message to the std::vector<T> that it is given. Returns nullopt if no module has
 // registered the family.
 template <typename T>
 std::optional<std::vector<T>> dump(const std::string& what, const Request& request,
                                    nl_recvmsg_msg_cb_t add) {
     constexpr int kAttempts = 5;
     std::vector<T> list;
-    // Objects that come or go can interrupt a dump. If that goes on, the last one has to do.
+    // Adding or removing an object can interrupt a dump. If every attempt is interrupted, use the
+    // last one.
     int code = -NLE_DUMP_INTR;
     for (int attempt = 0; attempt < kAttempts && code == -NLE_DUMP_INTR; attempt++) {
         list.clear();

@@ -26,7 +26,8 @@ namespace {
 constexpr uint32_t kRoot = 0x4e510000;  // "NQ"
 constexpr uint32_t kTotal = kRoot + 1, kRest = kRoot + 2, kFirstDscp = kRoot + 0x100;
 constexpr int kDscps = 64;
-// Soft RoCE fails a QP whose packet a qdisc drops, so the queues hold all that can be in flight.
+// Soft RoCE fails a QP if a qdisc drops its packet, so each queue must hold all that can be in
+// flight.
 constexpr int kLeafPackets = 65536;
 constexpr uint64_t kLargestQuantum = 256;  // in packets
 
@@ -53,7 +54,7 @@ public:
     void add_root() const {
         const Nl<rtnl_qdisc> qdisc = root();
         rtnl_htb_set_defcls(qdisc.get(), TC_H_MIN(kRest));
-        // With NLM_F_EXCL the kernel replaces only the qdisc that it put there itself.
+        // With NLM_F_EXCL, the kernel replaces only its own default qdisc.
         check(rtnl_qdisc_add(socket_.get(), qdisc.get(), NLM_F_CREATE | NLM_F_EXCL), "adding HTB");
     }
 
@@ -61,7 +62,7 @@ public:
         check(rtnl_qdisc_delete(socket_.get(), root().get()), "removing HTB");
     }
 
-    // What a class leaves unused goes to the others by their quanta, given here in packets.
+    // Unused bandwidth is divided among the other classes by their quanta. `quantum` is in packets.
     void set_class(uint32_t id, uint64_t rate, uint64_t ceiling, double quantum) const {
         const Nl<rtnl_class> entry = new_class(id);
         const uint64_t frame = netdev_.mtu + ETH_HLEN;
@@ -99,7 +100,8 @@ public:
         }
     }
 
-    // Those that exist. One that stays makes the next step fail, which reports it.
+    // Errors are ignored, because a filter may not exist. If one remains, the next step fails and
+    // reports it.
     void remove_filters(int dscp) const {
         for (const bool v6 : {true, false})
             rtnl_cls_delete(socket_.get(), new_filter(dscp, v6).get(), 0);
@@ -128,7 +130,7 @@ private:
     Nl<nl_sock> socket_ = open_rtnetlink();
 };
 
-// `leaves` are the classes that have their queue.
+// `leaves` holds the classes that have their pfifo qdisc.
 NicSettings read_classes(nl_sock* socket, const Netdev& netdev, const std::set<uint32_t>& leaves) {
     std::set<uint16_t> filters;
     for (rtnl_cls* filter : Dump<rtnl_cls>("the filters", [&](nl_cache** out) {
@@ -173,7 +175,8 @@ Qdiscs read_qdiscs(const Netdev& netdev) {
          })) {
         rtnl_tc* tc = TC_CAST(qdisc);
         const uint32_t handle = rtnl_tc_get_handle(tc), parent = rtnl_tc_get_parent(tc);
-        // The kernel's own have no handle. Ingress and clsact stay when the root changes.
+        // The kernel's default qdiscs have no handle. Ingress and clsact are not affected by
+        // replacing the root.
         if (rtnl_tc_get_ifindex(tc) != netdev.index || handle == 0 || parent == TC_H_INGRESS)
             continue;
         const std::string kind = rtnl_tc_get_kind(tc);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Puts off the signals that would end the program, so that it can clean up first.
+// Blocks the signals that would terminate the program, so that it can clean up first.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@ namespace nvmeqos {
 
 inline constexpr std::array kEndingSignals = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 
-// One that is ignored, as under nohup, stays so.
+// A signal that is ignored, as under nohup, is not blocked and stays ignored.
 inline void block_signals() {
     sigset_t signals{};
     sigemptyset(&signals);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What the NVMe drivers log. Often that is all they say about an EINVAL.
+// Reads the NVMe drivers' kernel messages, which are often the only explanation of an EINVAL.
 #pragma once
 
 #include "sys/fd.h"
@@ -12,8 +12,8 @@ public:
     explicit KernelLog(const Fs& fs);  // starts at the log's end
 
     void skip_to_end() const;
-    // Their last warnings and errors since then, as `the kernel says "..."`. Empty if there are
-    // none, or if this user may not read the log.
+    // Returns the latest warnings and errors since skip_to_end(), as `the kernel says "..."`.
+    // Returns "" if there are none, or if this user may not read the log.
     std::string quotation() const;
 
 private:

@@ -22,7 +22,8 @@ namespace nvmeqos {
 namespace {
 
 constexpr uint32_t kSlots = 64;
-// A datagram that does not fit breaks the QP, so each slot takes the largest there is.
+// A datagram that is too large for its buffer puts the QP in error, so each buffer holds the
+// largest MTU.
 constexpr uint32_t kSlotBytes = sizeof(ibv_grh) + 4096;
 constexpr int kJoinTimeoutMs = 15000;
 
@@ -77,8 +78,8 @@ class RdmaListener final : public Listener {
 public:
     explicit RdmaListener(std::string name) : name_(std::move(name)) {}
 
-    // False if the interface has no RDMA device. IPoIB's port space gives IPoIB's MGID, Q_Key
-    // and component mask, which are what the target uses.
+    // Returns false if the interface has no RDMA device. RDMA_PS_IPOIB selects IPoIB's MGID, Q_Key
+    // and component mask, which the target uses too.
     bool bind(Interface netdev) {
         events_.reset(rdma_create_event_channel());
         if (!events_ && errno == EACCES)
@@ -203,7 +204,7 @@ private:
         }
     }
 
-    // Released from the last to the first.
+    // The order matters, because members are destroyed from the last to the first.
     std::string name_;
     std::vector<char> buffer_;
     Owned<rdma_event_channel, rdma_destroy_event_channel> events_;

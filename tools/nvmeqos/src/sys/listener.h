@@ -19,12 +19,13 @@ public:
     virtual const std::string& interface() const = 0;
     // When one of these is readable, call receive().
     virtual std::vector<int> descriptors() const = 0;
-    // What has arrived, without waiting. Throws an Error once the membership is lost.
+    // Returns the datagrams that have arrived, without blocking. Throws if the group membership is
+    // lost.
     virtual Strings receive() = 0;
 };
 
-// Joins on the named interfaces, or with none named on all that have an RDMA device.
-// One that was not named and cannot join is a warning, unless no other can.
+// Joins the group on the named interfaces, or on all that have an RDMA device if none is named. A
+// failure on an interface that was not named is only a warning, unless all of them fail.
 std::vector<std::unique_ptr<Listener>> listen_to(const Address& group, const Strings& interfaces,
                                                  Warnings& warnings);
 

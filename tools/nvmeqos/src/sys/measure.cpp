@@ -20,12 +20,13 @@
 namespace nvmeqos {
 namespace {
 
-// Commands at the greatest depth then seldom meet on one chunk.
+// With this many chunks, commands at the greatest depth seldom access the same chunk.
 constexpr uint64_t kMinChunks = 256;
-// A prime that is larger than any disk's number of chunks, so its multiples visit each once.
+// This prime is larger than any disk's number of chunks, so its multiples visit each chunk once.
 constexpr uint64_t kStride = 0x9e3779b97f4a7c55;
-// Of the time allowed: the fill, then for each of the seven rates its search and its measurement.
-// Those add up to 0.1 + 4 * 4 * 0.02 + 7 * 0.06, and the rest is for commands to drain.
+// These are fractions of the allowed time: for the initial fill, for each step of a depth search,
+// and for measuring each of the seven rates. They add up to 0.1 + 4 * 4 * 0.02 + 7 * 0.06, and the
+// rest is for commands to drain.
 constexpr double kFillTime = 0.1, kSearchTime = 0.02, kMeasureTime = 0.06;
 constexpr double kWarmUp = 0.2;  // of each run
 constexpr double kBusyCpus = 0.9;
@@ -56,7 +57,7 @@ ScratchDevice::ScratchDevice(const Fs& fs, const std::string& name, const std::s
                       fmt::format("is smaller than {} MiB", kMinChunks * kLargeCommand >> 20));
 }
 
-// Spread over the whole device, so that a disk has to seek however little was filled.
+// Spreads the chunks over the whole device, so that a disk has to seek however little was filled.
 uint64_t ScratchDevice::offset_of(uint64_t chunk) const {
     return static_cast<uint64_t>(static_cast<__uint128_t>(chunk) * kStride % chunks_) *
            kLargeCommand;
@@ -72,7 +73,8 @@ int ScratchDevice::issue(Load load, uint64_t random, char* buffer) const {
         const std::array<uint64_t, 2> range = {offset, load.length};
         return ioctl(fd_.get(), BLKDISCARD, range.data()) == 0 ? 0 : errno;
     }
-    // No two blocks are the same, or a device that deduplicates would not write them.
+    // Make every block different, because a device that deduplicates would not write identical
+    // ones.
     for (size_t at = 0; load.op != Op::Read && at < load.length; at += kSmallCommand)
         std::memcpy(buffer + at, &random, sizeof(random));
     const auto position = static_cast<off_t>(offset);
@@ -83,7 +85,7 @@ int ScratchDevice::issue(Load load, uint64_t random, char* buffer) const {
     return load.op != Op::FlushedWrite || fdatasync(fd_.get()) == 0 ? 0 : errno;
 }
 
-// One thread for each command in flight. Returns commands a second.
+// Runs one thread for each command in flight. Returns the commands a second.
 double ScratchDevice::run(Load load, unsigned depth, double seconds) {
     std::atomic<uint64_t> next = 0, done = 0;
     std::atomic<int> error = 0;
@@ -143,7 +145,7 @@ DeviceRates ScratchDevice::measure(double seconds) {
         return measured(load, depth);
     };
 
-    // Flash and thin volumes answer at once for a block that was never written.
+    // Write first, because flash and thin volumes complete a read of an unwritten block at once.
     run({Op::Fill, kLargeCommand}, kDepths[1], seconds * kFillTime);
     if (filled_ == 0)
         throw failure(path_, "no time was left to write to it", "give it more --seconds");

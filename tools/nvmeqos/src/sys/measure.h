@@ -10,7 +10,8 @@ namespace nvmeqos {
 
 class ScratchDevice {
 public:
-    // Claims the device, which fails if anything else has. It must have this device number.
+    // Opens the device exclusively, which fails if anything else has claimed it. The device must
+    // have this device number.
     ScratchDevice(const Fs& fs, const std::string& name, const std::string& number);
 
     DeviceRates measure(double seconds);

@@ -47,7 +47,8 @@ Netdev describe_netdev(rtnl_link* raw) {
     return netdev;
 }
 
-// The index of the interface below, or 0. Members of a bond or bridge name it themselves.
+// Returns the ifindex of the lower interface, or 0. Members of a bond or bridge are found through
+// their own IFLA_MASTER instead.
 int parent_of(rtnl_link* raw, const Netdev& netdev, const std::vector<Netdev>& netdevs) {
     int32_t other_namespace = 0;
     if (rtnl_link_get_link_netnsid(raw, &other_namespace) == 0 || netdev.kind == "veth")

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// The running kernel's interfaces, whatever the root, and their DCB and HTB settings.
+// Reads the running kernel's interfaces, even with --root, and reads and writes their DCB and HTB
+// settings.
 #pragma once
 
 #include "model/nic/network.h"
@@ -7,10 +8,10 @@
 namespace nvmeqos {
 
 std::vector<Netdev> read_netdevs();
-// The address that the routing table would send from. Sends nothing.
+// Returns the source address that the routing table chooses. It sends no packet.
 std::optional<Address> source_address(const Address& peer);
 
-// Each is empty where the driver does not say.
+// A field is empty if the driver does not report it.
 struct NicDriver {
     std::string name, version, firmware;
 };
@@ -18,10 +19,10 @@ struct NicDriver {
 NicDriver read_nic_driver(const std::string& interface);
 std::map<std::string, uint64_t> read_nic_statistics(const std::string& interface);
 
-// Nothing if the driver has no DCB.
+// Returns nullopt if the driver has no DCB.
 std::optional<Dcb> read_dcb(const std::string& interface);
-// Sets those of the DCB settings that differ. Some drivers reset one setting when another changes,
-// so `wanted` should have the tables that are to stay as well.
+// Writes the DCB settings that differ. Some drivers reset one setting when another changes, so
+// `wanted` should also hold the tables that must not change.
 void write_dcb(const std::string& interface, const NicSettings& wanted);
 
 struct Qdiscs {
@@ -30,7 +31,8 @@ struct Qdiscs {
 };
 
 Qdiscs read_qdiscs(const Netdev& netdev);
-// Makes, changes or, where `wanted` has no total rate, removes our HTB. `wanted` is all of it.
+// Creates or changes our HTB, or removes it if `wanted` has no total rate. `wanted` must describe
+// the whole HTB.
 void write_htb(const Netdev& netdev, const NicSettings& wanted);
 
 }  // namespace nvmeqos

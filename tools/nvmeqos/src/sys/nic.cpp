@@ -14,11 +14,12 @@
 namespace nvmeqos {
 namespace {
 
-// Like the settings themselves, the records end with a reboot.
+// The records are in /run, so that a reboot clears them together with the NIC's settings.
 constexpr const char* kRecords = "/run/nvmeqos";
 
-// By index: it survives a new name, and a new interface of the same name has another.
-// Each line is "key=numbers". Our HTB needs none, as it replaces only the kernel's own qdisc.
+// The file is named by ifindex, which survives a rename and differs for a new interface of the same
+// name. Each line is "key=numbers". Our HTB needs no record, because it replaces only the default
+// qdisc.
 std::string before_file(const Netdev& netdev) {
     return fmt::format("{}/nic-{}", kRecords, netdev.index);
 }
@@ -70,8 +71,8 @@ void write_record(const Fs& fs, const Netdev& netdev, const NicRecord& record) {
                    record.before.empty() ? NicSettings() : record.applied);
 }
 
-// Sets one side of the changes, and reads it back. A change to DCB must leave the rest of the
-// tables in `old` as they are.
+// Writes either the `to` or the `from` values of the changes, and reads them back. A change to DCB
+// must leave the other tables in `old` as they are.
 void write_nic(const Netdev& netdev, const NicSettings& old, const std::vector<NicChange>& changes,
                Numbers NicChange::*side) {
     NicSettings dcb, htb;
@@ -89,8 +90,9 @@ void write_nic(const Netdev& netdev, const NicSettings& old, const std::vector<N
         whole.merge(read_qdiscs(netdev).settings);
         write_htb(netdev, whole);
     }
-    // The kernel reports success for a structure that the driver has no way to set. A class that
-    // was half made, which reads as the rate 0, cannot be put back as such.
+    // Read back, because the kernel reports success for a structure that the driver cannot set. A
+    // rollback does not compare HTB, because an incomplete class, which reads as the rate 0, cannot
+    // be restored as such.
     if (side == &NicChange::to)
         dcb.merge(htb);
     for (const auto& [key, now, wanted] : nic_changes(read_nic(netdev), dcb))
@@ -133,7 +135,8 @@ Fd lock_nics(const Fs& fs) {
 }
 
 void change_nic(const Fs& fs, const Netdev& netdev, const std::vector<NicChange>& changes) {
-    // Recorded first, so that a change that is killed half way can still be undone.
+    // Write the record first, so that a change can still be undone if the process is killed during
+    // it.
     const Dcb old = read_dcb(netdev.name).value_or(Dcb());
     const NicRecord old_record = read_nic_record(fs, netdev);
     Warnings ignored;
@@ -170,7 +173,7 @@ void forget_nic(const Fs& fs, const Netdev& netdev) {
 
 bool lldpad_runs(const Fs& fs) {
     for (const std::string& pid : fs.list("/proc")) {
-        // A process may end at any moment, so a failure to read is no error.
+        // A process may exit at any moment, so a failure to read is not an error.
         std::string name;
         if (to_unsigned(pid))
             read_to_end(Fd(open(fs.path("/proc/" + pid + "/comm").c_str(), O_RDONLY | O_CLOEXEC)),

@@ -8,21 +8,22 @@
 
 namespace nvmeqos {
 
-// Its DCB settings, and those of the HTB that nvmeqos made.
+// Returns its DCB settings, and those of the HTB that nvmeqos made.
 NicSettings read_nic(const Netdev& netdev);
 // Refuses changes to HTB where someone else's qdisc would be lost.
 void check_nic_changes(const Netdev& netdev, const std::vector<NicChange>& changes);
 
-// Waits until no other nvmeqos is changing a NIC, and keeps them out while the result lives.
+// Takes a lock that keeps other nvmeqos processes from changing a NIC until the result is closed.
 Fd lock_nics(const Fs& fs);
-// Makes the changes and reads them back. If one fails, takes back the others and throws.
+// Makes the changes and reads them back. If one fails, it rolls back the others and throws.
 void change_nic(const Fs& fs, const Netdev& netdev, const std::vector<NicChange>& changes);
 
-// What change_nic() has done to DCB since the last forget_nic().
+// Returns what change_nic() has done to DCB since the last forget_nic().
 NicRecord read_nic_record(const Fs& fs, const Netdev& netdev);
 void forget_nic(const Fs& fs, const Netdev& netdev);
 
-// Whether lldpad runs. It sets DCB on the interfaces that it manages, over anyone else's settings.
+// Returns whether lldpad is running. It overwrites the DCB settings of the interfaces that it
+// manages.
 bool lldpad_runs(const Fs& fs);
 
 }  // namespace nvmeqos

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// The one message that a unit of Type=notify owes systemd.
+// Sends READY=1 to systemd, for a unit of Type=notify.
 #pragma once
 
 namespace nvmeqos {

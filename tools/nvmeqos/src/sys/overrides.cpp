@@ -11,8 +11,9 @@
 namespace nvmeqos {
 namespace {
 
-// A line for each: the attribute's path, what was written and what it became, apart by tabs, which
-// no name or value holds. Like configfs, it is gone after a reboot.
+// Each line holds an attribute's path, the value that was written and the value that was read back.
+// They are separated by tabs, which no name or value contains. Like configfs, the file does not
+// survive a reboot.
 constexpr const char* kRecordFile = "overrides";
 
 using Records = std::map<std::string, std::string>;
@@ -28,7 +29,8 @@ std::string record_of(const std::string& asked, const std::string& became) {
     return trim(asked + "\t" + became);
 }
 
-// The objects that the changes touched. A port's parameters are settled as it starts listening.
+// Returns the objects that the changes affected. An export counts as its port, because the kernel
+// adjusts a port's parameters when it starts listening.
 std::set<Id> touched_by(const Changes& made) {
     std::set<Id> ids;
     for (const Change& change : made) {
@@ -88,12 +90,13 @@ Warnings record_overrides(const Fs& fs, const Setup& wanted, const Changes& plan
                 !now.contains(name) || failed.contains({id, name}))
                 continue;
             const std::string path = id.path() + "/" + name;
-            // Such a port meets its device, and may lose T10-PI, only when a host connects.
+            // A port with a wildcard address learns its device, and may lose T10-PI, only when a
+            // host connects.
             if (name == "param_pi_enable" && asked == "1" && address && address->is_any())
                 records[path] = record_of(asked, "0");
             if (now.at(name) == asked || is_same_number(id.kind, name, asked, now.at(name)))
                 continue;
-            if (name != "addr_treq")  // which resolve() knows of
+            if (name != "addr_treq")  // resolve() already predicts addr_treq
                 records[path] = record_of(asked, now.at(name));
             warnings.push_back(fmt::format("{}: {} makes {} {}, not {}; that counts as applied",
                                            id.label(), name == "addr_treq" ? "TLS" : "the kernel",

@@ -13,8 +13,8 @@
 namespace nvmeqos {
 namespace {
 
-// configfs cannot say who listed a disk. This has a line "<disk>/<pool>" for each that joined an
-// operator's pool, and like configfs it is gone after a reboot.
+// configfs does not record who added a disk to a pool. This file has a line "<disk>/<pool>" for
+// each disk that a sync added to a user-defined pool. Like configfs, it does not survive a reboot.
 constexpr const char* kJoinedFile = "joined-disks";
 
 JoinedDisks read_joined(const Fs& fs) {
@@ -66,7 +66,8 @@ Setup PoolSync::complete(Setup user_setup, const Setup& live) {
     return user_setup;
 }
 
-// A disk is on record from before it joins until after it has left, whenever a kill comes.
+// A disk is recorded before it is added and until after it is removed, so the process can be killed
+// at any point.
 void PoolSync::commit(const std::function<void()>& change) const {
     JoinedDisks both = joined_;
     both.insert(next_joined_.begin(), next_joined_.end());

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// The pools' part in a change of the set-up. Make one while holding lock_configfs().
+// Keeps the pools in line with the block topology during a change of the set-up. Create a PoolSync
+// only while holding lock_configfs().
 #pragma once
 
 #include <functional>
@@ -10,8 +11,9 @@
 
 namespace nvmeqos {
 
-// The one place for a sync that waits for its turn, or nothing if another has it. That one has yet
-// to read the topology, so it will see all that the caller would.
+// Takes the lock of the one sync that may wait for lock_configfs(). Returns an invalid Fd if
+// another sync holds it. That sync has not read the topology yet, so it will see all that the
+// caller would.
 Fd lock_sync_waiter(const Fs& fs);
 
 class PoolSync {
@@ -19,18 +21,19 @@ public:
     explicit PoolSync(const Fs& fs);
 
     const Topology& topology() const { return topology_; }
-    // The kernel name by which a pool would list what is at `path`, or "" if nothing is. A disk
-    // that `live` lists need not exist.
+    // Returns the kernel name that a pool would list for `path`, or "" if there is no such disk. A
+    // disk that `live` lists need not exist.
     std::string disk_at(const std::string& path, const Setup& live) const;
 
-    // What the operator has stated: the set-up less the disks that a sync placed.
+    // Returns the set-up as the user defined it, without the disks that a sync added.
     Setup user_setup(const Setup& live) const { return without_synced_disks(live, joined_); }
-    // The reverse, by the topology as it is now. It adds nothing if the module has no pools.
+    // Adds the disks that the current topology implies. It adds nothing if the module has no pools.
     Setup complete(Setup user_setup, const Setup& live);
     // Calls `change`, which must make the kernel match what complete() returned.
     void commit(const std::function<void()>& change) const;
 
-    // A file names disks by path, and has a pool that a sync made only for its costs.
+    // These convert to and from a set-up file, which names disks by path, and holds an automatic
+    // pool only to keep its costs.
     Setup from_file(const Setup& file, const Setup& live, std::vector<Id>& absent) const;
     Setup to_file(const Setup& live, Warnings& warnings) const;
 

@@ -40,7 +40,7 @@ bool holds(const ifaddrs& entry, const Address& address) {
         (!address.scope.empty() && address.scope != entry.ifa_name &&
          address.scope != std::to_string(own->sin6_scope_id)))
         return false;
-    // It is listed during duplicate address detection, but nothing can bind to it yet.
+    // An address is listed during duplicate address detection, but nothing can bind to it yet.
     const Fd probe(socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0));
     return bind(probe.get(), entry.ifa_addr, sizeof(*own)) == 0;
 }
@@ -58,7 +58,7 @@ Strings interfaces_with(const Address& address) {
     return names;
 }
 
-// An IPoIB interface, or one that a GID of a RoCE or iWARP device names.
+// Returns true for an IPoIB interface, and for one that a GID of a RoCE or iWARP device names.
 bool has_rdma_device(const Fs& fs, const std::string& interface) {
     if (fs.read_int("/sys/class/net/" + interface + "/type", 0) == ARPHRD_INFINIBAND)
         return true;
@@ -119,7 +119,8 @@ void require_modules(const Fs& fs, const Setup& wanted) {
                                : require_nvmet)(modules);
 }
 
-// An ordinary directory takes whatever is written, unless it has a module's files in it.
+// An ordinary directory under --root accepts any attribute, unless it imitates an older module's
+// files.
 bool target_is_0_2_or_later(const Fs& fs) {
     return fs.exists(directory_of({Kind::Pool})) ||
            (fs.is_plain() && !fs.exists(directory_of({Kind::Class, "", "default"}) + "/stat"));

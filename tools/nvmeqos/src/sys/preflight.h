@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Whether the machine has what a set-up needs, asked before anything is written.
+// Checks that the machine has what a set-up needs, before anything is written.
 #pragma once
 
 #include "model/setup/partial.h"
@@ -7,18 +7,18 @@
 
 namespace nvmeqos {
 
-// The modules behind the objects in a set-up.
+// Throws unless the modules that provide the set-up's objects are loaded.
 void require_modules(const Fs& fs, const Setup& wanted);
 
-// Whether nvmeqos-target is later than its first release, which has no pools and fewer attributes.
+// Earlier versions of nvmeqos-target have no pools and fewer attributes.
 bool target_is_0_2_or_later(const Fs& fs);
-// Throws if it is not, saying that `what` needs it.
+// Throws if nvmeqos-target is older, saying that `what` needs the newer one.
 void require_target_0_2(const Fs& fs, const std::string& what);
 void require_support(const Fs& fs, const Changes& changes);
 
-// What keeps a port from listening, a volume from being enabled, or a pool from listing a path.
+// Returns why a port cannot listen, a volume cannot be enabled, or a pool cannot list a path.
 std::optional<Error> why_missing(const Fs& fs, const Setup& goal, const Id& id);
-// The same for the volumes that the changes enable, the ports that they start, and `disks`.
+// Runs that check for the volumes that the changes enable, the ports that they start, and `disks`.
 std::vector<LeftOut> find_missing(const Fs& fs, const Setup& goal, const Changes& changes,
                                   const std::vector<Id>& disks);
 

@@ -32,7 +32,7 @@ RdmaPort read_port(const Fs& fs, const std::string& device, const std::string& n
     }
     if (port.fabric != Fabric::InfiniBand)
         return port;
-    // No GID names an IPoIB interface. They hang off the same PCI function.
+    // No GID names an IPoIB interface, so look for the interfaces of the same PCI function.
     for (const std::string& netdev : fs.list(device + "/device/net")) {
         if (fs.read_int("/sys/class/net/" + netdev + "/dev_port", 0) == port.number - 1)
             port.netdevs.push_back(netdev);
@@ -83,7 +83,7 @@ RdmaDevice find_rdma_device(const std::vector<RdmaDevice>& devices, const std::s
 void read_default_tos(const Fs& fs, RdmaDevice& device) {
     const std::string root = fmt::format("{}/rdma_cm", kConfigfs);
     const std::string dir = root + "/" + device.name;
-    // The CM keeps the value whether or not the directory that shows it exists.
+    // The RDMA CM keeps the value without its configfs directory, so create that only to read it.
     const bool temporary = !fs.is_plain() && fs.exists(root) && !fs.exists(dir);
     if (temporary)
         fs.make_directory(dir);

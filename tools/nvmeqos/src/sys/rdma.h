@@ -10,15 +10,16 @@ namespace nvmeqos {
 
 inline constexpr const char* kRdmaDevices = "/sys/class/infiniband";
 
-// As RdmaDevice::driver; empty if there is no such device.
+// Returns the value for RdmaDevice::driver, or "" if there is no such device.
 std::string read_rdma_driver(const Fs& fs, const std::string& name);
-// What sysfs tells: all but limits, MTUs, GIDs, tunnel offloads and default marks.
+// Reads what sysfs has, which is all but limits, MTUs, GIDs, tunnel offloads and default marks.
 std::vector<RdmaDevice> read_rdma_devices(const Fs& fs);
-// Refuses a name that no device has.
+// Throws if no device has that name.
 RdmaDevice find_rdma_device(const std::vector<RdmaDevice>& devices, const std::string& name);
 // Fills in each RoCE port's default_tos. Needs root, and throws without.
 void read_default_tos(const Fs& fs, RdmaDevice& device);
-// The RDMA packets that the port has sent; nothing if its driver does not count them.
+// Returns the number of RDMA packets that the port has sent, or nullopt if its driver does not
+// count them.
 std::optional<uint64_t> count_sent_packets(const Fs& fs, const RdmaDevice& device,
                                            const RdmaPort& port);
 

@@ -22,8 +22,8 @@ constexpr size_t kPage = 4096;
 constexpr size_t kMailboxBytes = 4 * kPage;
 constexpr size_t kDataStart = 1 << 20;
 constexpr std::string_view kMagic = "nvmeqos selftest 1\n";
-// In a capsule and by RDMA, across pages, and the largest transfer. Laid end to end, most of them
-// start in the middle of a page.
+// These sizes cover in-capsule data, RDMA transfers, page crossings and the largest transfer. They
+// are laid end to end, so most of them start in the middle of a page.
 constexpr std::array<size_t, 7> kSizes = {4096, 512, 4096, 8704, 65536, 135168, 1 << 20};
 
 using Buffer = Owned<char, free>;
@@ -36,7 +36,7 @@ Buffer new_buffer(size_t bytes) {
     return buffer;
 }
 
-// Declare it after the buffers, since its end waits for what is in flight.
+// Declare an Aio after its buffers, because its destructor waits for the I/O in flight.
 class Aio {
 public:
     explicit Aio(size_t depth) : depth_(depth) {
@@ -61,7 +61,7 @@ public:
         in_flight_++;
     }
 
-    // The tags of what has completed within a moment.
+    // Waits up to 100 ms, and returns the tags of the completed requests.
     Numbers wait() {
         throw_if_interrupted();
         std::vector<io_event> events(depth_);
@@ -170,7 +170,7 @@ std::vector<Reads> run_reads(const std::vector<const Fd*>& disks, size_t depth, 
     const size_t slots = disks.size() * depth;
     const Buffer buffer = new_buffer(slots * kPage);
     Aio aio(slots);
-    // A page apart, so that the block layer does not merge them.
+    // Leave a page between the reads, so that the block layer does not merge them.
     const auto read = [&](uint64_t slot) {
         aio.submit(*disks[slot % disks.size()], IOCB_CMD_PREAD, buffer.get() + slot * kPage, kPage,
                    kDataStart + 2 * slot * kPage, static_cast<uint32_t>(slot));

@@ -12,7 +12,7 @@ Fd open_scratch(const std::string& path);
 enum class Mailbox { FromTarget, FromHost };
 
 void write_message(const Fd& disk, Mailbox box, const Json& message);
-// Null while there is no whole message.
+// Returns null until there is a complete message.
 Json read_message(const Fd& disk, Mailbox box);
 
 // Writes fresh data of 512 B to 1 MiB through one disk, and reads it back through the other, at

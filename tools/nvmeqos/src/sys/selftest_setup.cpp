@@ -16,8 +16,8 @@
 namespace nvmeqos {
 namespace {
 
-// Each record is written before the thing that it stands for is made. They end with a reboot, as
-// those things do.
+// Each record is written before its object is created. A reboot clears both the records and the
+// objects.
 constexpr const char* kRun = "/run/nvmeqos";
 constexpr const char* kMadeObjects = "/run/nvmeqos/selftest-objects";
 constexpr const char* kMadePort = "/run/nvmeqos/selftest-port";  // "ID SERVICE"
@@ -92,7 +92,7 @@ void remove_port(const Fs& fs, const std::string& id, const std::string& service
     const std::string port = directory_of({Kind::Port, "", id});
     for (const Tenant& tenant : kTenants)
         unlink_if_there(fs, directory_of({Kind::Export, id, tenant.subsysnqn()}));
-    // Since a self-test was killed, the operator may have put this id to use.
+    // If the self-test was killed, the operator may have reused this port id since.
     if (!fs.list(directory_of({Kind::Export, id})).empty() ||
         !contains(Strings{"", service}, fs.read_or(port + "/addr_trsvcid")))
         return;
@@ -107,7 +107,8 @@ std::string find_disk(const Fs& fs, const std::string& controller) {
             continue;
         if (const size_t path = name.find('c'); path != std::string::npos)
             name.erase(path, name.rfind('n') - path);
-        // The node appears a moment before it can be opened, and the kernel logs each early try.
+        // The device node appears just before it can be opened, and the kernel logs each early
+        // attempt.
         if (fs.exists("/sys/block/" + name + "/bdi") &&
             Fd(open(fs.path("/dev/" + name).c_str(), O_RDONLY | O_CLOEXEC)))
             return "/dev/" + name;
@@ -146,8 +147,8 @@ void make_scratch_disk(const Fs& fs) {
                           "install the package that has this kernel's null_blk module");
     }
     replace_user_file(fs.path(kMadeObjects), "", false);
-    // Six commands at a time, of 20 ms each: the disk is then the bottleneck on any machine and any
-    // link, which a share needs.
+    // The disk runs six commands at a time, of 20 ms each. That makes it the bottleneck on any
+    // machine and network, and weights apply only at a bottleneck.
     make(fs, kDisk,
          {{"size", "16"},
           {"blocksize", "512"},
@@ -200,7 +201,7 @@ void remove_scratch_target(const Fs& fs) {
         remove_if_there(fs, kDisk);
         fs.unlink(kMadeObjects);
     }
-    // Unloading would take with it any disk that someone else has made since.
+    // Unloading null_blk would also remove any disk that someone else has created since.
     if (fs.exists(kLoadedModule) && fs.list(kNullBlk) == Strings{"features"} &&
         !fs.exists("/dev/nullb0"))
         modprobe("-r", "null_blk");
@@ -233,7 +234,7 @@ void remove_scratch_controllers(const Fs& fs) {
             if (is_selftest_subsystem(controller.subsysnqn))
                 fs.write(file, "1");
         } catch (const Error& error) {
-            // It goes by itself when its target does.
+            // The controller is deleted by itself when its target goes away.
             if (error.code() != ENOENT && error.code() != ENODEV)
                 throw;
         }

@@ -10,11 +10,12 @@ namespace nvmeqos {
 
 inline constexpr const char* kScratchDisk = "/dev/nvmeqos-selftest";
 
-// Keeps other self-tests of this side, "host" or "target", out while the result lives.
+// Takes a lock that keeps out other self-tests of this side, "host" or "target", until the result
+// is closed.
 Fd lock_selftest(const Fs& fs, const std::string& side);
 
-// Each `make` leaves what it has made if it throws. Each `remove` also finds what a self-test that
-// was killed has left.
+// The make_ functions do not clean up if they throw. The remove_ functions do that, and also remove
+// what a killed self-test left behind.
 void make_scratch_disk(const Fs& fs);
 // Returns the port's id.
 int make_scratch_port(const Fs& fs, const Address& address, const std::string& service, Mark mark);

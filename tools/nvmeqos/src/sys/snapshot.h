@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// Reads the kernel's state. What is not loaded reads as empty; the require_ calls say why.
+// Reads the kernel's state. A module that is not loaded reads as empty, and the require_ functions
+// explain why.
 #pragma once
 
 #include "model/state/snapshot.h"
@@ -13,9 +14,10 @@ std::vector<Class> read_classes(const Fs& fs);
 std::vector<Pool> read_pools(const Fs& fs);
 std::vector<Rule> read_rules(const Fs& fs);
 std::vector<Controller> read_controllers(const Fs& fs);
-// From the running kernel over generic netlink, whatever the root: the target's, then the host's.
+// Lists the target's queues and then the host's, from the running kernel over generic netlink, even
+// with --root.
 std::vector<Queue> read_queues();
-// The same, with what each QP reports read as its driver means it.
+// Does the same, and interprets each QP's reported mark according to its driver.
 std::vector<Queue> read_queues(const Fs& fs);
 Snapshot read_snapshot(const Fs& fs);
 

@@ -106,7 +106,7 @@ std::vector<McastGroup> Subnet::groups(unsigned pkey) {
     if (management != pkeys_.end())
         umad_set_pkey(buffer.data(), static_cast<int>(management - pkeys_.begin()));
 
-    // The kernel matches the answer to the question, and joins its segments.
+    // The kernel matches the response to the request, and reassembles its RMPP segments.
     int length = kLongestReply;
     int result = umad_send(fd_, agent_, buffer.data(), sizeof(packet), kTimeoutMs, kRetries);
     if (result >= 0)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Questions to an InfiniBand subnet's administrator, through libibumad. Nothing is changed.
+// Queries an InfiniBand subnet administrator through libibumad. Nothing is changed.
 #pragma once
 
 #include <string>

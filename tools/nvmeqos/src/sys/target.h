@@ -8,7 +8,7 @@
 namespace nvmeqos {
 
 std::vector<Queue> read_target_queues();
-// Empty unless nvmeqos-target is loaded.
+// Returns an empty Target unless nvmeqos-target is loaded.
 Target read_target(const Fs& fs);
 
 }  // namespace nvmeqos

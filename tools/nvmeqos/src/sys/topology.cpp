@@ -46,7 +46,8 @@ void read_controllers(const Fs& fs, Topology& topology) {
     }
 }
 
-// The links in and below a directory, by the kernel name of what they lead to. The first wins.
+// Collects the symbolic links in and below a directory, by the kernel name of the device that they
+// point to. The first link to a device is kept.
 void read_symlinks(const Fs& fs, const std::string& path,
                    std::map<std::string, std::string>& symlinks) {
     struct stat status {};
@@ -108,7 +109,8 @@ void read_file_systems(const Fs& fs, Topology& topology) {
     }
 }
 
-// The kernel gives the path without symbolic links, so a file system that hangs is never touched.
+// Finds the device under a loop device from the mount table alone. The kernel gives the path
+// without symbolic links, so a hung file system is never accessed.
 void place_loop(const Fs& fs, Topology& topology, BlockDevice& loop) {
     if (loop.file.starts_with("/dev/")) {
         if (const Location under = locate(fs, topology, loop.file);
@@ -118,7 +120,7 @@ void place_loop(const Fs& fs, Topology& topology, BlockDevice& loop) {
             return;
         }
     }
-    // Files in memory have no media to compete for.
+    // A file in memory is on no disk, so it competes with nothing.
     const Mount* mount = topology.mount_of(loop.file);
     if (mount == nullptr || contains(Strings{"tmpfs", "devtmpfs", "ramfs", "rootfs"}, mount->type))
         return;
@@ -189,7 +191,8 @@ std::map<std::string, std::string> read_stable_paths(const Fs& fs, const Topolog
             paths.emplace(topology.device_of(mount), mount.point);
     }
     read_symlinks(fs, "/dev/zvol", paths);
-    // An identifier in the hardware or in an array's superblock outlasts any other.
+    // Prefer an identifier in the hardware or in an array's superblock, because it is the most
+    // stable.
     const Strings ids = fs.list("/dev/disk/by-id");
     for (const char* prefix : {"wwn-", "nvme-eui.", "md-uuid-", ""}) {
         for (const std::string& id : ids) {

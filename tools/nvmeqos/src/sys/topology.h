@@ -12,10 +12,10 @@ Topology read_topology(const Fs& fs);
 
 // `path` may also be a kernel name, such as "sda".
 Location locate(const Fs& fs, const Topology& topology, const std::string& path);
-// Of each namespace and passthru subsystem whose device exists, enabled or not.
+// Locates each namespace and passthru subsystem whose device exists, enabled or not.
 std::map<Id, Location> locate_volumes(const Fs& fs, const Topology& topology, const Setup& setup);
 
-// By kernel name, for the disks that have one: a path that is the same after a reboot.
+// Maps a disk's kernel name to a path that is the same after a reboot, if it has one.
 std::map<std::string, std::string> read_stable_paths(const Fs& fs, const Topology& topology);
 
 }  // namespace nvmeqos

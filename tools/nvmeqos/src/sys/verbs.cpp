@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What only libibverbs and its mlx5 provider can tell of a device.
+// Queries the device properties that only libibverbs and its mlx5 provider report.
 #include <infiniband/mlx5dv.h>
 #include <infiniband/verbs.h>
 #include <net/if.h>
@@ -74,7 +74,8 @@ int query_ports(ibv_context* context, RdmaDevice& device) {
     return 0;
 }
 
-// The offloads are for raw packet QPs. This one is never started, so it takes no traffic.
+// The offloads apply to raw packet QPs. This QP stays in the reset state, so it receives no
+// traffic.
 std::string try_tunnel_qp(ibv_context* context) {
     const Owned<ibv_pd, ibv_dealloc_pd> pd(ibv_alloc_pd(context));
     const Owned<ibv_cq, ibv_destroy_cq> cq(pd ? ibv_create_cq(context, 1, nullptr, nullptr, 0)

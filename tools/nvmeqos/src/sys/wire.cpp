@@ -45,8 +45,8 @@ std::vector<Watched> watch_ports(const Fs& fs, const std::string& interface) {
             Watched watched{
                 device, port,
                 nics_below(read_netdevs(), interface == "any" ? port.netdevs[0] : interface)};
-            // In this order here and the other at the end, so that no RDMA packet is counted that
-            // the priorities' counters could have missed.
+            // Read the priorities' counters first here and last at the end, so that they cover
+            // every RDMA packet that is counted.
             watched.before.by_priority = count_by_priority(watched);
             watched.before.rdma = count_sent_packets(fs, device, port);
             all.push_back(std::move(watched));

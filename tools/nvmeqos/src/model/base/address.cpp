@@ -37,7 +37,7 @@ std::optional<Address> to_address(const std::string& text) {
 }
 
 Address parse_unicast(const std::string& what, const std::string& text) {
-    constexpr size_t kLongestAddress = 48;  // the kernel's limit, with the interface
+    constexpr size_t kLongestAddress = 48;  // the kernel's limit, including the interface
     const auto address = to_address(text);
     if (!address)
         throw bad_input(what, quote(text) + " is not an IPv4 or IPv6 address",

@@ -18,17 +18,17 @@ struct Address {
     bool is_loopback() const;
     bool is_link_local() const { return v6 && bytes[0] == 0xfe && (bytes[1] & 0xc0) == 0x80; }
     bool is_multicast() const { return v6 ? bytes[0] == 0xff : bytes[0] >> 4 == 0xe; }
-    // The same address, whatever the scope.
+    // Compares the addresses and ignores their scopes.
     bool same_ip(const Address& other) const { return v6 == other.v6 && bytes == other.bytes; }
     std::string text() const;
 };
 
 std::optional<Address> to_address(const std::string& text);
-// A unicast address that the kernel accepts; refuses anything else, naming `what`.
+// Parses a unicast address that the kernel accepts. Otherwise throws an Error that names `what`.
 Address parse_unicast(const std::string& what, const std::string& text);
 Address parse_multicast(const std::string& what, const std::string& text,
                         const std::string& remedy);
-// "192.0.2.1:4420" or "[2001:db8::1]:4420".
+// Returns "192.0.2.1:4420" or "[2001:db8::1]:4420".
 std::string endpoint(const std::string& address, const std::string& service);
 
 }  // namespace nvmeqos

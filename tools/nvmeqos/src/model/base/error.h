@@ -19,16 +19,17 @@ public:
 
     int status() const { return status_; }
     int code() const { return code_; }  // the errno behind it, or 0
-    // `given` are the options of the command line, which it does not suggest.
+    // `given` lists the options on the command line, so that the remedy does not suggest them
+    // again.
     std::string remedy(const std::vector<std::string>& given = {}) const;
 
-    // The same error with one more line of remedy, which suggests `option`.
+    // Returns the same error with one more line of remedy, which suggests `option`.
     Error or_give(const char* option, const std::string& line) const;
 
 private:
     int status_;
     int code_;
-    // Strings that can be copied without throwing.
+    // These are strings. Unlike std::string, a runtime_error can be copied without throwing.
     std::runtime_error remedy_;
     std::runtime_error option_line_{""};
     const char* option_ = nullptr;
@@ -37,10 +38,11 @@ private:
 Error bad_input(const std::string& object, const std::string& cause,
                 const std::string& remedy = "");
 Error failure(const std::string& object, const std::string& cause, const std::string& remedy = "");
-// A failure whose cause is an errno. Without a remedy, it says when root is needed.
+// Makes a failure from an errno. If no remedy is given and permission was denied, it suggests sudo.
 Error os_failure(const std::string& object, int code, const std::string& remedy = "");
 
-// Things that are allowed but probably not meant. The model collects them; commands print them.
+// Warnings are about input that is valid but probably a mistake. The model collects them, and
+// commands print them.
 using Warnings = std::vector<std::string>;
 
 }  // namespace nvmeqos

@@ -14,7 +14,7 @@ namespace {
 constexpr int kMaxTos = 255;
 constexpr int kMaxDscp = 63;
 
-// What someone who gave a number with both ECN bits set was probably after.
+// Suggests the value that was probably meant by a number with both ECN bits set.
 std::string likely_intent(Mark mark) {
     if (mark.tos < 8)
         return fmt::format("priority {} is usually tos={} or {}", mark.tos, mark.tos * 32,

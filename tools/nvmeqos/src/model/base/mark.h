@@ -19,11 +19,11 @@ struct Mark {
     bool operator==(const Mark&) const = default;
 };
 
-// Each takes -1 for "not set", and names `what` when it refuses the text.
+// Both accept -1 for "not set". On bad input they throw an Error that names `what`.
 Mark parse_tos(const std::string& what, const std::string& text, Warnings& warnings);
 int parse_dscp(const std::string& what, const std::string& text);  // a number or a name
 
-// Warns of a DSCP given as a TOS. Refuses ECN bits 11 unless forced.
+// Warns if the TOS looks like a DSCP. Refuses ECN bits 11 (Congestion Experienced) unless forced.
 void check_mark(const std::string& what, Mark mark, bool force, Warnings& warnings);
 
 std::string dscp_name(int dscp);      // "AF31", or "" if it has none

@@ -15,7 +15,7 @@ bool is_control(char c) {
     return static_cast<unsigned char>(c) < 0x20 || c == 0x7f;
 }
 
-// Edits from a to b, where swapping two neighbours counts as one.
+// Returns the edit distance. Swapping two adjacent characters counts as one edit.
 size_t edit_distance(std::string_view a, std::string_view b) {
     std::vector<std::vector<size_t>> d(a.size() + 1, std::vector<size_t>(b.size() + 1));
     for (size_t i = 0; i <= a.size(); i++) {
@@ -33,7 +33,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
     return d[a.size()][b.size()];
 }
 
-// A minimum and a ceiling are two letters apart, and nobody means one by the other.
+// "min" and "max" differ in only two letters, but one is never a typo for the other.
 bool are_opposites(std::string_view a, std::string_view b) {
     return (contains(a, "min") && contains(b, "max")) || (contains(a, "max") && contains(b, "min"));
 }

@@ -12,7 +12,8 @@
 namespace nvmeqos {
 namespace {
 
-// Empty unless the text is padded base64, without the white space that the library would skip.
+// Returns "" unless the text is padded base64. White space is refused, though b64_pton() would skip
+// it.
 std::string decode_base64(const std::string& text) {
     if (has_control(text) || contains(text, " "))
         return "";
@@ -22,7 +23,7 @@ std::string decode_base64(const std::string& text) {
     return size < 0 ? "" : bytes.substr(0, size);
 }
 
-// Whether the data ends in its own little-endian CRC-32.
+// Returns whether the data ends in its own little-endian CRC-32.
 bool ends_in_crc32(std::string_view data) {
     constexpr uint32_t kResidue = 0xdebb20e3;
     uint32_t crc = ~0U;

@@ -15,20 +15,21 @@ inline constexpr int64_t kMaxWriteCost = 10000;  // per cent
 inline constexpr const char* kDefaultService = "4420";
 inline constexpr const char* kDiscoveryNqn = "nqn.2014-08.org.nvmexpress.discovery";
 
-// A leading 0 is ambiguous wherever the kernel has not settled what it means.
+// Refuses a leading 0, which could mean octal or decimal where no kernel parser defines it.
 void refuse_octal(const std::string& what, const std::string& text);
-// Decimal or 0x hexadecimal.
+// Accepts decimal, or hexadecimal after 0x.
 int64_t parse_integer(const std::string& what, const std::string& text, int64_t min, int64_t max);
-// A whole number with an optional k, M, G, T (powers of 1000) or Ki, Mi, Gi, Ti (of 1024).
+// Accepts an integer with an optional k, M, G, T (powers of 1000) or Ki, Mi, Gi, Ti (powers of
+// 1024).
 uint64_t parse_quantity(const std::string& what, const std::string& text);
 double parse_seconds(const std::string& what, const std::string& text, double min, double max);
 bool parse_bool(const std::string& what, const std::string& text);
 std::string parse_uuid(const std::string& what, const std::string& text);
-// One line of 1..longest bytes, with no secret in it.
+// Accepts one line of 1..longest bytes that holds no secret.
 std::string parse_text(const std::string& what, const std::string& text, size_t longest);
-// Text that is also safe as one component of a path.
+// Accepts text that is also safe as one component of a path.
 std::string parse_name(const std::string& what, const std::string& text, size_t longest);
-// A DH-HMAC-CHAP secret with the right length and checksum. Errors never quote it.
+// Accepts a DH-HMAC-CHAP secret with the right length and checksum. Errors never quote it.
 std::string parse_secret(const std::string& what, const std::string& text);
 
 }  // namespace nvmeqos

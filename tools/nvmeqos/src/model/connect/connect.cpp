@@ -29,7 +29,7 @@ const ConnectKey& find_key(const std::string& name) {
                         "use host_traddr with that interface's address");
     if (contains(Strings{"hdr_digest", "data_digest", "tls", "tls_key", "keyring", "concat"}, name))
         throw bad_input(name, "is for tcp, not for rdma", "leave it out");
-    // Anything but a short word may be a piece of a secret.
+    // Do not quote anything but a short word, because it may be part of a secret.
     if (name.size() > 24 || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") != name.npos)
         throw bad_input("connect string", "has a part that is not key=value",
                         "write it like transport=rdma,traddr=192.0.2.1,nqn=NAME");
@@ -90,7 +90,7 @@ public:
 private:
     void warn(const std::string& message) { result_.warnings.push_back(message); }
 
-    // Nothing means "leave it out".
+    // Returns nullopt if the key should not be sent.
     std::optional<std::string> parse(const ConnectKey& key, const std::string& name,
                                      const std::string& text, bool bare) {
         if (key.type != ConnectKey::Secret && redact(text) != text)

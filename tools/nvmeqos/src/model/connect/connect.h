@@ -21,17 +21,17 @@ struct ConnectKey {
     const char* flag;  // nvme-cli's spelling
     const char* help;
     int min = 0, max = 0;
-    const char* initial = nullptr;  // what the kernel does without it, where that is a constant
+    const char* initial = nullptr;  // the kernel's default, if that is a constant
 };
 
-// In the order they are sent.
+// Returns the keys in the order in which they are sent.
 const std::vector<ConnectKey>& connect_keys();
 
 struct Connect {
-    // Only what is sent, with numbers in decimal and "" for a flag.
+    // This holds only the keys that are sent. Numbers are decimal, and a flag's value is "".
     std::map<std::string, std::string> values;
     Warnings warnings;
-    bool json = false;  // a pasted command asks for it
+    bool json = false;  // a pasted nvme-cli command asked for JSON output
 
     std::string get(const std::string& key) const;  // "" if it is not sent
     Mark mark() const;
@@ -49,15 +49,16 @@ struct HostIdentity {
     std::string nqn, id;
 };
 
-// The kernel refuses a host NQN that it knows with another id, and the other way round. This
-// completes the pair from the identities in use, then from /etc/nvme, or else derives it.
+// The kernel refuses a host NQN that it already knows with another host ID, and the reverse. This
+// takes the missing half of the pair from the identities in use, then from /etc/nvme, or else
+// derives it.
 void complete_identity(Connect& connect, const HostIdentity& configured,
                        const std::vector<HostIdentity>& in_use);
 
-// The rule that the host module applies to this connection, or nullptr.
+// Returns the rule that the host module applies to this connection, or nullptr.
 const Rule* find_rule(const std::vector<Rule>& rules, const Connect& connect);
 
-// What an errno from writing the string to /dev/nvme-fabrics means, and what to do.
+// Explains the errno from writing the string to /dev/nvme-fabrics, and suggests a remedy.
 Error explain_connect_failure(const Connect& connect, int code);
 
 }  // namespace nvmeqos

@@ -8,8 +8,8 @@
 namespace nvmeqos {
 namespace {
 
-// The UUID in the NQN, or else a version 8 UUID from its 128-bit FNV-1a hash. Targets remember
-// reservations by host id, so this must never change.
+// Returns the UUID in the NQN, or else a version 8 UUID made from the NQN's 128-bit FNV-1a hash.
+// Targets record reservations by host ID, so the result must never change.
 std::string id_for(const std::string& nqn) {
     if (nqn.starts_with(kUuidNqn) && nqn.size() == kUuidNqn.size() + 36 &&
         nqn.find_first_not_of("0123456789abcdefABCDEF-", kUuidNqn.size()) == std::string::npos &&
@@ -38,7 +38,7 @@ void complete_identity(Connect& connect, const HostIdentity& configured,
     if (host.nqn.empty() && host.id.empty())
         host = configured;
     if (host.nqn.empty() && host.id.empty())
-        return;  // the kernel has a pair of its own
+        return;  // the kernel then uses its default NQN and ID
     std::vector<HostIdentity> known = in_use;
     known.push_back(configured);
     for (const HostIdentity& other : known) {

@@ -14,7 +14,7 @@ namespace {
 constexpr const char* kSpace = " \t\r\n";
 
 struct CliOption {
-    std::string name;  // of its key; empty for one that changes nothing here
+    std::string name;  // the connect key; empty for an option that is ignored
     Strings spellings;
     bool takes_value;
 };
@@ -43,8 +43,8 @@ const CliOption* find_option(const std::string& spelling) {
     return found == cli_options().end() ? nullptr : &*found;
 }
 
-// Lines that are not comments, joined where one ends in a backslash. "# " may also be root's
-// prompt.
+// Drops comment lines, and joins lines that end in a backslash. A leading "# " before a command is
+// root's prompt and not a comment.
 Strings command_lines(const std::string& text) {
     Strings lines;
     bool continued = false;
@@ -61,7 +61,7 @@ Strings command_lines(const std::string& text) {
     return lines;
 }
 
-// As a shell would split it, but nothing is expanded.
+// Splits the line as a shell would, but expands nothing.
 Strings shell_words(const std::string& line) {
     Strings words;
     char open_quote = 0;
@@ -103,7 +103,7 @@ bool is_command(const Strings& lines) {
     return !words.empty() && (words[0].starts_with('-') || is_program(words[0]));
 }
 
-// Names only the option: what follows a mistyped one may be a secret.
+// Names only the option, because the word after a mistyped option may be a secret.
 Error unknown_option(const std::string& spelling) {
     Strings known;
     for (const CliOption& option : cli_options())
@@ -150,7 +150,8 @@ ConnectItems read_command(const std::string& line) {
     return result;
 }
 
-// sysfs and `nvme list-subsys` have put spaces between keys. An NQN may hold a space too.
+// Splits at a space only if a known key follows. sysfs and `nvme list-subsys` have separated keys
+// with spaces, but an NQN may hold a space too.
 Strings split_at_keys(const std::string& item) {
     const Strings flags = {"duplicate_connect", "disable_sqflow"};
     Strings pieces;
@@ -170,7 +171,7 @@ Strings split_at_keys(const std::string& item) {
     return pieces;
 }
 
-// nvme-cli logs "connect ctrl, 'nqn=...'".
+// Extracts the connect string from nvme-cli's log line "connect ctrl, 'nqn=...'".
 std::string without_log_line(const std::string& text) {
     constexpr std::string_view kLogged = "connect ctrl, '";
     const size_t found = text.find(kLogged);
@@ -208,7 +209,7 @@ ConnectItems read_connect_text(const std::string& text) {
         return read_command(lines[0]);
     }
 
-    // The kernel's discovery events have these, and udev passes them on.
+    // These mean "not given". The kernel puts them in discovery events, and udev passes them on.
     const Strings not_given = {"host_traddr=none", "host_iface=none", "trsvcid=none"};
     ConnectItems result;
     for (const std::string& item : split(without_log_line(text), ",\r\n")) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// The checks on the settings themselves. doctor_path.cpp has those on the way to the wire.
+// doctor's checks of ports, controllers, rules and classes. doctor_path.cpp checks the network
+// path.
 #include "model/doctor/doctor.h"
 
 #include <fmt/core.h>
@@ -57,7 +58,7 @@ void check_port(const Machine& machine, const Port& port, Diagnosis& out) {
                              "keep the old mark",
                              stale),
                  "on each host, reset the controller", "sudo nvme reset /dev/nvmeN"});
-    // Where hosts choose, they are meant to choose among the classes.
+    // If the port mirrors its hosts' marks, it may have to send the DSCP of any class.
     for (const Class& entry : machine.state.classes) {
         if (entry.dscp >= 0 && !stock && (!port.tos.is_set() || port.tos_policy == "fallback") &&
             std::none_of(marks.begin(), marks.end(),
@@ -98,7 +99,7 @@ void check_controller(const Machine& machine, const Controller& controller, Diag
     if (marks.empty())
         marks.insert(controller.tos.value_or(Mark()).tos);
     for (const int tos : marks) {
-        if (controller.tos)  // the stock module does not tell its mark
+        if (controller.tos)  // the stock module does not report its mark
             follow_mark(
                 machine,
                 {controller.name, {tos}, false, address, "sudo nvmeqos retag " + controller.name},
@@ -121,7 +122,8 @@ void check_rule(const Machine& machine, const Rule& rule, Diagnosis& out) {
     }
 }
 
-// On RoCE, that is. ECN bits may be the device's own, and InfiniBand takes its class from the SM.
+// Checks that the QP has the requested DSCP. The device may set its own ECN bits, so those are
+// ignored. Only RoCE is checked, because InfiniBand gets its traffic class from the subnet manager.
 void check_queue(const Machine& machine, const Queue& queue, Diagnosis& out) {
     const auto is_roce = [&](const RdmaDevice& device) {
         return device.name == queue.device && !device.ports.empty() &&
@@ -177,10 +179,11 @@ void check_class_is_used(const Snapshot& state, const Class& entry, Diagnosis& o
     out.add(finding);
 }
 
-// The last command of full queues waits for all those before it.
+// Checks that a ceiling cannot cause an I/O timeout. When all queues are full, the last command
+// waits for all those before it.
 void check_ceilings(const Machine& machine, const Class& entry, Diagnosis& out) {
     uint64_t commands = 0;
-    std::map<std::string, uint64_t> by_tenant;  // each has the ceiling to itself
+    std::map<std::string, uint64_t> by_tenant;  // each tenant has its own ceiling
     for (const Queue& queue : machine.state.queues) {
         if (!queue.target || queue.qid == 0 || queue.class_name != entry.name)
             continue;
@@ -198,7 +201,7 @@ void check_ceilings(const Machine& machine, const Class& entry, Diagnosis& out) 
         const uint64_t work = commands * (bytes ? kLargestTransfer : 1);
         if (ceiling == 0 || work / ceiling < machine.host_timeout)
             continue;
-        // Half the timeout, which leaves the rest to the disk.
+        // Suggest a ceiling that drains the queues in half the timeout, leaving half for the disk.
         const uint64_t enough = 2 * work / machine.host_timeout + 1;
         out.add({"ceiling-timeout", "class " + entry.name,
                  fmt::format("{} {} commands{}, which take {} s at {} {}; the host's I/O timeout "
@@ -238,7 +241,7 @@ Diagnosis diagnose(const Machine& machine) {
         check_controller(machine, controller, out);
     for (const Rule& rule : state.rules)
         check_rule(machine, rule, out);
-    // What a first connection would meet.
+    // With nothing set up yet, check the path that a first connection would take.
     if (state.modules.host && state.controllers.empty() && state.rules.empty() &&
         state.ports.empty())
         follow_mark(machine, {.object = "a new connection"}, out);

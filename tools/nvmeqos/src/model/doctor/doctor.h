@@ -8,14 +8,14 @@
 
 namespace nvmeqos {
 
-// Why one of our modules cannot serve, as the installed loader or DKMS build recorded it.
+// Records why one of our modules did not build or load, so that the stock module is used instead.
 struct Fallback {
     std::string cause;
     std::string remedy;
     std::string command;
 };
 
-// Whose RDMA core is loaded.
+// Says who built the loaded RDMA core.
 enum class RdmaStack { kKernel, kNvidia, kOtherVendor };
 
 struct Machine {
@@ -23,10 +23,10 @@ struct Machine {
     std::vector<RdmaDevice> devices;
     std::vector<Netdev> netdevs;
     RdmaStack rdma_stack = RdmaStack::kKernel;
-    std::map<std::string, Address> sources;  // by a target's address: the one that sends to it
-    uint64_t host_timeout = 30;              // of the hosts' I/O, in seconds
+    std::map<std::string, Address> sources;  // the local source address for each target address
+    uint64_t host_timeout = 30;              // the hosts' I/O timeout, in seconds
     std::optional<Fallback> host_fallback, target_fallback;
-    std::string kernel;  // its release
+    std::string kernel;  // as `uname -r` prints it
     bool lldpad = false;
 };
 
@@ -35,10 +35,10 @@ struct Finding {
     std::string object;
     std::string cause;
     std::string remedy;
-    std::string command;  // that fixes it, if one does
+    std::string command;  // the command that fixes it, if there is one
 };
 
-// One mark's way out of the machine.
+// Lists the devices that a marked packet passes through on its way out of the machine.
 struct Trace {
     std::string object;
     Mark mark;
@@ -49,13 +49,13 @@ struct Diagnosis {
     std::vector<Trace> traces;
     std::vector<Finding> findings;
 
-    void add(Finding finding);  // unless it has been found before
+    void add(Finding finding);  // ignores a duplicate
 };
 
 Strings check_names();
 Diagnosis diagnose(const Machine& machine);
 
-// The part of diagnose() that asks which transports serve.
+// This part of diagnose() checks which transport modules are loaded.
 void check_modules(const Machine& machine, Diagnosis& out);
 
 // Something that sends a mark: a port, a controller or a rule.
@@ -63,12 +63,14 @@ struct Sender {
     std::string object;
     Mark mark;
     bool target = false;
-    std::string address;           // its own; empty or a wildcard for every RDMA interface
-    std::string set_mark_command;  // the command that changes its mark, less the mark
-    bool mirrored = false;         // a target sends this mark because a host does
+    // This is the local address. If it is empty or a wildcard, every RDMA interface is checked.
+    std::string address;
+    // This command changes the sender's mark, once --tos or --dscp is appended.
+    std::string set_mark_command;
+    bool mirrored = false;  // the target copies this mark from a host
 };
 
-// The part of diagnose() that goes down from the RDMA device to the NIC.
+// This part of diagnose() checks the path from the RDMA device down to the NIC.
 void follow_mark(const Machine& machine, const Sender& sender, Diagnosis& diagnosis);
 
 }  // namespace nvmeqos

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// doctor's checks on which transports serve, and why ours do not.
+// doctor's checks of which transport modules are loaded, and why ours are not.
 #include <fmt/core.h>
 
 #include "model/doctor/doctor.h"
@@ -15,7 +15,8 @@ void add_fallback(const char* object, const char* lost, const char* stock, bool 
              why.remedy, why.command});
 }
 
-// A kernel without symbol versions lets ours load, and they then misread the vendor's structs.
+// A kernel without symbol versions lets our modules load on a vendor's RDMA core, whose struct
+// layouts they then get wrong.
 void add_vendor_stack(const Machine& machine, Diagnosis& out) {
     const Modules& modules = machine.state.modules;
     const bool nvidia = machine.rdma_stack == RdmaStack::kNvidia;
@@ -36,13 +37,13 @@ void add_vendor_stack(const Machine& machine, Diagnosis& out) {
 void check_modules(const Machine& machine, Diagnosis& out) {
     const Snapshot& state = machine.state;
     const Modules& modules = state.modules;
-    // No module can be swapped or rebuilt that would help.
+    // Swapping or rebuilding a module cannot help here, so give no other advice.
     if (machine.rdma_stack != RdmaStack::kKernel) {
         add_vendor_stack(machine, out);
         return;
     }
 
-    // Where ours cannot load, the advice below would take the storage away for nothing.
+    // If our module cannot load, advising to unload the stock one would only interrupt the storage.
     const bool target_off = !modules.target && machine.target_fallback.has_value();
     const bool host_off = !modules.host && machine.host_fallback.has_value();
     const bool no_transport =

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// A mark's way from the RDMA device, through VLANs, tunnels and bonds, to the NIC's priority.
+// Follows a mark from the RDMA device, through VLANs, tunnels and bonds, to the NIC's priority.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -14,7 +14,8 @@ namespace {
 
 constexpr int kEcnCongested = 3;
 
-// The kernel's rt_tos2priority(), which the CM uses: it reads the TOS bits of RFC 1349.
+// This matches the kernel's rt_tos2priority(), which the RDMA CM uses. It reads the TOS bits of RFC
+// 1349.
 unsigned socket_priority(Mark mark) {
     constexpr std::array<unsigned, 4> kPriority = {0, 2, 6, 4};
     return kPriority.at((mark.tos >> 3) & 3);
@@ -27,7 +28,7 @@ bool is_6_12_or_older(const std::string& release) {
     return major && minor && std::pair(*major, *minor) <= std::pair<uint64_t, uint64_t>(6, 12);
 }
 
-// One sender's way out through one RDMA port.
+// Checks the path of one sender's packets through one RDMA port.
 class PathCheck {
 public:
     PathCheck(const Machine& machine, const Sender& sender, const RdmaDevice& device,
@@ -75,7 +76,8 @@ private:
         }
     }
 
-    // Distributions mend old kernels, so a live queue is better evidence than the release.
+    // Distributions backport fixes, so a live queue's report is better evidence than the kernel
+    // version.
     bool misreads_mark() const {
         bool evidence = false;
         for (const Queue& queue : machine_.state.queues) {
@@ -103,7 +105,7 @@ private:
                       ""});
     }
 
-    // Whether the mark gets onto packets at all.
+    // Returns whether the transport puts the mark on its packets at all.
     bool check_transport() {
         const bool siw = driver().iwarp == IwarpMark::None;
         const bool infiniband = port_.fabric == Fabric::InfiniBand;
@@ -183,7 +185,7 @@ private:
     }
 
     void enter_tunnel(const Netdev& tunnel, Hop& hop) {
-        hop.vlan = nullptr;  // a tag above it is payload now
+        hop.vlan = nullptr;  // an inner VLAN tag is only payload of the tunnel
         const Mark outer{*tunnel.tunnel_tos};
         if (outer.tos == kTosInherit || !hop.mark.is_set() || outer.dscp() == hop.mark.dscp())
             return;
@@ -199,7 +201,7 @@ private:
         hop.steps.push_back(fmt::format("outer DSCP {}", outer.dscp()));
     }
 
-    // The priority that the NIC gives the packets, unless something is wrong with that.
+    // Returns the priority that the NIC gives the packets, or nullopt if it is wrong or unknown.
     std::optional<uint64_t> priority_at(const Netdev& nic, Hop& hop) {
         const int dscp = hop.mark.dscp();
         const std::string map = fmt::format("sudo dcb app replace dev {} dscp-prio {}:{}",
@@ -287,10 +289,11 @@ private:
     Diagnosis& out_;
 };
 
-// Walks from each RDMA port that serves the interface, or with none from every port.
+// Checks the path from each RDMA port on the interface, or from every port if `netdev` is null.
+// Returns whether there was such a port.
 bool check_paths_from(const Machine& machine, const Sender& sender, const Netdev* netdev,
                       Diagnosis& out) {
-    // siw and IPoIB name only the parent of a VLAN or partition that they serve.
+    // For a VLAN or a partition, siw and IPoIB report only the parent interface.
     const auto serves = [&](const RdmaPort& port) {
         return contains(port.netdevs, netdev->name) ||
                (port.fabric != Fabric::Roce && netdev->lowers.size() == 1 &&

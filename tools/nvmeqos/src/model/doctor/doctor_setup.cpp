@@ -10,7 +10,8 @@
 namespace nvmeqos {
 namespace {
 
-// Thousands of volumes that are listed before they exist must not make `apply` slow.
+// Limits the search for typos, because a class may list thousands of volumes that do not exist yet,
+// and `apply` must stay fast.
 constexpr size_t kMaxComparisons = 2'000'000;
 
 std::string class_set(const std::string& name) {
@@ -63,7 +64,8 @@ void check_default_weight(const Setup& setup, Findings& out) {
              "lower it", fmt::format("{} --weight {}", class_set(rest.name), least)});
 }
 
-// `known` has the NQNs that exist. One that a class lists already is not what another meant.
+// Looks for typos in the listed NQNs. `known` holds the NQNs that exist. An NQN that some class
+// already lists is not suggested as a correction.
 void check_names(const Setup& setup, Kind kind, const std::set<std::string>& known, Findings& out) {
     const auto nqn_of = [&](const std::string& name) {
         return kind == Kind::ClassNamespace ? volume_id(name).owner : name;
@@ -106,7 +108,7 @@ void check_listed_names(const Setup& setup, const std::vector<Queue>& queues, Fi
     check_names(setup, Kind::ClassNamespace, subsystems, out);
 }
 
-// nvmet asks whether a host is allowed only when it connects.
+// nvmet checks allowed_hosts only when a host connects, so a revoked host stays connected.
 void check_access(const Setup& setup, const std::vector<Queue>& queues, Findings& out) {
     std::set<Id> revoked;
     for (const Queue& queue : queues) {

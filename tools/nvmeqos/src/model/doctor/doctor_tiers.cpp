@@ -15,7 +15,7 @@ namespace {
 constexpr uint64_t kTypicalLength = 4096;
 
 void check_shared_disks(const Target& target, const Matcher& matcher, Findings& out) {
-    // Without pools there is no remedy but an upgrade, and without classes no need for one.
+    // An old module without pools can only be upgraded, and with no classes there is no need to.
     if (!target.has_pools && target.classes.size() <= 1)
         return;
     std::map<std::string, Id> first_on;
@@ -51,7 +51,8 @@ void check_shared_disks(const Target& target, const Matcher& matcher, Findings& 
     }
 }
 
-// By pool and then by class: the tenants that use the pool, or are listed for one of its volumes.
+// Maps a pool and then a class to the tenants that use the pool or are listed for one of its
+// volumes.
 using Tenants = std::map<std::string, std::map<std::string, std::set<std::string>>>;
 
 Tenants find_tenants(const Target& target, const Matcher& matcher) {
@@ -72,7 +73,8 @@ Tenants find_tenants(const Target& target, const Matcher& matcher) {
             classes.at(match.class_name)->per != "host")
             add(matcher.pool_of(entry.first), match, volume, "");
     }
-    // An idle flow outlasts its host's connection, and its volume's move to another class.
+    // Match the live queues again, because an idle flow remains after its host disconnects or its
+    // volume moves to another class.
     std::map<std::pair<std::string, std::string>, std::set<int>> dscps;
     for (const Queue& queue : target.queues)
         dscps[{queue.hostnqn, queue.subsysnqn}].insert(std::max(queue.tos_asked.dscp(), 0));
@@ -106,7 +108,8 @@ void check_pool(const Target& target, const PoolState& pool, const Tenants::mapp
     }
     if (!pool.rate)
         return;
-    // The pool may have been seen only with large commands, which says little about its IOPS.
+    // The pool may have been measured only with large commands, so also estimate its IOPS from its
+    // throughput.
     const uint64_t usual_cost =
         number_of(target.setup, {Kind::Pool, "", pool.name}, "command_cost") + kTypicalLength;
     const uint64_t most_iops = std::max(pool.iops.value_or(0), *pool.rate / usual_cost);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Finds what keeps a class from getting what it was promised.
+// Finds the reasons why a class would not get its weight, minimum or latency target.
 #pragma once
 
 #include "model/doctor/doctor.h"
@@ -11,13 +11,14 @@ using Findings = std::vector<Finding>;
 
 Strings tier_check_names();
 
-// What can be told from a set-up and the target's queues, so that `apply` can warn of it.
+// Runs the checks that need only a set-up and the target's queues, so that `apply` can run them
+// too.
 Findings check_setup(const Setup& setup, const std::vector<Queue>& queues);
-// The part of that which is about one class's own limits.
+// This part of check_setup() checks one class's own limits.
 Findings check_limits(const Setup& setup, const Id& id);
-// check_setup(), and what needs the disks and the counters.
+// Runs check_setup(), and the checks that need the disks and the counters.
 Findings check_tiers(const Target& target);
-// What keeps ionice from working on this machine's host.
+// Finds the reasons why ionice would not work on this machine as a host.
 Findings check_ionice(const std::vector<Controller>& controllers, bool hints_off);
 
 std::string as_warning(const Finding& finding);

@@ -74,7 +74,8 @@ Decoded decode_announcement(std::string_view bytes, const std::string& interface
 std::string connect_line(const Announcement& port) {
     std::string line = fmt::format("nvme connect-all -t rdma -a {} -s {}",
                                    shell_word(port.address.text()), port.service);
-    // Nobody is advised to mark every packet as congested. A port compares only the DSCP.
+    // Never suggest a TOS with ECN set to CE. Clearing it is safe, because a port compares only the
+    // DSCP.
     const Mark mark = port.tos.says_congested() ? Mark::from_dscp(port.tos.dscp()) : port.tos;
     if (mark.is_set())
         line += fmt::format(" --tos {}", mark.tos);

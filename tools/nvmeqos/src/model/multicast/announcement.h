@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// What targets announce, and the list of the ports that were heard. Anyone can send these.
+// Decodes targets' multicast announcements, and lists the announced ports. Announcements are not
+// authenticated.
 #pragma once
 
 #include <map>
@@ -15,21 +16,21 @@
 namespace nvmeqos {
 
 struct Announcement {
-    Address address;  // a link-local one has the interface that it was heard on
+    Address address;  // a link-local address is scoped to the receiving interface
     int service = 0;
     int portid = 0;
     Mark tos;
-    std::string policy;  // "" if it is not told
+    std::string policy;  // "" if the announcement omits it
     int lifetime = 0;    // seconds; 0 withdraws the port
 };
 
 struct Decoded {
     std::optional<Announcement> announcement;
-    std::string refusal;  // otherwise why not, as one of a few fixed texts
+    std::string refusal;  // why it was rejected, as one of a few fixed texts
 };
 
 Decoded decode_announcement(std::string_view bytes, const std::string& interface);
-// A shell command that connects to all that the port offers, with the port's mark.
+// Returns a shell command that connects to all of the port's subsystems, with the port's mark.
 std::string connect_line(const Announcement& port);
 
 struct HeardPort {
@@ -46,8 +47,8 @@ public:
     static constexpr size_t kMaxPorts = 1024;
     static constexpr int kLongestLifetime = 300;
 
-    // Returns the port if the datagram is news: a new port, other settings or another state.
-    // A full list makes room only at the cost of a port that is no longer live.
+    // Returns the port if it is new, or if its settings or state have changed. When the list is
+    // full, only a port that is no longer live is evicted.
     std::optional<HeardPort> receive(std::string_view bytes, const std::string& interface,
                                      double now);
     std::vector<HeardPort> ports() const;  // by address and service

@@ -45,7 +45,7 @@ std::string hexadecimal(uint32_t value) {
     return fmt::format("{:#x}", value);
 }
 
-// What IPoIB copies from the broadcast group into each of its joins.
+// IPoIB copies these fields from the broadcast group into each of its join requests.
 struct Field {
     const char* name;
     uint32_t McastGroup::*member;

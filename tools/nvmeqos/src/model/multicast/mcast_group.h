@@ -12,7 +12,7 @@ namespace nvmeqos {
 
 inline constexpr unsigned kFullMember = 0x8000;  // the top bit of a P_Key
 
-// MTU and rate are the subnet administrator's codes.
+// The MTU and the rate are encoded as in an MCMemberRecord.
 struct McastGroup {
     std::array<uint8_t, 16> mgid{};
     uint32_t pkey = 0, qkey = 0, mtu = 0, rate = 0, hop_limit = 0, sl = 0;
@@ -22,7 +22,7 @@ struct McastGroup {
     std::string ipv4() const;  // the IPv4 group that IPoIB maps to this one, or ""
 };
 
-// A table of MCMemberRecords, `stride` bytes apart. Each group comes once, in order of MGID.
+// Parses MCMemberRecords that are `stride` bytes apart. Returns each group once, sorted by MGID.
 std::vector<McastGroup> parse_mcast_groups(std::string_view table, size_t stride);
 
 struct GroupDifference {
@@ -34,10 +34,13 @@ struct CheckedGroup {
 
     McastGroup group;
     Role role = Other;
-    std::vector<GroupDifference> differences;  // from the broadcast group; each locks IPoIB out
+    // These are the fields that differ from the broadcast group. Any of them makes IPoIB's join
+    // fail.
+    std::vector<GroupDifference> differences;
 };
 
-// Those of the groups that are in the partition. With no broadcast group, none differs.
+// Compares the partition's groups with its broadcast group. If it has none, no differences are
+// reported.
 std::vector<CheckedGroup> check_partition(unsigned pkey, const std::vector<McastGroup>& groups);
 
 std::string describe_mtu(uint32_t code);   // "2048"

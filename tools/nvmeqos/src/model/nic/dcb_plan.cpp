@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-// The switches, and others who use the NIC, count on the priorities, PFC and strict classes that
-// it has. So a plan has three steps, each of which starts from what is there: a priority for each
-// lane, a traffic class for each of those priorities, and a share for each of those classes.
+// The switches and the NIC's other users depend on its existing priorities, PFC settings and strict
+// traffic classes. So a plan has three steps, each of which starts from the current settings: it
+// chooses a priority for each DSCP, a traffic class for each of those priorities, and an ETS share
+// for each of those traffic classes.
 #include "model/nic/dcb_plan.h"
 
 #include <fmt/core.h>
@@ -74,7 +75,7 @@ private:
                            entry);
     }
 
-    // The first DSCP entry makes the NIC sort all traffic by DSCP, not only ours.
+    // The first DSCP entry makes the NIC classify all traffic by DSCP, not only ours.
     void check_change_of_trust() const {
         std::map<uint64_t, std::string> claimed = dcb_.claimed;
         claimed.emplace(0, "untagged traffic");
@@ -90,8 +91,9 @@ private:
         }
     }
 
-    // Carries each priority's algorithm and share over to the class of its own number. The driver
-    // spreads other DSCPs over all classes, so each needs a point or it would starve.
+    // Moves each priority's TSA and bandwidth to the traffic class with the same number. The driver
+    // spreads the other DSCPs over all traffic classes, so each needs at least 1% or it would
+    // starve.
     void tie_tc_to_priority() {
         const Numbers old_tc = prio_tc_, old_bw = bw_;
         for (uint64_t priority = 0; priority < classes_; priority++)
@@ -119,7 +121,7 @@ private:
         return entries.back();
     }
 
-    // Without an entry, NICs and switches go by the top three bits.
+    // Without an APP table entry, NICs and switches use the DSCP's top three bits.
     uint64_t current_priority(int dscp) const {
         const uint64_t priority = entry_of(dscp).value_or(dscp >> 3);
         return priority < priorities() ? priority : 0;
@@ -130,7 +132,8 @@ private:
                            [&](const auto& entry) { return entry.second == priority; });
     }
 
-    // Whether a lane can move there and neither gain nor share what was meant for other traffic.
+    // Returns whether a DSCP can move to this priority without becoming lossless or strict, and
+    // without sharing it with other traffic.
     bool is_free(uint64_t priority) const {
         for (int dscp = 0; dscp < 64; dscp++) {
             if (entry_of(dscp) == priority && priority != static_cast<uint64_t>(dscp >> 3))
@@ -140,7 +143,8 @@ private:
                !strict(priority) && !dcb_.claimed.contains(priority);
     }
 
-    // Each round gives a priority to the lanes that have none yet and for which `pick` finds one.
+    // Calls `pick` for each DSCP that has no priority yet, and assigns the priority that it
+    // returns, if any.
     void assign(auto pick) {
         for (const DscpShare& dscp_share : dscp_shares_) {
             if (priority_of_.contains(dscp_share.dscp))
@@ -154,7 +158,7 @@ private:
     void choose_priorities() {
         using Choice = std::optional<uint64_t>;
         priority_of_ = {{-1, 0}};
-        // DSCP 0 is all unmarked traffic, which is not ours to move.
+        // DSCP 0 stays where it is, because it covers all unmarked traffic and not only ours.
         assign([&](int dscp, uint64_t current) {
             return dscp == 0 || lossless(current) || (strict(current) && dcb_.trusts_dscp())
                        ? current
@@ -177,7 +181,7 @@ private:
         });
     }
 
-    // Returns the weight of each class that gets a share from us.
+    // Returns the weight of each traffic class whose bandwidth we set.
     std::map<uint64_t, uint64_t> choose_classes() {
         std::map<uint64_t, uint64_t> weights;
         for (uint64_t priority = 0; priority < kPriorities; priority++) {
@@ -225,7 +229,7 @@ private:
                       "give fewer classes a DSCP; the target shares out its disks without them");
     }
 
-    // The classes of other traffic keep their percentages, and ours divide what is left.
+    // Other traffic's classes keep their percentages, and ours divide the remainder by weight.
     void assign_bandwidth(const std::map<uint64_t, uint64_t>& weights) {
         if (weights.size() < 2 && !reshare_)
             return;
@@ -233,7 +237,8 @@ private:
         for (uint64_t tc = 0; tc < kPriorities; tc++) {
             if (weights.contains(tc))
                 continue;
-            // Some drivers refuse an ETS class of 0%, and others count every class's share.
+            // Make an unused traffic class strict with 0%. Some drivers refuse an ETS class of 0%,
+            // and others add up the bandwidth of every class.
             if (!has(prio_tc_, tc) && bw_[tc] != 0)
                 tsa_[tc] = kTsaStrict;
             bw_[tc] = tsa_[tc] == kTsaEts ? bw_[tc] : 0;
@@ -283,8 +288,8 @@ private:
     Numbers prio_tc_, tsa_, bw_;
     const Numbers pfc_;
     std::set<uint64_t> strict_;
-    std::map<int, uint64_t> priority_of_;  // by a lane's DSCP
-    bool reshare_ = false;                 // the shares no longer add up
+    std::map<int, uint64_t> priority_of_;  // by DSCP
+    bool reshare_ = false;                 // the percentages no longer add up to 100
 };
 
 }  // namespace
@@ -321,10 +326,10 @@ NicSettings plan_undo(const Dcb& dcb, const NicRecord& record, Warnings& notes) 
     const auto untouched = [&](const std::string& key) {
         return setting(dcb.settings, key) == setting(record.applied, key);
     };
-    // The three ETS tables only make sense together.
+    // The three ETS tables depend on each other, so they are restored together or not at all.
     bool ets_is_ours = untouched(kPrioTc) && untouched(kTcTsa) && untouched(kTcBw);
     for (const auto& [key, value] : dcb.settings) {
-        // Someone else's entry keeps such a NIC's classes fixed.
+        // On such a NIC, another user's DSCP entry keeps each priority tied to its traffic class.
         if (ties_tc_to_priority(dcb) && record.before.contains(kPrioTc) &&
             key.starts_with(kDscpPrio) && !(untouched(key) && record.before.contains(key)))
             ets_is_ours = false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// The DCB settings that the classes call for, and those that take them back.
+// Plans the DCB settings that implement the classes, and the settings that undo them.
 #pragma once
 
 #include "model/base/error.h"
@@ -7,30 +7,30 @@
 
 namespace nvmeqos {
 
-// Changes only what the lanes need, and leaves lossless and strict traffic so, or else refuses,
-// naming `interface`. The first lane is the one for all the rest. `notes` gets each lane that
-// cannot have a share of its own.
+// Changes only what the shares need. Lossless traffic stays lossless and strict traffic stays
+// strict, or else this throws an Error that names `interface`. The first share is for all other
+// traffic. `notes` gets a line for each DSCP that cannot have a traffic class of its own.
 NicSettings plan_dcb(const std::string& interface, const Dcb& dcb,
                      const std::vector<DscpShare>& dscp_shares, bool pfc, Warnings& notes);
 
-// Adds to `dcb.claimed` the priorities that the VLANs above the interface tag with.
+// Adds to `dcb.claimed` the priorities in the egress maps of the VLANs on top of the interface.
 void claim_vlan_priorities(const std::vector<Netdev>& netdevs, const std::string& interface,
                            Dcb& dcb);
 
-// What our changes replaced, and the whole of what the last one left. The second is empty if that
-// change did not finish.
+// `before` holds the settings that our changes replaced. `applied` holds all settings after our
+// last change, and is empty if that change did not finish.
 struct NicRecord {
     NicSettings before, applied;
 };
 
-// The settings that take our changes back. What someone else has changed since is theirs now: it
-// is left out, and named in `notes`.
+// Returns the settings that undo our changes. A setting that someone else has changed since is left
+// alone, and named in `notes`.
 NicSettings plan_undo(const Dcb& dcb, const NicRecord& record, Warnings& notes);
 
-// Whether the driver takes the link down for these changes; nothing if that is not known.
+// Returns whether the driver takes the link down for these changes, or nullopt if that is unknown.
 std::optional<bool> drops_link(const Dcb& dcb, const std::vector<NicChange>& changes);
 
-// The command that takes DCBX from the firmware.
+// Returns the command that moves DCBX from the firmware to the host.
 std::string take_dcbx_command(const std::string& interface, const Dcb& dcb);
 
 }  // namespace nvmeqos

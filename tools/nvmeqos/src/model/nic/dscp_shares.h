@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// How a set-up's traffic divides on a link.
+// Works out how a set-up divides a NIC's bandwidth among DSCPs.
 #pragma once
 
 #include "model/nic/nic.h"
@@ -7,8 +7,8 @@
 
 namespace nvmeqos {
 
-// First a lane for all the rest. Then, by DSCP, one for each class that has a DSCP, and one for
-// each port's mark that no class has.
+// The first share is for all other traffic. The rest are sorted by DSCP: one for each class that
+// has a DSCP, and one for each port's mark that no class has.
 std::vector<DscpShare> dscp_shares_of(const Setup& setup);
 
 }  // namespace nvmeqos

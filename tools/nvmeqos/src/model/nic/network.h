@@ -7,7 +7,7 @@
 
 namespace nvmeqos {
 
-inline constexpr int kTosInherit = 1;  // as a tunnel's TOS
+inline constexpr int kTosInherit = 1;  // a tunnel's TOS for `tos inherit`
 
 struct Netdev {
     std::string name;
@@ -15,13 +15,13 @@ struct Netdev {
     std::string kind;  // "vlan", "vxlan", "bond"; empty for a NIC
     unsigned mtu = 0;
     std::vector<Address> addresses;
-    Strings lowers;  // what it sends through: its parent, its members, or a tunnel's underlay
+    Strings lowers;  // its parent, its members, or a tunnel's underlay
     std::optional<int> tunnel_tos;
     std::map<unsigned, unsigned> egress_map;  // of a VLAN: socket priority to VLAN priority
     std::optional<Dcb> dcb;
 };
 
-// Each gives null if there is none.
+// Both return nullptr if there is no such interface.
 inline const Netdev* netdev_named(const std::vector<Netdev>& netdevs, const std::string& name) {
     for (const Netdev& netdev : netdevs) {
         if (netdev.name == name)
@@ -43,7 +43,7 @@ inline const Netdev* netdev_with_address(const std::vector<Netdev>& netdevs,
     return nullptr;
 }
 
-// The interfaces at the bottom of the named one's stack. It does not look through a tunnel.
+// Returns the lowest interfaces under the named one. It stops at a tunnel.
 inline std::vector<Netdev> nics_below(const std::vector<Netdev>& netdevs, const std::string& name) {
     std::vector<Netdev> nics;
     Strings names = {name};

@@ -81,7 +81,7 @@ std::string show_setting(const std::string& key, const Numbers& value) {
 }
 
 Numbers percentages(const Numbers& weights, uint64_t whole) {
-    // Each point goes to whoever is furthest below their exact share.
+    // Give each percentage point to the entry that is furthest below its exact share.
     const auto total =
         static_cast<int64_t>(std::accumulate(weights.begin(), weights.end(), uint64_t{0}));
     Numbers shares(weights.size(), 1);

@@ -8,7 +8,7 @@ namespace {
 
 using Owners = std::map<std::string, std::string>;
 
-// The first of the operators' pools that the group lies on, or "".
+// Returns the first user-defined pool that holds a disk under the group, or "".
 std::string pool_beneath(const Strings& group, const Topology& topology, const Owners& listed) {
     std::set<std::string> pools;
     for (const std::string& name : group) {
@@ -20,7 +20,8 @@ std::string pool_beneath(const Strings& group, const Topology& topology, const O
     return pools.empty() ? "" : *pools.begin();
 }
 
-// Only these name a pool and pass on costs: the kernel soon gives a name like dm-3 to another disk.
+// Returns the lowest disks. Only these name a pool and carry its costs, because the kernel soon
+// reuses a name such as dm-3 for another disk.
 Strings bottom_of(const Strings& disks, const Topology& topology) {
     Strings bottom;
     for (const std::string& name : disks) {
@@ -30,7 +31,7 @@ Strings bottom_of(const Strings& disks, const Topology& topology) {
     return bottom.empty() ? disks : bottom;
 }
 
-// A pool with costs comes first, and then the one that is in use, so that little has to move.
+// Prefers a pool whose costs are set, and then the pool that is in use, so that few disks move.
 Id choose_pool(const Strings& bottom, const Setup& goal, const Owners& before) {
     const auto preference = [&](const std::string& disk) {
         const Id pool = auto_pool(disk);
@@ -40,7 +41,7 @@ Id choose_pool(const Strings& bottom, const Setup& goal, const Owners& before) {
     return auto_pool(*std::ranges::max_element(bottom, {}, preference));
 }
 
-// A group that splits off, or loses the disk that named its pool, keeps the costs that it had.
+// A group that splits off, or loses the disk that its pool was named after, keeps its costs.
 Values first_settings(const Strings& bottom, const Setup& goal, const Owners& before) {
     for (const std::string& disk : bottom) {
         const Id old{Kind::Pool, "", before.contains(disk) ? before.at(disk) : ""};

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-// Makes pools from the block topology, around the pools that the operator has made.
+// Creates pools from the block topology, alongside the pools that the user has defined.
 //
-// Disks that lie on one another form a group. A group that lies on a disk of an operator's pool
-// joins that pool. Any other has the pool "auto-<disk>", after a disk at its bottom. Such a pool's
-// costs belong to that disk: they wait in the empty pool while the disk is elsewhere.
+// Disks that are stacked on one another form a group. A group on top of a disk in a user-defined
+// pool joins that pool. Any other group gets the pool "auto-<disk>", named after one of its lowest
+// disks. The costs of such a pool belong to that disk, so the empty pool keeps them while the disk
+// is in another pool.
 #pragma once
 
 #include "model/pools/topology.h"
@@ -11,20 +12,21 @@
 
 namespace nvmeqos {
 
-// The disks that have joined operators' pools, as opposed to those that the operators listed.
+// These are the disks that a sync added to user-defined pools, as opposed to those that the user
+// listed.
 using JoinedDisks = std::set<Id>;
 
 Id auto_pool(const std::string& disk);
 std::string disk_of_auto_pool(const Id& pool);
-// The disk itself if it lies on no other, or else the first such disk beneath it.
+// Returns the first lowest disk under this one, or the disk itself if it has none under it.
 std::string bottom_disk(const std::string& disk, const Topology& topology);
-// Whether any attribute has been set, by `pool measure` or by hand.
+// Returns whether any attribute has been set, by `pool measure` or by hand.
 bool has_settings(const Setup& setup, const Id& pool);
 
-// Takes out the disks that sync_pools() placed.
+// Removes the disks that sync_pools() added.
 Setup without_synced_disks(Setup setup, const JoinedDisks& joined);
 
-// Places the disks that `stated` does not list. `live` says where they have been until now.
+// Adds to pools the disks that `user_setup` does not list. `live` gives their current pools.
 JoinedDisks sync_pools(Setup& user_setup, const Setup& live, const Topology& topology);
 
 }  // namespace nvmeqos

@@ -11,13 +11,13 @@
 namespace nvmeqos {
 namespace {
 
-// Four times the depth for less gain than this is taken to be noise.
+// If four times the depth raises the rate by less than this factor, the device is saturated.
 constexpr double kMinGain = 1.05;
-// Where length makes no difference, the rates give no bound. This makes 128 KiB cost 3% more than
-// 4 KiB, and leaves room under kMaxCost for the dearest write.
+// If a command's length does not affect the rate, the formula gives no upper bound. With this one,
+// 128 KiB costs 3% more than 4 KiB, and the most expensive write stays below kMaxCost.
 constexpr double kLargestCommandCost = 4 << 20;
 
-// The device, and all that it lies on.
+// Returns the device and all the devices under it.
 Strings with_lower(const std::string& name, const Topology& topology) {
     Strings all = {name};
     for (size_t i = 0; i < all.size(); i++) {
@@ -42,7 +42,7 @@ public:
     }
 
     bool has_device(const std::string& name) const {
-        // A controller is all its namespaces.
+        // A passthru controller exports all of its namespaces.
         const bool controller = topology_.is(name, BlockDevice::Controller);
         return lies_on_scratch(name) || contains(beneath_, name) ||
                (controller &&
@@ -51,7 +51,7 @@ public:
                 }));
     }
 
-    // The loop device by which the scratch device lies on that file, or "".
+    // Returns the loop device under the scratch device that is backed by this file, or "".
     std::string loop_over(const std::string& file) const {
         for (const std::string& name : beneath_) {
             if (!file.empty() && topology_.devices.contains(name) &&
@@ -61,7 +61,8 @@ public:
         return "";
     }
 
-    // nvmet and loop devices claim nothing, so they may use what the scratch device lies on.
+    // nvmet and loop devices do not open their backing store exclusively, so one may be using a
+    // device or file under the scratch device.
     bool is_loop_beside(const std::string& name) const {
         const BlockDevice& device = topology_.devices.at(name);
         return name.starts_with("loop") && device.type == BlockDevice::Disk &&
@@ -134,7 +135,8 @@ Values costs_of(const DeviceRates& rates) {
     const double flush =
         small_read * rates.small_reads * (1 / rates.flushed_writes - 1 / rates.small_writes);
 
-    // A flush or a discard that is free for the disk is still a command for the target.
+    // Even if a flush or a discard is free for the disk, the target still has to process the
+    // command.
     const double least = std::min(small_read, kSmall);
     Values costs = {{"command_cost", bounded(command, 0, kMaxCost)},
                     {"write_cost", bounded(100 * write, 1, kMaxWriteCost)},

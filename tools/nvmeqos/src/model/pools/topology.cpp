@@ -50,8 +50,8 @@ std::string Topology::numbered(const std::string& number) const {
     return "";
 }
 
-// A later mount covers the earlier ones at and below its mount point, but the root can be listed
-// after what was moved into it.
+// A later mount hides the earlier ones at and below its mount point. The root is an exception,
+// because it can be listed after the mounts that were moved into it.
 const Mount* Topology::mount_of(const std::string& file) const {
     const Mount* best = nullptr;
     for (const Mount& mount : mounts) {

@@ -92,7 +92,7 @@ QpMark read_qp_report(const Driver& driver, Mark asked, Mark reported) {
     if (driver.report == QpReport::Byte || !reported.is_set() || reported.tos == 0)
         return {reported};
     const bool echoes = reported == asked || reported.tos > 63;
-    if (driver.report == QpReport::Dscp)  // RoCE v1 has no DSCP, and there it is the byte
+    if (driver.report == QpReport::Dscp)  // RoCE v1 has no DSCP, and reports the whole byte
         return {echoes ? reported : Mark::from_dscp(reported.tos)};
     if (echoes)
         return {.caveat = driver.name +

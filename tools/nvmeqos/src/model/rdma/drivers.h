@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// What each vendor's drivers do with marks and DCB, as read from Linux's source.
-// Documentation/nics.md has the same table, and a test holds the two together.
+// Describes how each vendor's drivers handle marks and DCB, as read from Linux's source.
+// Documentation/nics.md has the same table, and a test checks that the two agree.
 #pragma once
 
 #include "model/base/mark.h"
@@ -8,12 +8,12 @@
 
 namespace nvmeqos {
 
-// What a query of a RoCE QP gives as its traffic class.
+// Says what querying a RoCE QP returns as its traffic class.
 enum class QpReport {
     Byte,
     Dscp,
     Nothing,
-    // The DSCP, except that up to Linux 6.12 the driver gives the whole byte to firmware that
+    // The driver reports the DSCP. But up to Linux 6.12 it passes the whole byte to firmware that
     // expects a DSCP, and reports that byte.
     DscpOrWholeByte,
 };
@@ -27,10 +27,10 @@ enum class IwarpMark {
 
 // Where the priority in a packet's VLAN tag comes from.
 enum class VlanPriority {
-    // The mark, through the VLAN's egress map. A target that mirrors a host's mark keeps the
-    // service level that the host chose.
+    // The mark is mapped through the VLAN's egress map. A target that mirrors a host's mark keeps
+    // the service level that the host chose.
     ServiceLevel,
-    Mark,  // the same, but always through this machine's map
+    Mark,  // the same, but always through this machine's egress map
     Firmware,
     Zero,
 };
@@ -38,16 +38,16 @@ enum class VlanPriority {
 // What the NIC's driver does with a DSCP entry in the DCB application table.
 enum class DscpTable {
     Used,
-    // The first entry resets ETS and ties each priority to the traffic class of its number. The
-    // last to go resets ETS and PFC. A DSCP that has an entry gets no second one.
+    // Adding the first entry resets ETS and ties each priority to the traffic class with the same
+    // number. Deleting the last entry resets ETS and PFC. A DSCP can have only one entry.
     TiesTcToPriority,
     Refused,
-    Unused,  // kept, but never given to the hardware as a DSCP
+    Unused,  // stored, but never programmed into the hardware
 };
 
 struct Driver {
     std::string name;  // of the RDMA driver; empty if the table lacks it
-    Strings nics;      // the names that sysfs and ethtool give to the driver below
+    Strings nics;      // the NIC driver's names in sysfs and ethtool
     QpReport report = QpReport::Byte;
     IwarpMark iwarp = IwarpMark::PortMark;
     VlanPriority vlan_priority = VlanPriority::ServiceLevel;
@@ -57,19 +57,20 @@ struct Driver {
     Strings sent = {"counters/port_xmit_packets"};
     std::string sent_by_priority;  // an ethtool statistic, with N for the priority
     DscpTable dscp_table = DscpTable::Used;
-    bool deleted_dscp_gets_0 = false;  // and not the priority that it had before its entry
-    Strings drops_link;                // the DCB settings whose change takes the link down
-    // The command that takes DCBX from the firmware, with DEV for the interface.
+    // Deleting a DSCP's entry gives it priority 0, and not the priority that it had before.
+    bool deleted_dscp_gets_0 = false;
+    Strings drops_link;  // the DCB settings whose change takes the link down
+    // This command moves DCBX from the firmware to the host. DEV stands for the interface.
     std::string take_dcbx = "dcb dcbx set dev DEV host ieee";
 };
 
 const std::vector<Driver>& known_drivers();
-// One that is not in the table is taken to do what the interfaces say.
+// A driver that is not in the table is assumed to follow the kernel's interfaces.
 const Driver& driver_named(const std::string& nic);
 
 struct QpMark {
-    Mark mark;             // not set where the report says nothing about the wire
-    std::string caveat;    // why not
+    Mark mark;             // not set if the report does not show what is on the wire
+    std::string caveat;    // why `mark` is not set
     bool misread = false;  // the report shows that the NIC sends another DSCP
 };
 

@@ -16,7 +16,7 @@ constexpr uint64_t kTypicalSges = 30;        // assumed without a device
 constexpr uint64_t kWqeBytes = 64, kSgeBytes = 16, kCqeBytes = 64;
 constexpr uint64_t kMrBytes = NQ_MAX_PAGES * sizeof(uint64_t);
 
-// From each driver's source in Linux 6.12.
+// These values come from each driver's source in Linux 6.12.
 struct DriverSizing {
     const char* name;
     const char* pci_driver;
@@ -44,7 +44,7 @@ constexpr std::array kDriverSizings{
                  .cq_spare_entry = false},
 };
 
-// What one side has on its device in all.
+// Sums the resources that one side allocates on its device.
 struct Totals {
     uint64_t qps = 0, pds = 0, mrs = 0, pi_mrs = 0, cqs = 0, srqs = 0, vectors = 0;
     uint64_t srq_entries = 0, capsule_bytes = 0, driver_bytes = 0;
@@ -89,7 +89,7 @@ uint64_t ring_bytes(uint64_t entries, uint64_t entry_bytes) {
 
 void add_queues(Totals& totals, uint64_t count, const nq_queue_size& size) {
     totals.qps += count;
-    totals.pds += size.receives != 0 ? count : 0;  // or else it uses its SRQ's
+    totals.pds += size.receives != 0 ? count : 0;  // a queue with an SRQ uses the SRQ's PD
     totals.mrs += count * size.mrs;
     totals.pi_mrs += count * size.pi_mrs;
     totals.capsule_bytes += count * size.buffer_bytes;
@@ -98,9 +98,10 @@ void add_queues(Totals& totals, uint64_t count, const nq_queue_size& size) {
                  ring_bytes(size.recv_wrs, size.recv_sges * kSgeBytes) + size.mrs * kMrBytes);
 }
 
-// The kernel's pool grows by one CQ on every vector whenever one vector has no room. The fullest
-// is vector 0, which has the admin queues and `io_queues`. How tightly they pack depends on the
-// order of connecting, so this is the most it can take: each CQ is left with less than a queue.
+// The kernel's CQ pool adds one CQ on every completion vector whenever one vector runs out of
+// entries. Vector 0 is the fullest, with the admin queues and `io_queues`. The packing depends on
+// the order of connecting, so this assumes the worst case: each CQ wastes almost one queue's
+// entries.
 void add_pool(Totals& totals, const Platform& platform, const SidePlan& plan, uint64_t admin_queues,
               uint64_t io_queues) {
     const uint64_t largest = std::max(plan.admin_queue.cqes, plan.io_queue.cqes);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// What a number of hosts and queues asks of an RDMA device, by the modules' own sizing.h.
+// Computes the RDMA resources that a number of hosts and queues need, with the modules' own
+// sizing.h.
 #pragma once
 
 #include "model/rdma/rdma.h"
@@ -10,7 +11,7 @@ namespace nvmeqos {
 struct Demand {
     uint64_t hosts = 1;
     uint64_t controllers = 1;  // of each host
-    uint64_t queues = 1;       // I/O queues of each controller, poll queues aside
+    uint64_t queues = 1;       // I/O queues of each controller, without poll queues
     uint64_t poll_queues = 0;
     unsigned depth = 128;
     unsigned inline_bytes = 4096;
@@ -19,21 +20,23 @@ struct Demand {
 };
 
 struct Platform {
-    Limits limits;  // the device's, and "memory". One that is missing is not checked
+    // These are the device's limits, and "memory". A limit that is missing is not checked.
+    Limits limits;
     uint64_t cpus = 1;
     unsigned page_size = 4096;
     bool read_mrs = false;        // RDMA READs use MRs, as on iWARP and mlx5
     bool cq_spare_entry = true;   // a CQ's ring has one entry that cannot be used; not on siw
     bool host_spare_tag = false;  // before Linux 6.2 a host's queue has one more tag
-    bool host_pi = false;         // a host readies its queues for T10-PI whenever it could
-    bool key_per_pd = false;      // the kernel makes each PD a key for local access
+    bool host_pi = false;         // a host sets up T10-PI whenever the device supports it
+    bool key_per_pd = false;      // each PD uses one memory key, for local access
     unsigned keys_per_pi_mr = 1;
     unsigned mr_pages = NQ_MAX_PAGES;  // unless "max_mr_pages" is among the limits
 };
 
-// The drivers whose ways `plan` knows, by the names of their RDMA modules.
+// Returns the RDMA modules whose resource use `plan` knows.
 Strings planned_drivers();
-// Adds what libibverbs does not report. `driver` may also be that of the device's PCI function.
+// Adds the driver's properties that libibverbs does not report. `driver` may also be the name of
+// the PCI driver.
 void add_driver(Platform& platform, const std::string& driver);
 
 struct Need {
@@ -42,7 +45,7 @@ struct Need {
     uint64_t amount = 0;
     std::string limit_name;  // empty where nothing limits it
     std::optional<uint64_t> limit;
-    std::optional<uint64_t> ring;  // the power of two that a driver makes of it
+    std::optional<uint64_t> ring;  // the amount, rounded up to a power of two as drivers do
 
     bool fits() const { return !limit || amount <= *limit; }
 };
@@ -56,7 +59,7 @@ struct SidePlan {
 
 SidePlan plan_target(const Demand& demand, const Platform& platform);
 SidePlan plan_host(const Demand& demand, const Platform& platform);  // for one host
-// The most hosts that the target has room for, up to `most`.
+// Returns the largest number of hosts that fits on the target, up to `most`.
 uint64_t most_hosts(Demand demand, const Platform& platform, uint64_t most);
 
 }  // namespace nvmeqos

@@ -14,7 +14,7 @@ namespace nvmeqos {
 
 enum class Fabric { Roce, Iwarp, InfiniBand };
 
-// By their names in libibverbs: "max_qp", "num_comp_vectors".
+// The keys are libibverbs' names, such as "max_qp" and "num_comp_vectors".
 using Limits = std::map<std::string, uint64_t>;
 
 struct Gid {
@@ -30,7 +30,8 @@ struct RdmaPort {
     unsigned mtu = 0;
     std::vector<Gid> gids;
     int default_tos = 0;  // the CM's default_roce_tos
-    // What tc/N/traffic_class says. Only NVIDIA's own mlx5 has it, and it overrides every mark.
+    // This holds tc/N/traffic_class. Only NVIDIA's out-of-tree mlx5 has that file, which overrides
+    // every mark.
     std::string forced_class;
 };
 
@@ -50,16 +51,17 @@ struct RdmaDevice {
     TunnelOffloads tunnels;
     std::string error;  // why libibverbs could not query it
 
-    // The port that serves this interface, or null.
+    // Returns the port on this interface, or nullptr.
     const RdmaPort* port_on(const std::string& netdev) const;
 };
 
 std::string fabric_name(Fabric fabric);
-// Of a port with a forced_class: what that does, and the command that clears it.
+// For a port with a forced_class, these return its effect and the command that clears it.
 std::string describe_forced_class(const RdmaDevice& device, const RdmaPort& port);
 std::string clear_forced_class_command(const RdmaDevice& device, const RdmaPort& port);
 
-// The answer of mlx5dv_query_device(). sys/verbs.cpp holds the bits against rdma-core's.
+// These decode the result of mlx5dv_query_device(). sys/verbs.cpp asserts that the bits match
+// rdma-core's.
 inline constexpr uint64_t kMlx5HasTunnelCaps = 1 << 3;
 inline constexpr uint32_t kMlx5Vxlan = 1 << 0, kMlx5Gre = 1 << 1, kMlx5Geneve = 1 << 2;
 TunnelOffloads decode_tunnel_offloads(uint64_t comp_mask, uint32_t caps);

@@ -9,7 +9,7 @@
 namespace nvmeqos {
 namespace {
 
-// The names of the values, in the order the kernel needs them written.
+// Returns the attributes' names in the order in which the kernel needs them written.
 Strings write_order(Kind kind, const Values& values, const Values& before) {
     Strings names;
     for (const auto& [name, value] : values) {
@@ -28,7 +28,8 @@ Strings write_order(Kind kind, const Values& values, const Values& before) {
     return names;
 }
 
-// The first attribute that must change and cannot while the object is in service, or "".
+// Returns the first attribute that must change but cannot while the object is enabled or listening,
+// or "".
 std::string locked_change(const Id& id, const Values& now, const Values& goal) {
     for (const auto& [name, value] : goal) {
         const Attribute* known = schema(id.kind).find(name);
@@ -39,12 +40,14 @@ std::string locked_change(const Id& id, const Values& now, const Values& goal) {
     return "";
 }
 
-// Follows the state that its changes lead to, so that each knows the value it replaces.
+// Tracks the state after each planned change, so that every change records the value that it
+// replaces.
 class Planner {
 public:
     Planner(Setup live, const Setup& goal) : now_(std::move(live)), goal_(goal) {}
 
-    // What drops connections comes as late as it can, so that most failures come before it.
+    // Changes that drop connections come as late as possible, so that most failures happen before
+    // them.
     Changes plan() {
         clear_conflicts();
         bool ports_stopped = false;
@@ -64,7 +67,8 @@ public:
     }
 
 private:
-    // Each comes before its owner, and before what it links to.
+    // Returns the objects to remove. Each comes before its owner, and before the object that it
+    // links to.
     std::vector<Id> unwanted() const {
         std::vector<Id> ids;
         for (auto it = now_.rbegin(); it != now_.rend(); ++it) {
@@ -74,7 +78,7 @@ private:
         return ids;
     }
 
-    // A listing that changes its owner stays in force until the new owner is ready for it.
+    // A member that moves to another owner stays with the old one until the new one is configured.
     void find_moves(Kind kind) {
         const std::map<std::string, std::string> next = owners_of(goal_, kind);
         for (const Id& id : all_of_kind(now_, kind)) {
@@ -85,7 +89,7 @@ private:
         }
     }
 
-    // Frees DSCPs for their new classes, and ends access before anything is added.
+    // Frees DSCPs for their new classes, and revokes hosts' access before anything is added.
     void clear_conflicts() {
         for (const Id& id : unwanted()) {
             if (id.kind == Kind::AllowedHost)
@@ -105,7 +109,7 @@ private:
         }
     }
 
-    // A port that moves, or goes, gives up its address before any other port takes one.
+    // Stops the ports that change or are removed, so that their addresses are free for other ports.
     void stop_ports() {
         for (const Id& port : members(now_, Kind::Port)) {
             const bool serves = !members(goal_, Kind::Export, port.name).empty();
@@ -128,11 +132,12 @@ private:
             set(id, "enable", "0");
         const bool new_type =
             value_of(now_, id, "addr_trtype") != value_of(goal_, id, "addr_trtype");
-        // A new type ends TLS too, but then taking it back would not restore TLS.
+        // Changing the transport type turns TLS off too, but rolling that back would not restore
+        // TLS.
         if (new_type && value_of(now_, id, "addr_tsas") == "tls1.3")
             set(id, "addr_tsas", "none");
         for (const std::string& name : write_order(id.kind, values, current)) {
-            // A transport type brings its own tsas, and 6.1 has no such attribute.
+            // Writing the transport type sets addr_tsas too, and Linux 6.1 has no such attribute.
             if (name == "addr_tsas" && (new_type || !current.contains(name))) {
                 if (values.at(name) != "tls1.3")
                     continue;
@@ -153,12 +158,13 @@ private:
         if (!change.old && is_qos(id.kind))
             change.old = schema(id.kind).find(name)->initial;
         current[name] = value;
-        if (name == "addr_tsas" && change.old == "tls1.3")  // nvmet resets it then
+        if (name == "addr_tsas" && change.old == "tls1.3")  // nvmet then resets addr_treq
             current["addr_treq"] = "not specified";
         changes_.push_back(std::move(change));
     }
 
-    // A built-in object goes with its owner; the change only keeps its values for undoing.
+    // A built-in object is removed with its owner. Its change only records its values for a
+    // rollback.
     void remove(const Id& id) {
         changes_.push_back({.op = Change::Remove, .id = id, .removed = now_.at(id)});
         now_.erase(id);
@@ -166,7 +172,7 @@ private:
 
     Setup now_;
     const Setup& goal_;
-    std::map<Id, std::string> moves_;  // to the owner that each comes from
+    std::map<Id, std::string> moves_;  // maps each moved member to its old owner
     Changes changes_;
 };
 

@@ -13,31 +13,33 @@ struct Change {
     Id id;
     std::string attribute;
     std::string value;
-    std::optional<std::string> old;  // none on a new object, whose removal undoes everything
-    Values removed;                  // what a removed object held, to make it again
-    std::string from;                // the owner that a listing moves from
+    // This is unset for a new object, because removing the object undoes all of its changes.
+    std::optional<std::string> old;
+    Values removed;    // a removed object's values, to create it again
+    std::string from;  // the owner that a member moves from
 };
 
 using Changes = std::vector<Change>;
 
-// Refuses a DSCP or a listing with two owners. resolve() does this too.
+// Throws if a DSCP or a member has two owners. resolve() checks this too.
 void check_classes(const Setup& goal);
 
-// What `live` becomes: `wanted` laid over it. With `prune`, only `wanted`, and QoS attributes
-// that it leaves out return to their defaults. Refuses a result that the kernel would refuse.
+// Returns `live` updated with `wanted`. With `prune`, only the objects in `wanted` remain, and the
+// QoS attributes that it omits return to their defaults. Throws if the kernel would refuse the
+// result.
 Setup resolve(const Setup& live, const Setup& wanted, bool prune);
 
-// Refuses changes that a second run could not finish after a kill: those that take something
-// out of service for a moment, when only the kernel knows that it was in service.
+// Throws if a second run could not finish the changes after the first was killed. That happens when
+// a change briefly disables an object or an export, and the file does not say that it was enabled.
 void require_restartable(const Setup& live, const Setup& wanted, const Setup& goal);
 
 // `goal` is complete: whatever it lacks is removed.
 Changes changes_between(const Setup& live, const Setup& goal);
 
-// The changes that take one back, given that all later ones have been taken back.
+// Returns the changes that undo this one, provided that all later ones have been undone.
 Changes inverse(const Change& change);
 
-// Whether the first release of nvmeqos-target could not make it.
+// Returns whether the change needs nvmeqos-target 0.2 or later.
 bool is_since_0_2(const Change& change);
 
 std::string describe(const Change& change);

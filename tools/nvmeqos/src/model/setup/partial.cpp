@@ -6,7 +6,7 @@
 namespace nvmeqos {
 namespace {
 
-// An attribute that only a newer kernel has may be one that guards the subsystem.
+// An unknown attribute of a newer kernel is assumed to restrict access to the subsystem.
 bool may_restrict_access(const Change& change) {
     const Strings harmless = {"attr_vendor_id", "attr_subsys_vendor_id"};
     return change.op == Change::Add || change.attribute == "attr_allow_any_host" ||
@@ -64,7 +64,7 @@ void Partial::forget(const Id& id) {
     std::erase_if(left_out_, [&](const LeftOut& entry) { return entry.id == id; });
 }
 
-// An export that is live is added only where its port has been stopped for a change.
+// A change adds an export that is already live only if its port was stopped to be reconfigured.
 bool Partial::allows_export(const Id& id, const Setup& live, const Setup& goal) const {
     const Id port = id.owner_id();
     if (abandoned_.contains(port))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Lays a wanted set-up over the live one, and checks the result as a whole.
+// Merges a wanted set-up into the live one, and validates the result as a whole.
 #include <fmt/core.h>
 
 #include "model/base/address.h"
@@ -16,7 +16,7 @@ void reset_for_prune(const Id& id, Values& values) {
     }
 }
 
-// A DSCP or a listing moves from one owner to another when both are being set.
+// Lets a DSCP or a member move from one owner to another if `wanted` names both owners.
 void release_moved(Setup& goal, const Setup& wanted) {
     std::map<std::string, std::string> dscp_owner;
     for (const Id& id : members(wanted, Kind::Class))
@@ -135,7 +135,7 @@ Setup resolve(const Setup& live, const Setup& wanted, bool prune) {
             if (!means_unspecified(id.kind, name, value))
                 result[name] = value;
         }
-        // nvmet does this itself, and refuses to go back.
+        // nvmet sets addr_treq like this when TLS is on, and refuses "not specified" afterwards.
         if (value_of(goal, id, "addr_tsas") == "tls1.3" &&
             value_of(goal, id, "addr_treq") == "not specified")
             result["addr_treq"] = "required";

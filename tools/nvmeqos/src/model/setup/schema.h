@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// The configfs objects that make up a set-up, and their attributes. Reading, validating,
-// comparing and saving all go by this one table.
+// Describes the configfs objects that make up a set-up, and their attributes. This one table is
+// used to read, validate, compare and save them.
 #pragma once
 
 #include <compare>
@@ -15,14 +15,14 @@
 
 namespace nvmeqos {
 
-// In the order they are made: marks and classes are in place before any port listens.
+// Objects are created in this order, so marks and classes are in place before any port listens.
 enum class Kind {
     Class,
     ClassHost,
     ClassSubsystem,
     ClassNamespace,  // named <nsid>@<nqn>
     Pool,
-    PoolDisk,  // by its kernel name, but by a path in a set-up file
+    PoolDisk,  // named as in the kernel, but by a path in a set-up file
     Rule,
     PortQos,
     Nvmet,
@@ -42,11 +42,11 @@ struct Attribute {
 
     std::string name;
     Type type = Text;
-    const char* initial = nullptr;  // what a new object has, where that is certain
+    const char* initial = nullptr;  // a new object's value, if that is known
     int64_t min = 0, max = 0;       // of an Int; max also bounds a Text or a Quantity
     Strings choices;
-    bool locked = false;     // cannot change while its object is in service
-    bool since_0_2 = false;  // the first release of nvmeqos-target lacks it
+    bool locked = false;     // cannot change while its object is enabled or listening
+    bool since_0_2 = false;  // nvmeqos-target has it only since version 0.2
 };
 
 struct Schema {
@@ -69,11 +69,12 @@ std::vector<Kind> qos_kinds();
 inline bool is_qos(Kind kind) {
     return kind <= Kind::PortQos;
 }
-// What a class or a pool lists. Each name has one owner at most, and can move to another.
+// A membership is a host, subsystem or namespace in a class, or a disk in a pool. Each name has at
+// most one owner, and can move to another.
 inline bool is_membership(Kind kind) {
     return is_qos(kind) && schema(kind).owner;
 }
-// The first release of nvmeqos-target lacks these.
+// nvmeqos-target has these kinds only since version 0.2.
 inline bool is_since_0_2(Kind kind) {
     return kind >= Kind::ClassSubsystem && kind <= Kind::PoolDisk;
 }
@@ -93,37 +94,39 @@ struct Id {
 
 inline constexpr std::string_view kAutoPool = "auto-";
 
-// The only value of a listing that another owner has taken over. An interrupted move leaves one.
+// A membership has this attribute in a Setup only if a second owner lists the same name, which an
+// interrupted move causes.
 inline constexpr const char* kLeaving = "leaving";
 
 using Values = std::map<std::string, std::string>;
 using Setup = std::map<Id, Values>;
 
-// The objects of one kind in one owner, by name.
+// Returns the objects of one kind in one owner, sorted by name.
 std::vector<Id> members(const Setup& setup, Kind kind, const std::string& owner = "");
-// The objects of one kind in all owners.
+// Returns the objects of one kind in all owners.
 std::vector<Id> all_of_kind(const Setup& setup, Kind kind);
-// The owner of each name that is listed, for a kind of listing.
+// Maps each member's name to its owner, for one kind of membership.
 std::map<std::string, std::string> owners_of(const Setup& setup, Kind kind);
-// "" if the set-up has no such object or value.
+// Returns "" if the set-up has no such object or value.
 std::string value_of(const Setup& setup, const Id& id, const std::string& attribute);
-// The same, but an attribute that is not there has its initial value.
+// These three return the attribute's initial value if the set-up has none.
 std::string setting_of(const Setup& setup, const Id& id, const std::string& attribute);
 uint64_t number_of(const Setup& setup, const Id& id, const std::string& attribute);
 int integer_of(const Setup& setup, const Id& id, const std::string& attribute);  // may be -1
 bool is_initial(Kind kind, const std::string& attribute, const std::string& value);
-// The kernel fills in a parameter of -1, and only our attributes and keys can be emptied. Elsewhere
-// a file means "whatever it is" by both.
+// Returns whether a value in a file means "keep what the kernel has". That holds for a param_ of
+// -1, which the kernel fills in, and for an empty value, except that our attributes and the keys
+// can be cleared.
 bool means_unspecified(Kind kind, const std::string& attribute, const std::string& value);
 bool is_secret(const std::string& attribute);
-// A value for people: marks as TOS and DSCP, secrets hidden.
+// Formats a value for display. A mark is shown as TOS and DSCP, and a secret is hidden.
 std::string show_value(Kind kind, const std::string& attribute, const std::string& value);
 
-// A namespace of nvmet as a class lists it, and back.
+// These convert between an nvmet namespace and "<nsid>@<nqn>", the name that a class lists.
 std::string volume_name(const Id& ns);
 Id volume_id(const std::string& name);
 
-// Each returns the form the kernel shows, or refuses the text, naming `what`.
+// Both return the value as the kernel shows it. On bad input they throw an Error that names `what`.
 std::string parse_id(Kind kind, const std::string& what, const std::string& text);
 std::string parse_attribute(const Attribute& attribute, const std::string& what,
                             const std::string& text, Warnings& warnings);

@@ -70,7 +70,7 @@ Schema membership(const std::string& noun, Kind owner, int64_t longest) {
 
 Schema qos_schema(Kind kind) {
     switch (kind) {
-    case Kind::Class:  // the tenant comes first, or one would briefly have the limits of many
+    case Kind::Class:  // `per` comes first, or a limit would briefly apply to the wrong tenant
         return {.noun = "class",
                 .directory = "nvmeqos_target/classes",
                 .list = "classes",
@@ -103,7 +103,7 @@ Schema qos_schema(Kind kind) {
                                cost("discard_cost")}};
     case Kind::PoolDisk:
         return membership("disk", Kind::Pool, kLongestPath);
-    case Kind::Rule:  // what it matches comes first, or it would briefly mark everything
+    case Kind::Rule:  // the match comes first, or the rule would briefly mark everything
         return {.noun = "rule",
                 .directory = "nvmeqos_host/rules",
                 .list = "rules",

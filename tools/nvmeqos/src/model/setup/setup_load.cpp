@@ -15,7 +15,8 @@ namespace {
 
 constexpr size_t kLongestKey = 64;
 
-// The kinds listed inside an object. The top level is the object of nvmet itself.
+// Returns the kinds whose lists appear inside an object. The file's top level is the object
+// Kind::Nvmet.
 std::vector<Kind> listed_in(Kind parent) {
     std::vector<Kind> kinds;
     for (const Kind kind : all_kinds()) {
@@ -27,14 +28,14 @@ std::vector<Kind> listed_in(Kind parent) {
     return kinds;
 }
 
-// A mark goes by two keys: "admin_dscp" for admin_tos, and a class's "tos" for its dscp.
+// Returns a mark's second key: "admin_dscp" for admin_tos, and "tos" for a class's dscp.
 std::string other_spelling(const Attribute& attribute) {
     if (attribute.type == Attribute::Tos)
         return attribute.name.substr(0, attribute.name.rfind("tos")) + "dscp";
     return attribute.type == Attribute::Dscp ? "tos" : "";
 }
 
-// A service is text only because not every transport has numbers for it.
+// addr_trsvcid is a number here. Its type is Text only because some transports do not use numbers.
 bool is_free_text(const Attribute& attribute) {
     return attribute.type == Attribute::Version ||
            (attribute.type == Attribute::Text && attribute.name != "addr_trsvcid");
@@ -78,7 +79,8 @@ private:
         return place.empty() ? file_ : file_ + ": " + place;
     }
 
-    // 80.0 and 1e9 are whole numbers, but 6.10 as a firmware's revision is not 6.1.
+    // Returns the value as text. 80.0 and 1e9 become integers, but free text stays as written,
+    // because the firmware revision 6.10 is not 6.1.
     std::string scalar(const std::string& place, const Json& value, const Attribute& of) const {
         constexpr double kExact = 9007199254740992.0;  // 2^53
         if (value.is_structured() || value.is_null())
@@ -92,7 +94,7 @@ private:
         return whole ? std::to_string(static_cast<int64_t>(number)) : text;
     }
 
-    // Keys are taken in any case, and a null is the same as no key.
+    // Keys are case-insensitive, and a key whose value is null is ignored.
     std::vector<Member> members_of(const std::string& place, const Json& object) const {
         if (!object.is_object())
             throw bad_input(at(place), "must be an object: { ... }");
@@ -161,7 +163,7 @@ private:
         }
         if (id.kind == Kind::Port || id.kind == Kind::Referral)
             complete_address(id, place + ".addr.");
-        // Marks alone are set without making an nvmet port.
+        // A port with only "portid" and "qos" sets the marks without creating an nvmet port.
         if (id.kind == Kind::Port && members.size() == 2 &&
             setup_.contains({Kind::PortQos, "", id.name}))
             setup_.erase(id);
@@ -180,7 +182,8 @@ private:
         return false;
     }
 
-    // An attribute that we do not know may be a newer kernel's, unless it looks like a slip.
+    // An unknown attribute is accepted, because a newer kernel may have it, unless it looks like a
+    // typo.
     void load_group(const Id& id, const Member& group) {
         const std::string prefix = group.key + "_";
         for (const Member& member : members_of(group.place, group.value)) {
@@ -237,7 +240,8 @@ private:
                             "keep one of them");
     }
 
-    // An idle port or a referral may hold any text as its address, as it may in nvmet.
+    // Fills in the default address family and service. As in nvmet, a referral or a port without
+    // subsystems may have any text as its address.
     void complete_address(const Id& id, const std::string& place) {
         const std::string type = value_of(setup_, id, "addr_trtype");
         const std::string text = value_of(setup_, id, "addr_traddr");

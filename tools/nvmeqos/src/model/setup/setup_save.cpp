@@ -18,7 +18,7 @@ Json number(const std::string& text) {
     return value ? Json(value) : to_signed(text) ? Json(to_signed(text)) : Json(text);
 }
 
-// As nvmetcli has them: strings inside a group, numbers outside.
+// As in nvmetcli's files, values inside a group are strings, and those outside are numbers.
 void add_values(Json& object, const Id& id, const Values& values) {
     const Schema& type = schema(id.kind);
     for (const auto& [name, value] : values) {

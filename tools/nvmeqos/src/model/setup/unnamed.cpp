@@ -36,7 +36,7 @@ std::vector<Unnamed> find_unnamed(const Setup& goal, const Setup& wanted) {
 Strings find_cut_off(const Changes& changes, const Setup& live, const std::vector<Queue>& queues,
                      bool rdma_is_ours) {
     std::set<Id> unlinked;
-    std::map<std::string, Strings> volumes;  // that go, by subsystem
+    std::map<std::string, Strings> volumes;  // the removed ones, by subsystem
     for (const Change& change : changes) {
         const bool goes =
             change.op == Change::Remove || (change.attribute == "enable" && change.value == "0");

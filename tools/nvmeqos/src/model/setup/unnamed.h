@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// What is live and not in a set-up file, and whom removing it would cut off.
+// Finds the live objects that a set-up file does not name, and the hosts that removing them would
+// disconnect.
 #pragma once
 
 #include "model/setup/changes.h"
@@ -15,11 +16,12 @@ struct Unnamed {
     std::string text() const;
 };
 
-// What `goal` keeps though `wanted` does not name it. What is inside such an object is not listed.
+// Returns what `goal` keeps though `wanted` does not name it. The objects inside such an object are
+// not listed.
 std::vector<Unnamed> find_unnamed(const Setup& goal, const Setup& wanted);
 
-// A line for each controller that the changes take a port, a subsystem or a volume from. Only our
-// own transport lists its controllers, so any other port that stops serving has a line of its own.
+// Returns a line for each controller that loses a port, a subsystem or a volume. Only our transport
+// can list its controllers, so any other affected port gets one line for all of its hosts.
 Strings find_cut_off(const Changes& changes, const Setup& live, const std::vector<Queue>& queues,
                      bool rdma_is_ours);
 

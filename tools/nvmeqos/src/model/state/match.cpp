@@ -9,7 +9,8 @@
 namespace nvmeqos {
 namespace {
 
-// "vm-7" and "vm-12" are two of a series. "vm-07" and "vm-7" are not, nor are two UUIDs.
+// "vm-7" and "vm-12" differ in a serial number, which is not a typo. "vm-07" and "vm-7" do not, nor
+// do two UUIDs.
 bool differ_in_serial_number(std::string_view a, std::string_view b, size_t same_start,
                              size_t same_end) {
     constexpr size_t kLongestNumber = 6;
@@ -20,7 +21,7 @@ bool differ_in_serial_number(std::string_view a, std::string_view b, size_t same
         while (to < text.size() && std::isdigit(static_cast<unsigned char>(text[to])))
             to++;
         const std::string_view digits = text.substr(from, to - from);
-        // The date after "nqn." is no serial number.
+        // The date after "nqn." is not a serial number.
         const bool serial = !digits.empty() && digits.size() <= kLongestNumber &&
                             digits.find_first_not_of("0123456789") == std::string_view::npos &&
                             (!text.starts_with("nqn.") || from >= sizeof("nqn.yyyy-mm"));
@@ -31,7 +32,7 @@ bool differ_in_serial_number(std::string_view a, std::string_view b, size_t same
            number(a) != number(b);
 }
 
-// As in "host-a", which is of a series with "host-b".
+// A single letter also numbers names, as in "host-a" and "host-b".
 bool is_lone_letter(const std::string& text, size_t at) {
     const auto in_word = [&](size_t i) {
         return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0;
@@ -86,7 +87,7 @@ std::string tenant_of(const Class& entry, const std::string& volume, const std::
     return entry.per == "volume" ? volume : entry.per == "host" ? host : "";
 }
 
-// Letter case aside, one character is wrong, missing or extra, or two are swapped.
+// Ignoring case, a typo is one wrong, missing or extra character, or two that are swapped.
 bool is_likely_typo(const std::string& a, const std::string& b) {
     const auto same = [](unsigned char x, unsigned char y) {
         return std::tolower(x) == std::tolower(y);

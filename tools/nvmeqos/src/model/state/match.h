@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Which class and which pool the target gives a command, worked out from the set-up.
+// Works out from the set-up which class and pool the target assigns to a command.
 #pragma once
 
 #include "model/state/target.h"
@@ -16,7 +16,7 @@ class Matcher {
 public:
     explicit Matcher(const Target& target);
 
-    // What is empty, or a DSCP of -1, is not known and matches nothing.
+    // An empty name, or a DSCP of -1, means unknown and matches nothing.
     Match match(const std::string& volume, const std::string& host, int dscp) const;
     std::string disk_of(const Id& volume) const;
     // A disk in no pool is a pool by itself, under its own name.
@@ -27,10 +27,11 @@ private:
     std::map<Kind, std::map<std::string, std::string>> owners_;
 };
 
-// What a class's weight and limits are shared by: "" for the whole class, or a host or a volume.
+// Returns the tenant that gets the class's weight and limits: a host, a volume, or "" for the whole
+// class.
 std::string tenant_of(const Class& entry, const std::string& volume, const std::string& host);
 
-// Whether one NQN looks like a slip for the other.
+// Returns whether one NQN looks like a typo for the other.
 bool is_likely_typo(const std::string& a, const std::string& b);
 
 }  // namespace nvmeqos

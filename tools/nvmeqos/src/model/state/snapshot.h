@@ -27,7 +27,7 @@ struct Port {
     int id = 0;
     bool has_nvmet = false;
     std::string trtype, traddr, trsvcid;
-    Strings subsystems;  // it listens while it has one
+    Strings subsystems;  // the port listens while this is not empty
     Mark tos;
     std::string tos_policy = "override";
     std::string announce;
@@ -39,13 +39,13 @@ struct LatencyBucket {
 };
 
 struct ClassStat {
-    std::map<std::string, uint64_t> counters;  // every line but the histogram's
+    std::map<std::string, uint64_t> counters;  // every line of `stat` but the histogram
     std::vector<LatencyBucket> latency;        // ascending
     std::vector<LatencyBucket> fine_latency;   // from latency_histogram, which old modules lack
 
     uint64_t get(const std::string& key) const;           // 0 if there is no such line
     uint64_t ios() const;                                 // commands answered
-    const std::vector<LatencyBucket>& histogram() const;  // the finer one that it has
+    const std::vector<LatencyBucket>& histogram() const;  // fine_latency if there is one
 };
 
 struct Class {
@@ -56,7 +56,7 @@ struct Class {
     Strings hosts;
     ClassStat stat;
 
-    // The module's first release has none of these.
+    // nvmeqos-target has the rest only since version 0.2.
     std::string description;
     std::string per = "class";
     uint64_t min_iops = 0, min_bps = 0, burst_iops = 0, burst_bps = 0, burst_seconds = 60;
@@ -65,7 +65,7 @@ struct Class {
     Strings subsystems, namespaces;
 };
 
-// One that is in configfs. A disk that none of these lists is a pool by itself.
+// A pool in configfs. A disk that no such pool lists is a pool by itself.
 struct Pool {
     std::string name, description;
     Strings disks;
@@ -86,7 +86,7 @@ struct Controller {
     int64_t idle_tag_shortages = 0;
 };
 
-// One message of the netlink dump. What the kernel leaves out is empty here.
+// One message of the netlink dump. An attribute that the kernel omits is empty here.
 struct Queue {
     bool target = false;  // which side's module listed it
     int qid = 0;
@@ -95,8 +95,8 @@ struct Queue {
     std::string subsysnqn, hostnqn, class_name, device;
     std::string local_addr, local_port, peer_addr, peer_port;
     Mark tos_asked;
-    Mark tos_qp;    // not set if the QP reports none, or one that says nothing about the wire
-    Mark tos_peer;  // target only
+    Mark tos_qp;              // not set unless the QP's report shows what is on the wire
+    Mark tos_peer;            // target only
     std::string qp_caveat;    // why tos_qp is not set, if the driver is the cause
     bool qp_misread = false;  // the report shows that the NIC sends another DSCP
     std::optional<uint64_t> send_wrs, recv_wrs, send_sges, recv_sges, cqes, mrs, buffer_bytes;

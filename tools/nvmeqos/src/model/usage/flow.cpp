@@ -14,7 +14,8 @@ constexpr std::array kCounterNames = {
     "idle_ios",    "idle_bytes",  "idle_latency_ns", "late_ios"};
 static_assert(kCounterNames.size() == NQOS_COUNTERS);
 
-// A counter falls only if the module was loaded again, and then its growth is not known.
+// A counter decreases only if the module was reloaded. Its increase is then unknown, and counts as
+// 0.
 void subtract(Counters& counters, const Counters& earlier) {
     for (size_t i = 0; i < counters.values.size(); i++) {
         if (i != NQOS_QUEUED && i != NQOS_IN_FLIGHT)

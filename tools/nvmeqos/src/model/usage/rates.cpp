@@ -95,7 +95,8 @@ std::vector<ClassRate> class_rates(const std::vector<Class>& classes,
     }
     for (ClassRate& rate : rates) {
         rate.due = weights > 0 ? rate.due / weights : 0;
-        // A command is counted a moment before it is charged. A class alone has it all even so.
+        // The kernel counts a command just before it adds its cost. So the only busy class has the
+        // whole share even if its cost is still 0.
         rate.share = cost > 0 ? rate.share / cost : rate.due == 1 && rate.grown.ios() > 0 ? 1 : 0;
     }
     return rates;

@@ -9,28 +9,31 @@ namespace nvmeqos {
 // The histogram's bucket that holds a percentile.
 struct Percentile {
     uint64_t bound_us = 0;
-    bool above = false;  // it is in the last bucket, so above the bound and not below it
-    // Only the fine histogram gives one. Above 16 us, its buckets are at most an eighth wide.
+    bool above = false;  // it is in the last bucket, which has only a lower bound
+    // Only the fine histogram gives an estimate. Above 16 us, a bucket's width is at most an eighth
+    // of its bound.
     std::optional<double> estimate_us;
 };
 
-// Nothing if no command was counted.
+// Returns nullopt if no command was counted.
 std::optional<Percentile> percentile(const ClassStat& stat, int per_mille);
 
-// The classes of `after`, each with what it has counted since `before`. `queued` and `in_flight`
-// stay as they are. A class that is new, or was made again in between, counts from zero.
+// Returns the classes of `after`, each with its counters' increase since `before`. `queued` and
+// `in_flight` are gauges and stay as they are. A class that is new or was recreated counts from
+// zero.
 std::vector<Class> class_growth(const std::vector<Class>& before, std::vector<Class> after);
 
 struct ClassRate {
     std::string name;
     int weight = 0;
     bool busy = false;
-    double share = 0;  // its part of what the scheduler charged, 0..1
-    double due = 0;    // its part of the busy tenants' weights, 0..1
+    double share = 0;  // its fraction of the cost of all classes, 0..1
+    double due = 0;    // its fair share: its fraction of the busy tenants' weights, 0..1
     ClassStat grown;
 };
 
-// From the growth of the classes, and of the flows, which tell how many tenants were busy.
+// Takes the increases of the classes' counters, and those of the flows, which show how many tenants
+// were busy.
 std::vector<ClassRate> class_rates(const std::vector<Class>& classes,
                                    const std::vector<Flow>& flows);
 

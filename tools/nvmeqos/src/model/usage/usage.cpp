@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::array kByNames = {"class", "host", "volume", "flow", "pool"};
 
-// splitmix64's finaliser, so that different sets of consecutive ids have different sums.
+// This is splitmix64's finaliser. It gives different sets of consecutive ids different sums.
 uint32_t mix_bits(uint64_t id) {
     id = (id ^ id >> 30) * 0xbf58476d1ce4e5b9;
     id = (id ^ id >> 27) * 0x94d049bb133111eb;
@@ -45,7 +45,7 @@ Usage sum(const std::string& name, const std::vector<const Flow*>& flows) {
     return row;
 }
 
-// Rows that are equally busy keep their order.
+// Sorts the rows, busiest first. Rows that are equally busy keep their order.
 UsageReport ranked(GroupBy by, std::vector<Usage> rows) {
     using Load = std::array<uint64_t, 3>;
     std::multimap<Load, Usage*, std::greater<>> by_load;
@@ -65,7 +65,7 @@ UsageReport ranked(GroupBy by, std::vector<Usage> rows) {
     return report;
 }
 
-// The counters are not read at one instant, so a part can exceed its whole by a command.
+// The counters are not read atomically, so the parts can exceed the total by a command.
 uint64_t rest(uint64_t total, uint64_t parts) {
     return total - std::min(total, parts);
 }

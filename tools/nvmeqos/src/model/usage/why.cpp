@@ -34,7 +34,8 @@ std::map<Key, VolumeUse> find_uses(const Target& target, const std::set<std::str
     }
     if (!uses.empty())
         return uses;
-    // It is listed or disabled, or a host that is not connected.
+    // The subject has no connection: it is only listed in a class, or is disabled, or is a host
+    // that is not connected.
     for (const std::string& name : subjects) {
         const Id volume = volume_id(name);
         if (target.setup.contains(volume) || matcher.match(name, "", -1).rule == "namespace")
@@ -48,7 +49,7 @@ std::map<Key, VolumeUse> find_uses(const Target& target, const std::set<std::str
     return uses;
 }
 
-// All of a tenant's flows together, by class and tenant, and all of a pool's.
+// Sums the flows' counters for each tenant and for each pool.
 class Totals {
 public:
     explicit Totals(const Target& target) {
@@ -115,7 +116,7 @@ private:
 void split_time(VolumeUse& use) {
     const Counters& counted = use.counters;
     if (counted.ios() == 0) {
-        // Nothing was answered, so only where its commands are can tell.
+        // No command completed, so decide by where the outstanding commands are.
         use.held_by = counted[NQOS_IN_FLIGHT] != 0 ? "device"
                       : use.ceiling.empty()        ? "turn"
                                                    : "ceiling";

@@ -13,17 +13,19 @@ struct VolumeUse {
     Counters counters;  // over the interval
 
     std::string held_by = "nothing";  // or "ceiling", "turn", "device": where most of its time went
-    double ceiling_ns = 0, turn_ns = 0, device_ns = 0;  // for each command
-    std::string ceiling;  // the attribute that its tenant is nearest to
-    // The other flow that has most of its pool, and that one's part of the pool's cost.
+    double ceiling_ns = 0, turn_ns = 0, device_ns = 0;  // means for one command
+    std::string ceiling;  // the ceiling that its tenant is closest to reaching
+    // The neighbour is the busiest other flow in the pool. Both shares are fractions of the pool's
+    // cost.
     const Flow* neighbour = nullptr;
     double share = 0, neighbour_share = 0;
 };
 
-// The NQNs and volumes that can be asked about.
+// Returns the NQNs and volumes that `why` accepts.
 std::set<std::string> subjects_of(const Target& target);
 
-// The uses of the subjects, busiest first. target.flows have what they counted in the interval.
+// Returns the subjects' uses, busiest first. target.flows must hold the counters' increase over the
+// interval.
 std::vector<VolumeUse> explain_uses(const Target& target, const std::set<std::string>& subjects);
 
 }  // namespace nvmeqos

@@ -11,7 +11,7 @@ constexpr uint32_t kHopByHop = 0, kUdp = 17, kRouting = 43, kDestinationOptions 
 constexpr uint32_t kRocePort = 4791, kVxlanPort = 4789, kLinuxVxlanPort = 8472;
 constexpr uint32_t kCnpOpcode = 0x81, kDatagramOpcodes = 3;  // the top three bits
 
-// Past the end it reads zeros, and remembers.
+// Reads a frame's bytes in order. Past the end it returns zeros and sets overran().
 class Cursor {
 public:
     explicit Cursor(std::span<const uint8_t> bytes) : rest_(bytes) {}
@@ -45,7 +45,7 @@ private:
     bool overran_ = false;
 };
 
-// Returns the EtherType of what follows the link's header and any tags.
+// Returns the EtherType of what follows the link-layer header and any VLAN tags.
 uint32_t read_link_layer(Framing framing, Cursor& in, Packet& packet) {
     if (framing == Framing::RawIp)
         return in.version() == 6 ? kIpv6 : kIpv4;
@@ -91,7 +91,7 @@ bool read_ipv6(Cursor& in, Packet& packet) {
     return next == kUdp;
 }
 
-// The base transport header, as far as the destination QP.
+// Reads the base transport header, as far as the destination QP.
 Packet::Kind read_bth(Cursor& in, Packet& packet) {
     const uint32_t opcode = in.number(1);
     in.take(4);

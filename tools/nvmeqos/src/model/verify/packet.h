@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Finds RoCE v2 in a captured frame. Any bytes at all are safe to pass.
+// Finds RoCE v2 in a captured frame. It is safe on any input.
 #pragma once
 
 #include <span>
@@ -13,9 +13,9 @@ enum class Framing { Ethernet, LinuxCooked, LinuxCooked2, RawIp };
 struct Packet {
     enum Kind {
         Other,
-        CutShort,  // ends before it shows whether it is RoCE
+        CutShort,  // truncated before it shows whether it is RoCE
         Data,      // of a connected QP, acknowledgements included
-        Datagram,  // the CM's, or multicast: no queue's mark applies
+        Datagram,  // CM or multicast traffic, to which no queue's mark applies
         Cnp,       // a congestion notification, which has a DSCP of its own
     };
 

@@ -10,7 +10,8 @@
 namespace nvmeqos {
 namespace {
 
-constexpr double kShareTolerance = 8;  // points of per cent; without classes it is off by 30
+// In percentage points. Without classes, the share is off by 30.
+constexpr double kShareTolerance = 8;
 constexpr uint64_t kMinReads = 100;
 
 const char* verdict(bool good) {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-// The self-test's set-up, which both sides know, and its verdicts.
+// Defines the self-test's set-up, which both sides know, and decides its verdicts.
 //
-// The target offers one slow RAM disk to three hosts, each in a class of its own. Each has its own
-// subsystem, or a host with multipath would make one disk of them. The two sides leave each other
-// messages on that disk, so the test needs no other connection.
+// The target exports one slow RAM disk to three hosts, each in its own class. Each host has its own
+// subsystem, because native multipath would otherwise merge them into one disk. The two sides
+// exchange messages through that disk, so the test needs no other connection.
 #pragma once
 
 #include <array>
@@ -35,7 +35,7 @@ struct Check {
 };
 
 Json to_json(const Check& check);
-// It comes from the peer, so whatever is missing or of another type makes a failed check.
+// The JSON comes from the peer, so a missing or malformed result becomes a failed check.
 Check to_check(const Json& json);
 
 struct Reads {
@@ -46,10 +46,10 @@ struct Reads {
 };
 
 Check check_share(Reads heavy, Reads light);
-// `free_rate` is what the disk gave without a ceiling.
+// `free_rate` is the disk's IOPS without a ceiling.
 Check check_ceiling(Reads capped, double free_rate);
-// Goes by the captured flows of the test's queues, or else by the NIC's counters. A QP's report can
-// only count against it.
+// Decides from the captured packets of the test's queues, or else from the NIC's counters. The mark
+// that a QP reports can fail the check, but cannot pass it.
 Check check_marks(const std::string& name, Traffic traffic, const Snapshot& state,
                   const std::vector<PriorityCheck>& counters);
 

@@ -30,8 +30,8 @@ WireFlow* find_flow(Traffic& traffic, const std::string& source, const std::stri
     return found == traffic.flows.end() ? nullptr : &found->second;
 }
 
-// A target is held to what its port says now, and a host to what it asked for. A target also
-// knows what each host meant to send, which shows a network that rewrites marks.
+// A target should send its port's current mark, and a host the mark that it requested. A target
+// also knows each host's mark, so it can detect a network that rewrites marks.
 void expect_of_queue(Traffic& traffic, const Snapshot& state, const Queue& queue) {
     const std::string owner =
         queue.target ? fmt::format("port {} queue {}", queue.portid.value_or(0), queue.qid)
@@ -52,7 +52,8 @@ bool is_address(const std::string& text, const Address& address) {
     return parsed && parsed->same_ip(address);
 }
 
-// For a QP that is gone. `asked` has the DSCPs that the flow's destination sent to its source.
+// Matches by address a flow whose QP no longer exists. `asked` holds the DSCPs that were sent in
+// the opposite direction.
 void expect_by_address(WireFlow& flow, const Snapshot& state, const std::set<int>& asked) {
     for (const Port& port : state.ports) {
         if (port.trtype != "rdma" || !is_address(port.traddr, flow.source))
@@ -81,7 +82,7 @@ std::set<int> dscps_of(const WireFlow& flow) {
     return dscps;
 }
 
-// ECN bits are the network's and the NIC's to change, so only the DSCP counts.
+// The network and the NIC may change the ECN bits, so only the DSCP is compared.
 std::string find_mismatch(const WireFlow& flow) {
     uint64_t wrong = 0;
     std::set<int> unexpected;
@@ -191,7 +192,8 @@ PriorityCheck check_priorities(const std::string& device, const SentCounts& sent
         check.reason = join(missing, "; ");
         return check;
     }
-    // The CM's packets and congestion notifications count as RDMA, and have other priorities.
+    // Allow 10% on other priorities, because CM packets and congestion notifications also count as
+    // RDMA.
     check.verdict = counted >= *sent.rdma - *sent.rdma / 10 ? "ok" : "mismatch";
     check.reason =
         fmt::format("it sent {} RDMA packets, and {} packets on priority {} (DSCP {})", *sent.rdma,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Sorts captured packets into flows, and holds each flow's DSCP against the configuration.
+// Sorts captured packets into flows, and compares each flow's DSCP with the configuration.
 #pragma once
 
 #include <set>
@@ -11,7 +11,7 @@
 
 namespace nvmeqos {
 
-// What one address sent to one QP of another.
+// The packets from one address to one QP at another address.
 struct WireFlow {
     Address source, destination;
     uint32_t qp = 0;
@@ -21,9 +21,9 @@ struct WireFlow {
     std::map<uint8_t, uint64_t> by_tos;
     std::set<int> outer_dscps, vlan_priorities;
 
-    // Filled in by compare_marks().
-    std::set<int> expected;  // DSCPs; empty if nothing says
-    std::string owner;       // who says so
+    // compare_marks() fills in the rest.
+    std::set<int> expected;  // DSCPs; empty if unknown
+    std::string owner;       // the port or queue that sets them
     std::string mismatch;    // what is wrong, if anything is
 };
 
@@ -33,7 +33,7 @@ struct Traffic {
     std::map<std::tuple<bool, Bytes, Bytes, uint32_t>, WireFlow> flows;
     uint64_t frames = 0, roce = 0, datagrams = 0, cut_short = 0, congested = 0, cnps = 0;
 
-    // `length` is the frame's on the wire. Refuses more than kMaxFlows.
+    // `length` is the frame's length on the wire. Throws if there are more than kMaxFlows flows.
     void add(const Packet& packet, uint64_t length);
 };
 
@@ -41,20 +41,20 @@ inline constexpr size_t kMaxFlows = 250000;
 
 struct Expectation {
     Snapshot state;
-    std::optional<Mark> mark;  // of every flow, in place of the state
-    // The state's queues are those of the capture's time, so a flow of no queue is not NVMe's.
+    std::optional<Mark> mark;  // if set, it is expected of every flow and `state` is not used
+    // If set, `state` was read during the capture, so a flow that matches no queue is not NVMe.
     bool live = false;
 };
 
 void compare_marks(Traffic& traffic, const Expectation& expectation);
 
-// Packets that hardware sent in some time. Each is empty where the driver does not count it.
+// The packets that a NIC sent during an interval. A count is empty if the driver lacks it.
 struct SentCounts {
     std::optional<uint64_t> rdma;
     Numbers by_priority;  // of all traffic
 };
 
-// Whether RDMA packets that no capture shows have left on the priorities of their DSCPs.
+// Says whether RDMA packets that cannot be captured were sent on the priorities of their DSCPs.
 struct PriorityCheck {
     std::string device;
     SentCounts sent;

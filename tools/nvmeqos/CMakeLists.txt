@@ -33,7 +33,8 @@ add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC src ../../kmod/common)
 target_link_libraries(core PUBLIC PkgConfig::LIBS nlohmann_json::nlohmann_json PRIVATE resolv)
 target_precompile_headers(core PRIVATE
-  <algorithm> <array> <map> <memory> <optional> <set> <stdexcept> <string> <vector> <fmt/core.h>)
+  <algorithm> <array> <map> <memory> <optional> <set> <stdexcept> <string> <vector> <fmt/core.h>
+  src/model/base/json.h)
 
 # Each file in src/cmd registers its own commands.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cmd/*.cpp)

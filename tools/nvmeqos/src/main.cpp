@@ -16,25 +16,25 @@ namespace {
 struct Parser {
     Command command;
     CLI::App* app = nullptr;
-    std::map<std::string, CLI::Option*> options;
 };
 
 void add_root_option(CLI::App& app, std::string& root) {
     app.add_option("--root", root, "Look for /sys, /dev and /etc/nvme under DIR")->type_name("DIR");
 }
 
-CLI::Option* add_option(CLI::App& app, const Option& option) {
+void add_option(CLI::App& app, const Option& option) {
     const bool positional = !option.names.starts_with('-');
-    if (!positional && option.value.empty())
-        return app.add_flag(option.names, option.help)->disable_flag_override();
+    if (!positional && option.value.empty()) {
+        app.add_flag(option.names, option.help)->disable_flag_override();
+        return;
+    }
     CLI::Option* added = app.add_option(option.names, CLI::callback_t(), option.help);
     added->type_name(option.value)->required(positional && !option.optional);
     if (option.repeats)
         added->take_all()->allow_extra_args(positional);
-    return added;
 }
 
-// "port set" hangs under "port", whose help lists the examples of all its commands.
+// "port set" becomes a subcommand of "port", whose help lists the examples of all its subcommands.
 Parser add_command(CLI::App& top, Command command, std::string& root) {
     const Strings words = split(command.name, " ");
     const std::string examples = "\n  " + join(split(command.example, "\n"), "\n  ");
@@ -55,13 +55,13 @@ Parser add_command(CLI::App& top, Command command, std::string& root) {
     if (command.writes)
         command.options.push_back({"--dry-run", "", "Say what would be done, and change nothing"});
     for (const Option& option : command.options)
-        parser.options[split(option.names, ",").back()] = add_option(*parser.app, option);
+        add_option(*parser.app, option);
     add_root_option(*parser.app, root);
     parser.command = std::move(command);
     return parser;
 }
 
-// The innermost command on the command line, and the words that lead to it.
+// Returns the innermost subcommand on the command line, and its full name.
 std::pair<CLI::App*, std::string> chosen(CLI::App& top) {
     CLI::App* app = &top;
     std::string words = top.get_name();
@@ -72,7 +72,8 @@ std::pair<CLI::App*, std::string> chosen(CLI::App& top) {
     return {app, words};
 }
 
-// Names only the first stray word: what follows a mistyped option may be a secret.
+// Names only the first unexpected argument, because the one after a mistyped option may be a
+// secret.
 Error unexpected(CLI::App& top) {
     const auto [app, words] = chosen(top);
     const Strings rest = top.remaining(true);
@@ -89,7 +90,8 @@ Error unexpected(CLI::App& top) {
             best.empty() ? "see: " + words + " --help" : "did you mean " + best + "?"};
 }
 
-// In reverse, as CLI11 wants them. A space in front keeps pasted options from being taken for ours.
+// Returns the arguments in reverse, as CLI11 requires. A pasted list of nvme-cli options gets a
+// leading space, so that CLI11 does not parse it as one of our options.
 Strings prepare_words(const Strings& words, const std::vector<Parser>& parsers) {
     Strings prepared;
     bool pasted = false;
@@ -103,7 +105,8 @@ Strings prepare_words(const Strings& words, const std::vector<Parser>& parsers) 
     return {prepared.rbegin(), prepared.rend()};
 }
 
-// "Invalid argument" alone tells nobody anything.
+// Adds the kernel's log messages to an EINVAL, because "Invalid argument" does not say what is
+// wrong.
 int run_command(const Command& command, const Args& args) {
     const KernelLog log(args.fs);
     try {
@@ -144,12 +147,7 @@ int run(const Strings& words) {
     for (const Parser& parser : parsers) {
         if (!parser.app->parsed())
             continue;
-        Args args{.fs = Fs(root)};
-        for (const auto& [name, option] : parser.options) {
-            if (option->count() > 0)
-                args.given[name] = option->results();
-        }
-        const int status = run_command(parser.command, args);
+        const int status = run_command(parser.command, {Fs(root), *parser.app});
         flush_output();
         return status;
     }
@@ -157,7 +155,7 @@ int run(const Strings& words) {
     return kExitUsage;
 }
 
-// It goes by the words themselves, since parsing them may be what has failed.
+// Looks at the raw arguments, because the error may be that they could not be parsed.
 int fail(const Error& error, const Strings& words) {
     const std::string line = " " + join(words, " ") + " ";
     Strings given;
@@ -173,6 +171,25 @@ int fail(const Error& error, const Strings& words) {
 }
 
 }  // namespace
+
+bool Args::has(const std::string& name) const {
+    const CLI::Option* option = app.get_option_no_throw(name);
+    return option != nullptr && option->count() > 0;
+}
+
+Strings Args::all(const std::string& name) const {
+    return has(name) ? app.get_option(name)->results() : Strings();
+}
+
+Strings Args::options() const {
+    Strings names;
+    for (const CLI::Option* option : app.get_options()) {
+        for (const std::string& name : option->count() > 0 ? option->get_lnames() : Strings())
+            names.push_back("--" + name);
+    }
+    return names;
+}
+
 }  // namespace nvmeqos
 
 int main(int argc, char** argv) {

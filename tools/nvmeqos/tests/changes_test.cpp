@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 // Properties of apply's plan, on a simulated configfs that refuses what the kernel refuses.
-#include "model/changes.h"
+#include "model/setup/changes.h"
 
 #include <gtest/gtest.h>
 
 #include "dice.h"
-#include "model/setup_file.h"
+#include "model/setup/setup_file.h"
 
 namespace nvmeqos {
 namespace {
 
-using Tree = nvmeqos::Setup;  // inside a test, GoogleTest has taken that name
+using Tree = nvmeqos::Setup;  // GoogleTest uses the name Setup inside a test
 
 Values fresh(Kind kind) {
     Values values;
@@ -26,7 +26,7 @@ bool in_service(const Tree& kernel, const Id& id) {
                                  : value_of(kernel, id, "enable") == "1";
 }
 
-// Why the kernel would never be in this state, or "".
+// Returns why the kernel could never be in this state, or "".
 std::string impossible(const Tree& kernel) {
     std::map<std::string, int> claims;
     for (const auto& [id, values] : kernel) {
@@ -42,7 +42,7 @@ std::string impossible(const Tree& kernel) {
             return id.label() + " has no controller ids";
         if (id.kind == Kind::Class && values.at("dscp") != "-1")
             claims["dscp " + values.at("dscp")]++;
-        if (is_listing(id.kind))
+        if (is_membership(id.kind))
             claims[type.noun + " " + id.name]++;
         if (id.kind == Kind::Port && in_service(kernel, id))
             claims["address " + values.at("addr_traddr")]++;
@@ -169,7 +169,7 @@ TEST(Changes, LeaveAloneWhatStaysTheSame) {
             const Id id = change.id.kind == Kind::Export ? change.id.owner_id() : change.id;
             const bool stays = trial.live.contains(change.id) && trial.after.contains(change.id);
             ASSERT_FALSE(stays && trial.live.at(id) == trial.after.at(id)) << describe(change);
-            ASSERT_TRUE(trial.prune || trial.after.contains(change.id) || is_listing(id.kind))
+            ASSERT_TRUE(trial.prune || trial.after.contains(change.id) || is_membership(id.kind))
                 << describe(change);
         }
     }
@@ -180,7 +180,7 @@ TEST(Changes, NeverLeaveAMovingListingWithoutAnOwner) {
     for (const Trial& trial : trials()) {
         for (const Change& change : trial.changes) {
             moves += change.op == Change::Move ? 1 : 0;
-            ASSERT_FALSE(change.op == Change::Remove && is_listing(change.id.kind) &&
+            ASSERT_FALSE(change.op == Change::Remove && is_membership(change.id.kind) &&
                          owners_of(trial.after, change.id.kind).contains(change.id.name))
                 << describe(change);
         }
@@ -216,7 +216,7 @@ TEST(Changes, CanBeTakenBackFromAnyPoint) {
 TEST(SetupFile, SavedAndLoadedGivesTheSameSetup) {
     for (const Trial& trial : trials()) {
         Warnings warnings;
-        const std::string text = save_setup(trial.after).dump();
+        const std::string text = save_setup(trial.after);
         Tree restored;
         perform(restored, plan({}, load_setup("saved", text, false, warnings), false));
         ASSERT_TRUE(restored == trial.after) << text;

@@ -2,9 +2,9 @@
 // libFuzzer target for what people hand to the tool: set-up files and connect strings.
 #include <cstdlib>
 
-#include "model/changes.h"
-#include "model/connect.h"
-#include "model/setup_file.h"
+#include "model/connect/connect.h"
+#include "model/setup/changes.h"
+#include "model/setup/setup_file.h"
 
 namespace nvmeqos {
 namespace {
@@ -45,7 +45,7 @@ void fuzz_setup(const std::string& text) {
             has_control(path + change.value) || contains(describe(change), "DHHC-"))
             std::abort();
     }
-    load_setup("saved", save_setup(goal).dump(), true, warnings);
+    load_setup("saved", save_setup(goal), true, warnings);
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-// The sums behind devices, plan and nic.
+// The arithmetic of devices, plan and nic.
 #include <gtest/gtest.h>
 
 #include "dice.h"
-#include "model/error.h"
-#include "model/lanes.h"
-#include "model/plan.h"
+#include "model/base/error.h"
+#include "model/nic/dscp_shares.h"
+#include "model/rdma/plan.h"
 
 namespace nvmeqos {
 namespace {
@@ -61,7 +61,8 @@ TEST(Plan, AnSrqsMemoryDoesNotGrowWithHosts) {
               need(plan_target({.hosts = 200, .queues = 16}, platform), "capsule_bytes"));
 }
 
-// Against a pool that is filled a queue at a time, newest CQ first, as ib_cq_pool_get() does.
+// Compares the bound with a pool that is filled a queue at a time, newest CQ first, as
+// ib_cq_pool_get() does.
 TEST(Plan, TheCqPoolStaysWithinItsBound) {
     Dice dice(7);
     for (int round = 0; round < 100; round++) {
@@ -98,14 +99,16 @@ std::string text(const NicSettings& settings) {
 
 TEST(Nic, APortsMarkGetsALaneUnlessAClassHasIt) {
     Strings found;
-    for (const Lane& lane : lanes_of({{{Kind::Class, "", "default"}, {{"weight", "7"}}},
-                                      {{Kind::Class, "", "gold"}, {{"dscp", "26"}}},
-                                      {{Kind::Class, "", "hosts only"}, {{"weight", "9"}}},
-                                      {{Kind::PortQos, "", "1"}, {{"tos", "106"}}},
-                                      {{Kind::PortQos, "", "2"}, {{"tos", "96"}}},
-                                      {{Kind::PortQos, "", "3"}, {{"tos", "0"}}}}))
-        found.push_back(
-            join({lane.name, std::to_string(lane.dscp), std::to_string(lane.weight)}, " "));
+    for (const DscpShare& dscp_share :
+         dscp_shares_of({{{Kind::Class, "", "default"}, {{"weight", "7"}}},
+                         {{Kind::Class, "", "gold"}, {{"dscp", "26"}}},
+                         {{Kind::Class, "", "hosts only"}, {{"weight", "9"}}},
+                         {{Kind::PortQos, "", "1"}, {{"tos", "106"}}},
+                         {{Kind::PortQos, "", "2"}, {{"tos", "96"}}},
+                         {{Kind::PortQos, "", "3"}, {{"tos", "0"}}}}))
+        found.push_back(join(
+            {dscp_share.name, std::to_string(dscp_share.dscp), std::to_string(dscp_share.weight)},
+            " "));
     EXPECT_EQ(join(found, "; "), "default -1 7; port 2 24 7; gold 26 100");
 }
 

@@ -2,9 +2,9 @@
 // libFuzzer target for what the network hands to the tool: announcements and the SA's tables.
 #include <cstdlib>
 
-#include "model/announcement.h"
-#include "model/mcast_group.h"
-#include "model/text.h"
+#include "model/base/text.h"
+#include "model/multicast/announcement.h"
+#include "model/multicast/mcast_group.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     using namespace nvmeqos;
@@ -16,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
     HeardPorts heard;
     for (size_t at = 0; at < size; at += 32)
-        heard.hear(bytes.substr(at, 32), "eth0", static_cast<double>(at) / 8);
+        heard.receive(bytes.substr(at, 32), "eth0", static_cast<double>(at) / 8);
     for (const HeardPort& port : heard.ports()) {
         const Address& address = port.last.address;
         if (split(connect_line(port.last), " ").size() != (port.last.tos.is_set() ? 10U : 8U) ||

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What stats and top share: the option --by, and the room on the terminal.
+// Helpers for stats and top: the option --by, and the size of the terminal.
 #pragma once
 
 #include <sys/ioctl.h>
@@ -18,12 +18,12 @@ inline Option by_option(bool repeats) {
             .repeats = repeats};
 }
 
-// The key of its rows in JSON.
-inline std::string plural(By by) {
-    return by == By::Class ? "classes" : name_of(by) + std::string("s");
+// Returns the JSON key for the list of rows.
+inline std::string plural(GroupBy by) {
+    return by == GroupBy::Class ? "classes" : name_of(by) + std::string("s");
 }
 
-inline std::vector<Flow> require_flows(By by) {
+inline std::vector<Flow> require_flows(GroupBy by) {
     std::optional<std::vector<Flow>> flows = read_flows();
     if (!flows)
         throw failure(std::string("--by ") + name_of(by), "the loaded target counts only classes",
@@ -31,16 +31,17 @@ inline std::vector<Flow> require_flows(By by) {
     return std::move(*flows);
 }
 
-inline std::vector<PoolState> pools_for(By by) {
-    return (by == By::Pool ? read_pool_states() : std::nullopt).value_or(std::vector<PoolState>());
+inline std::vector<PoolState> pools_for(GroupBy by) {
+    return (by == GroupBy::Pool ? read_pool_states() : std::nullopt)
+        .value_or(std::vector<PoolState>());
 }
 
-// Nothing if standard output is not a terminal.
-inline std::optional<Room> terminal_room() {
+// Returns nullopt if standard output is not a terminal.
+inline std::optional<TableLimits> terminal_size() {
     winsize size{};
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
         return std::nullopt;
-    return Room{size.ws_row, size.ws_col};
+    return TableLimits{size.ws_row, size.ws_col};
 }
 
 }  // namespace nvmeqos

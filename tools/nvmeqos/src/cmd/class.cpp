@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos class set|remove|list|show: who gets what on the target.
+// nvmeqos class set|remove|list|show: manages the target's QoS classes.
 #include "cmd/edit.h"
+#include "model/base/json.h"
 #include "output/classes.h"
 #include "output/print.h"
 #include "output/snapshot.h"
@@ -23,7 +24,7 @@ int run_list(const Args& args) {
     const std::vector<Class> classes = read_classes(args.fs);
     Json list = Json::array();
     for (const Class& entry : classes)
-        list.push(to_json(entry));
+        list.push_back(to_json(entry));
     args.json() ? print_json(Json::object({{"classes", list}}))
                 : print(class_table(classes).render());
     return kExitOk;
@@ -77,9 +78,9 @@ Command class_set() {
         .reports = true,
         .writes = true,
         .options = attribute_options() +
-                   listing_options(Kind::ClassHost, "NQN", "Add a host, whatever it marks") +
-                   listing_options(Kind::ClassSubsystem, "NQN", "Add a subsystem's volumes") +
-                   listing_options(Kind::ClassNamespace, "NSID@NQN", "Add one volume") +
+                   membership_options(Kind::ClassHost, "NQN", "Add a host, whatever it marks") +
+                   membership_options(Kind::ClassSubsystem, "NQN", "Add a subsystem's volumes") +
+                   membership_options(Kind::ClassNamespace, "NSID@NQN", "Add one volume") +
                    std::vector<Option>{
                        {"--move", "", "Take what is added from any other class, in one step"},
                        if_exists_option()},

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "model/value.h"
+#include "model/base/value.h"
 #include "output/print.h"
 
 namespace nvmeqos {
@@ -27,18 +27,7 @@ std::vector<Command> Registration::commands() {
 }
 
 std::string Args::get(const std::string& name, const std::string& fallback) const {
-    return has(name) ? given.at(name).back() : fallback;
-}
-
-Strings Args::options() const {
-    Strings names;
-    for (const auto& entry : given)
-        names.push_back(entry.first);
-    return names;
-}
-
-Strings Args::all(const std::string& name) const {
-    return has(name) ? given.at(name) : Strings();
+    return has(name) ? all(name).back() : fallback;
 }
 
 int64_t Args::integer(const std::string& name, int64_t min, int64_t max, int64_t fallback) const {
@@ -60,7 +49,7 @@ std::optional<Mark> Args::mark(const std::string& prefix) const {
         return std::nullopt;
     Warnings warnings;
     const Mark result = parse_tos(tos, get(tos), warnings);
-    vet_mark(tos, result, has("--force"), warnings);
+    check_mark(tos, result, has("--force"), warnings);
     warn(warnings);
     return result;
 }

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos doctor: why a mark will not take effect.
-#include "model/doctor.h"
+// nvmeqos doctor: explains why a mark or a class will not take effect.
+#include "model/doctor/doctor.h"
 
 #include <fmt/core.h>
 
 #include "cmd/command.h"
 #include "cmd/next_boot.h"
-#include "model/doctor_tiers.h"
+#include "model/base/json.h"
+#include "model/doctor/doctor_tiers.h"
 #include "output/print.h"
 #include "sys/network.h"
 #include "sys/nic.h"
@@ -17,7 +18,8 @@
 namespace nvmeqos {
 namespace {
 
-// What dist/rebuild noted when the module did not build, or dist/transport when it did not load.
+// Reads the record that dist/rebuild writes if the module did not build, or that dist/transport
+// writes if it did not load.
 std::optional<Fallback> read_fallback(const Fs& fs, const std::string& module) {
     const std::string release = fs.read_or("/proc/sys/kernel/osrelease");
     const std::string record = fs.read_or("/var/lib/nvmeqos/" + release + ".unbuilt",
@@ -45,7 +47,7 @@ Machine read_machine(const Args& args) {
     machine.host_fallback = read_fallback(args.fs, "nvmeqos-host");
     machine.target_fallback = read_fallback(args.fs, "nvmeqos-target");
     machine.devices = read_rdma_devices(args.fs);
-    machine.links = read_links();
+    machine.netdevs = read_netdevs();
     machine.kernel = args.fs.read_or("/proc/sys/kernel/osrelease");
     machine.lldpad = lldpad_runs(args.fs);
     for (RdmaDevice& device : machine.devices) {
@@ -85,10 +87,12 @@ Json to_json(const Diagnosis& diagnosis) {
     Json marks = Json::array(), problems = Json::array();
     for (const Trace& trace : diagnosis.traces) {
         Json entry = Json::object({{"object", trace.object}});
-        marks.push(add_mark(entry, "", trace.mark).set("path", trace.steps));
+        add_mark(entry, "", trace.mark);
+        entry["path"] = trace.steps;
+        marks.push_back(std::move(entry));
     }
     for (const Finding& finding : diagnosis.findings)
-        problems.push(
+        problems.push_back(
             Json::object({{"check", finding.check},
                           {"object", finding.object},
                           {"cause", finding.cause},

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "sys/configfs.h"
 #include "sys/preflight.h"
@@ -14,9 +15,9 @@ namespace nvmeqos {
 namespace {
 
 int run(const Args& args) {
-    // A host chooses its own NQN, so this takes one that could not be a directory's name.
+    // A host chooses its own NQN, so this must accept one that is not a valid directory name.
     const std::string host = args.get("NQN");
-    require_recent_target(args.fs, "host disconnect");
+    require_target_0_2(args.fs, "host disconnect");
     std::set<std::string> subsystems;
     size_t queues = 0;
     for (const Queue& queue : read_target_queues()) {
@@ -31,13 +32,11 @@ int run(const Args& args) {
         if (queues != 0 && !args.dry_run())
             args.fs.write(fmt::format("{}/nvmeqos_target/disconnect", kConfigfs), host);
     } catch (const Error& error) {
-        if (error.code() != ENOENT)  // which says that it has just left by itself
+        if (error.code() != ENOENT)  // ENOENT means that the host has just disconnected
             throw;
     }
     if (args.json())
-        print_json(Json::object({{"host", host},
-                                 {"queues", queues},
-                                 {"subsystems", Strings(subsystems.begin(), subsystems.end())}}));
+        print_json(Json::object({{"host", host}, {"queues", queues}, {"subsystems", subsystems}}));
     else
         print_line(fmt::format("{} {} queues of host {}", args.dry_run() ? "would close" : "closed",
                                queues, host));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/table.h"
 #include "sys/subnet.h"
@@ -22,7 +23,7 @@ Json to_json(const CheckedGroup& entry, const char* verdict) {
     const McastGroup& group = entry.group;
     Json differences = Json::array();
     for (const GroupDifference& item : entry.differences)
-        differences.push(Json::object(
+        differences.push_back(Json::object(
             {{"field", item.field}, {"value", item.value}, {"broadcast", item.expected}}));
     return Json::object({{"mgid", group.name()},
                          {"ipv4", or_null(group.ipv4())},
@@ -38,7 +39,7 @@ Json to_json(const CheckedGroup& entry, const char* verdict) {
                          {"differences", differences}});
 }
 
-Error lockout(const CheckedGroup& entry) {
+Error mismatch_error(const CheckedGroup& entry) {
     Strings parts;
     for (const GroupDifference& item : entry.differences)
         parts.push_back(fmt::format("{} is {}, not {}", item.field, item.value, item.expected));
@@ -85,9 +86,9 @@ int run(const Args& args) {
                        describe_rate(group.rate), std::to_string(group.hop_limit),
                        fmt::format("{:#x}", group.qkey), std::to_string(group.sl),
                        verdict(entry, has_broadcast)});
-            groups.push(to_json(entry, verdict(entry, has_broadcast)));
+            groups.push_back(to_json(entry, verdict(entry, has_broadcast)));
             if (!entry.differences.empty())
-                problems.push_back(lockout(entry));
+                problems.push_back(mismatch_error(entry));
         }
     }
 

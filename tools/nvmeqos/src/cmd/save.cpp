@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // nvmeqos save: the live set-up as a file that apply takes.
 #include "cmd/command.h"
-#include "model/setup_file.h"
+#include "model/setup/setup_file.h"
 #include "output/print.h"
 #include "sys/configfs.h"
 #include "sys/pools.h"
@@ -10,7 +10,8 @@
 namespace nvmeqos {
 namespace {
 
-// configfs allows names and values that JSON, or apply, does not.
+// Warns if the file would not load again. configfs allows names and values that JSON or apply does
+// not.
 void warn_if_lossy(const Setup& live, const std::string& text) {
     try {
         Warnings ignored;
@@ -38,7 +39,7 @@ int run(const Args& args) {
     const Setup live = PoolSync(args.fs).to_file(
         read_setup(args.fs, qos_only ? qos_kinds() : all_kinds()), warnings);
     warn(warnings);
-    const std::string text = save_setup(live, qos_only).dump() + "\n";
+    const std::string text = save_setup(live, qos_only);
     warn_if_lossy(live, text);
 
     const std::string file = args.get("FILE", "-");

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos top: who uses what and who waits, live.
+// nvmeqos top: shows the current rates and waiting times, refreshed at an interval.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <ctime>
 
 #include "cmd/by.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/stats.h"
 #include "sys/clock.h"
@@ -16,22 +17,22 @@ namespace {
 
 constexpr size_t kOtherLines = 2;  // the title and the cursor's line
 
-// A reading of the counters and its time, or their growth and how long that took.
+// Holds either the counters and the time of reading them, or the difference between two readings.
 struct Sample {
     double seconds = 0;
     std::vector<Class> classes;
     std::vector<Flow> flows;
-    size_t idle_flows = 0;  // which growth leaves out
+    size_t idle_flows = 0;  // the number of flows that growth() left out
 };
 
-Sample take_sample(const Fs& fs, By by) {
+Sample take_sample(const Fs& fs, GroupBy by) {
     require_target(read_modules(fs));
     Sample sample{.seconds = steady_seconds()};
-    if (by == By::Class)
+    if (by == GroupBy::Class)
         sample.classes = read_classes(fs);
-    // A class's due depends on how many of its tenants are busy, which only the flows tell.
+    // A class's fair share depends on its number of busy tenants, which only the flows show.
     const auto has_tenants = [](const Class& entry) { return entry.per != "class"; };
-    if (by != By::Class)
+    if (by != GroupBy::Class)
         sample.flows = require_flows(by);
     else if (std::any_of(sample.classes.begin(), sample.classes.end(), has_tenants))
         sample.flows = read_flows().value_or(std::vector<Flow>());
@@ -45,21 +46,22 @@ Sample growth(const Sample& before, const Sample& after) {
     return grown;
 }
 
-UsageReport usage(By by, const Sample& grown) {
-    UsageReport report =
-        by == By::Class ? class_usage(grown.classes) : flow_usage(by, grown.flows, pools_for(by));
+UsageReport usage(GroupBy by, const Sample& grown) {
+    UsageReport report = by == GroupBy::Class ? class_usage(grown.classes)
+                                              : flow_usage(by, grown.flows, pools_for(by));
     report.seconds = grown.seconds;
-    report.idle_flows = by == By::Class ? 0 : grown.idle_flows;
+    report.idle_flows = by == GroupBy::Class ? 0 : grown.idle_flows;
     return report;
 }
 
-Json json_frame(By by, const Sample& grown) {
+Json json_frame(GroupBy by, const Sample& grown) {
     Json frame = Json::object({{"seconds", grown.seconds}});
-    if (by == By::Class) {
-        frame.set(plural(by), rates_json(class_rates(grown.classes, grown.flows), grown.seconds));
+    if (by == GroupBy::Class) {
+        frame[plural(by)] = rates_json(class_rates(grown.classes, grown.flows), grown.seconds);
     } else {
         const UsageReport report = usage(by, grown);
-        frame.set(plural(by), usage_json(report)).set("idle_flows", report.idle_flows);
+        frame[plural(by)] = usage_json(report);
+        frame["idle_flows"] = report.idle_flows;
     }
     return frame;
 }
@@ -73,9 +75,9 @@ std::string title(double seconds) {
 }
 
 // On a terminal each frame replaces the last.
-std::string text_frame(std::optional<By> by, const Sample& grown) {
-    const std::optional<Room> terminal = terminal_room();
-    Room room = terminal.value_or(Room());
+std::string text_frame(std::optional<GroupBy> by, const Sample& grown) {
+    const std::optional<TableLimits> terminal = terminal_size();
+    TableLimits room = terminal.value_or(TableLimits());
     room.lines -= std::min(room.lines, kOtherLines);
     std::string text = title(grown.seconds);
     text += by ? usage_table(usage(*by, grown), room)
@@ -86,10 +88,10 @@ std::string text_frame(std::optional<By> by, const Sample& grown) {
 int run(const Args& args) {
     const double interval = args.seconds("--interval", 0.05, 3600, 1);
     const int64_t frames = args.integer("--count", 1, INT64_MAX, INT64_MAX);
-    const By by = parse_by("--by", args.get("--by", "class"));
+    const GroupBy by = parse_by("--by", args.get("--by", "class"));
     Sample before = take_sample(args.fs, by);
     for (int64_t i = 0; i < frames; i++) {
-        // Reading and printing many flows is part of the interval.
+        // The time spent reading and printing many flows counts towards the interval.
         sleep_seconds(before.seconds + interval - steady_seconds());
         Sample after = take_sample(args.fs, by);
         if (args.json())

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-// nvmeqos verify: the marks that are really on the wire, against those that should be.
+// nvmeqos verify: compares the marks on the wire with the configured ones.
 #include <fmt/core.h>
 
 #include "cmd/command.h"
+#include "model/base/json.h"
 #include "output/print.h"
 #include "output/table.h"
 #include "sys/snapshot.h"
@@ -46,7 +47,7 @@ Result examine(const Args& args) {
                              {args.get("--interface"), args.seconds("--seconds", 0.1, 86400, 5),
                               args.has("--promiscuous")},
                              options, expectation.mark, warnings)};
-        // Queues that connected meanwhile.
+        // Add the queues that connected during the capture.
         for (Queue& queue : expectation.mark ? std::vector<Queue>() : read_queues(args.fs))
             expectation.state.queues.push_back(std::move(queue));
     } else {
@@ -59,7 +60,7 @@ Result examine(const Args& args) {
     warn(warnings);
     warn(result.blind_spots);
 
-    judge(result.traffic, expectation);
+    compare_marks(result.traffic, expectation);
     for (const auto& [key, flow] : result.traffic.flows) {
         result.compared += flow.packets != 0 && !flow.expected.empty() ? 1 : 0;
         result.mismatches += flow.mismatch.empty() ? 0 : 1;
@@ -77,25 +78,17 @@ const char* verdict(const WireFlow& flow) {
                                                         : "ok";
 }
 
-Json to_json(const std::set<int>& numbers) {
-    Json list = Json::array();
-    for (const int number : numbers)
-        list.push(number);
-    return list;
-}
-
 Json to_json(const std::vector<PriorityCheck>& checks) {
     Json list = Json::array();
     for (const PriorityCheck& check : checks) {
-        Json counts = check.sent.by_priority.empty() ? Json() : Json::array();
-        for (const uint64_t count : check.sent.by_priority)
-            counts.push(count);
-        list.push(Json::object({{"device", check.device},
-                                {"rdma_packets_sent", check.sent.rdma},
-                                {"packets_sent_by_priority", counts},
-                                {"expected_priorities", to_json(check.expected)},
-                                {"verdict", check.verdict},
-                                {"reason", check.reason}}));
+        const Numbers& counts = check.sent.by_priority;
+        list.push_back(
+            Json::object({{"device", check.device},
+                          {"rdma_packets_sent", check.sent.rdma},
+                          {"packets_sent_by_priority", counts.empty() ? Json() : Json(counts)},
+                          {"expected_priorities", check.expected},
+                          {"verdict", check.verdict},
+                          {"reason", check.reason}}));
     }
     return list;
 }
@@ -107,23 +100,25 @@ Json to_json(const Result& result) {
         Json marks = Json::array();
         for (const auto& [tos, count] : flow.by_tos) {
             Json entry = Json::object();
-            marks.push(add_mark(entry, "", {tos}).set("packets", count));
+            add_mark(entry, "", {tos});
+            entry["packets"] = count;
+            marks.push_back(std::move(entry));
         }
-        flows.push(Json::object({{"source", flow.source.text()},
-                                 {"destination", flow.destination.text()},
-                                 {"qp", flow.qp},
-                                 {"packets", flow.packets},
-                                 {"bytes", flow.bytes},
-                                 {"marks", marks},
-                                 {"outer_dscps", to_json(flow.outer_dscps)},
-                                 {"vlan_priorities", to_json(flow.vlan_priorities)},
-                                 {"ecn_capable", flow.ecn_capable},
-                                 {"ecn_ce", flow.congested},
-                                 {"cnps", flow.cnps},
-                                 {"expected_dscps", to_json(flow.expected)},
-                                 {"expected_by", or_null(flow.owner)},
-                                 {"verdict", verdict(flow)},
-                                 {"cause", or_null(flow.mismatch)}}));
+        flows.push_back(Json::object({{"source", flow.source.text()},
+                                      {"destination", flow.destination.text()},
+                                      {"qp", flow.qp},
+                                      {"packets", flow.packets},
+                                      {"bytes", flow.bytes},
+                                      {"marks", marks},
+                                      {"outer_dscps", flow.outer_dscps},
+                                      {"vlan_priorities", flow.vlan_priorities},
+                                      {"ecn_capable", flow.ecn_capable},
+                                      {"ecn_ce", flow.congested},
+                                      {"cnps", flow.cnps},
+                                      {"expected_dscps", flow.expected},
+                                      {"expected_by", or_null(flow.owner)},
+                                      {"verdict", verdict(flow)},
+                                      {"cause", or_null(flow.mismatch)}}));
     }
     return Json::object({{"frames", traffic.frames},
                          {"roce_packets", traffic.roce},
@@ -155,7 +150,7 @@ void print_text(const Result& result) {
     for (const PriorityCheck& check : result.counters)
         print_line(
             fmt::format("{}, by its counters: {}: {}", check.device, check.verdict, check.reason));
-    // Zeros would only say that the capture is blind.
+    // The capture could not see the RDMA packets, so its counts would all be zero.
     if (!result.counters.empty())
         return;
     print_line(

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 // nvmeqos why: which class a host or a volume is in, by which rule, and what holds it back now.
-#include "model/why.h"
+#include "model/usage/why.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "cmd/command.h"
-#include "model/doctor_tiers.h"
+#include "model/base/json.h"
+#include "model/doctor/doctor_tiers.h"
 #include "output/classes.h"
 #include "output/print.h"
 #include "sys/clock.h"
@@ -19,7 +20,7 @@
 namespace nvmeqos {
 namespace {
 
-constexpr size_t kMostShown = 20;
+constexpr size_t kMaxShown = 20;
 
 std::set<std::string> find_subjects(const Fs& fs, const Target& target, const std::string& name) {
     const std::set<std::string> known = subjects_of(target);
@@ -34,13 +35,13 @@ std::set<std::string> find_subjects(const Fs& fs, const Target& target, const st
     if (!volumes.empty())
         return volumes;
     const auto near = std::ranges::find_if(
-        known, [&](const std::string& other) { return nearly_equal(name, other); });
+        known, [&](const std::string& other) { return is_likely_typo(name, other); });
     throw failure(quote(name),
                   "is no host, subsystem, volume or exported device that this target knows",
                   near != known.end() ? "did you mean " + *near + "?" : "see: nvmeqos show");
 }
 
-std::string cause_of(const Use& use) {
+std::string cause_of(const VolumeUse& use) {
     const std::string neighbour =
         use.neighbour == nullptr
             ? "nothing else is using the pool"
@@ -54,7 +55,7 @@ std::string cause_of(const Use& use) {
            neighbour;
 }
 
-void print_activity(const Target& target, const Use& use, double seconds) {
+void print_activity(const Target& target, const VolumeUse& use, double seconds) {
     const Counters& counted = use.counters;
     if (use.host.empty() || use.volume.empty()) {
         print_line(use.pool.empty() && use.host.empty() ? "  It is not exported, or is disabled."
@@ -87,7 +88,7 @@ void print_activity(const Target& target, const Use& use, double seconds) {
     print_line("  What holds it back most is " + cause_of(use) + ".");
 }
 
-void print_use(const Target& target, const Use& use, double seconds) {
+void print_use(const Target& target, const VolumeUse& use, double seconds) {
     Strings title;
     for (const auto& [noun, name] :
          {std::pair{"host ", use.host}, {"volume ", use.volume}, {"pool ", use.pool}}) {
@@ -95,7 +96,7 @@ void print_use(const Target& target, const Use& use, double seconds) {
             title.push_back(noun + name);
     }
     print_line(join(title, ", "));
-    // A rule that comes earlier may apply to the half that is not known.
+    // If the volume or the host is unknown, a rule of higher precedence may still apply to it.
     const char* unless =
         use.volume.empty() ? " A class that lists a volume or its subsystem comes first."
         : use.host.empty() && use.match.rule == "default" ? " A host's own class comes first."
@@ -104,12 +105,12 @@ void print_use(const Target& target, const Use& use, double seconds) {
                            use.match.reason, unless));
     for (const Class& entry : target.classes) {
         if (entry.name == use.match.class_name)
-            print_line("  There, " + describe_terms(entry) + ".");
+            print_line("  There, " + describe_limits(entry) + ".");
     }
     print_activity(target, use, seconds);
 }
 
-Json to_json(const Target& target, const Use& use, double seconds) {
+Json to_json(const Target& target, const VolumeUse& use, double seconds) {
     const Counters& counted = use.counters;
     Json item = Json::object({{"host", or_null(use.host)},
                               {"volume", or_null(use.volume)},
@@ -120,25 +121,27 @@ Json to_json(const Target& target, const Use& use, double seconds) {
                               {"held_by", target.has_pools ? Json(use.held_by) : Json()}});
     if (!target.has_pools)
         return item;
-    item.set("iops", static_cast<double>(counted.ios()) / seconds);
-    item.set("bps",
-             static_cast<double>(counted[NQOS_READ_BYTES] + counted[NQOS_WRITE_BYTES]) / seconds);
-    item.set("queued", counted[NQOS_QUEUED]).set("in_flight", counted[NQOS_IN_FLIGHT]);
-    item.set("ceiling_us", use.ceiling_ns / 1e3)
-        .set("turn_us", use.turn_ns / 1e3)
-        .set("device_us", use.device_ns / 1e3);
-    item.set("ceiling", or_null(use.held_by == "ceiling" ? use.ceiling : ""))
-        .set("share", use.share);
-    item.set("neighbour", use.neighbour == nullptr
-                              ? Json()
-                              : Json::object({{"host", use.neighbour->hostnqn},
-                                              {"volume", use.neighbour->volume()},
-                                              {"class", use.neighbour->class_name},
-                                              {"share", use.neighbour_share}}));
+    item["iops"] = static_cast<double>(counted.ios()) / seconds;
+    item["bps"] =
+        static_cast<double>(counted[NQOS_READ_BYTES] + counted[NQOS_WRITE_BYTES]) / seconds;
+    item["queued"] = counted[NQOS_QUEUED];
+    item["in_flight"] = counted[NQOS_IN_FLIGHT];
+    item["ceiling_us"] = use.ceiling_ns / 1e3;
+    item["turn_us"] = use.turn_ns / 1e3;
+    item["device_us"] = use.device_ns / 1e3;
+    item["ceiling"] = or_null(use.held_by == "ceiling" ? use.ceiling : "");
+    item["share"] = use.share;
+    item["neighbour"] = use.neighbour == nullptr
+                            ? Json()
+                            : Json::object({{"host", use.neighbour->hostnqn},
+                                            {"volume", use.neighbour->volume()},
+                                            {"class", use.neighbour->class_name},
+                                            {"share", use.neighbour_share}});
     return item;
 }
 
-// Replaces the flows' counters with what they count from now on. Returns for how long.
+// Waits for the interval, and replaces the flows' counters with their increase. Returns the time
+// that passed.
 double sample(Target& target, double interval) {
     const std::optional<std::vector<Flow>> before = read_flows();
     const double start = steady_seconds();
@@ -155,19 +158,19 @@ int run(const Args& args) {
     Target target = read_target(args.fs);
     const std::set<std::string> subjects = find_subjects(args.fs, target, trim(args.get("NAME")));
     const double seconds = sample(target, interval);
-    const std::vector<Use> uses = explain_uses(target, subjects);
+    const std::vector<VolumeUse> uses = explain_uses(target, subjects);
     if (args.json()) {
         Json list = Json::array();
-        for (const Use& use : uses)
-            list.push(to_json(target, use, seconds));
+        for (const VolumeUse& use : uses)
+            list.push_back(to_json(target, use, seconds));
         print_json(Json::object({{"uses", list}}));
     }
-    for (size_t i = 0; !args.json() && i < std::min(uses.size(), kMostShown); i++) {
+    for (size_t i = 0; !args.json() && i < std::min(uses.size(), kMaxShown); i++) {
         print(i == 0 ? "" : "\n");
         print_use(target, uses[i], seconds);
     }
-    if (!args.json() && uses.size() > kMostShown)
-        note(fmt::format("{} more are less busy; --json has them all", uses.size() - kMostShown));
+    if (!args.json() && uses.size() > kMaxShown)
+        note(fmt::format("{} more are less busy; --json has them all", uses.size() - kMaxShown));
     for (const Finding& finding : check_setup(target.setup, target.queues)) {
         if (std::ranges::any_of(subjects, [&](const std::string& name) {
                 return contains(finding.object + finding.cause, volume_id(name).owner);

@@ -3,40 +3,40 @@
 
 #include <fmt/core.h>
 
+#include "model/base/json.h"
 #include "output/table.h"
 
 namespace nvmeqos {
 namespace {
 
-// Rates in bits a second, as they are given.
+// HTB rates are shown in bits a second, the unit of --rate.
 Json to_json(const std::string& key, const Numbers& value) {
     if (value.empty() || is_htb(key))
         return value.empty() ? Json() : Json(value[0] * 8);
-    Json list = Json::array();
-    for (const uint64_t number : value)
-        list.push(number);
-    return list;
+    return value;
 }
 
 }  // namespace
 
-Json& add_plan(Json& object, const NicPlan& plan) {
+void add_plan(Json& object, const NicPlan& plan) {
     Json list = Json::array();
     for (const auto& [key, from, to] : plan.changes)
-        list.push(Json::object(
+        list.push_back(Json::object(
             {{"setting", key}, {"from", to_json(key, from)}, {"to", to_json(key, to)}}));
-    return object.set("changes", list)
-        .set("drops_link", plan.drops_link)
-        .set("warnings", plan.warnings);
+    object["changes"] = list;
+    object["drops_link"] = plan.drops_link;
+    object["warnings"] = plan.warnings;
 }
 
-std::string render(const std::vector<NicChange>& changes, const std::vector<Lane>& lanes) {
+std::string render(const std::vector<NicChange>& changes,
+                   const std::vector<DscpShare>& dscp_shares) {
     Table table({"", "", "", "", ""});
     for (const auto& [key, from, to] : changes) {
         std::string owner = " ";
-        for (const Lane& lane : lanes) {
-            if (key == key_of(kDscpPrio, lane.dscp) || key == key_of(kHtbDscp, lane.dscp))
-                owner = "(" + lane.name + ")";
+        for (const DscpShare& dscp_share : dscp_shares) {
+            if (key == key_of(kDscpPrio, dscp_share.dscp) ||
+                key == key_of(kHtbDscp, dscp_share.dscp))
+                owner = "(" + dscp_share.name + ")";
         }
         table.add({"  " + key, show_setting(key, from), "->", show_setting(key, to), owner});
     }
@@ -46,16 +46,17 @@ std::string render(const std::vector<NicChange>& changes, const std::vector<Lane
 Json to_json(const NicReport& nic) {
     Json settings = Json::object();
     for (const auto& [key, value] : nic.settings)
-        settings.set(key, to_json(key, value));
+        settings[key] = to_json(key, value);
     Json object = Json::object({{"interface", nic.interface},
                                 {"method", or_null(nic.method)},
                                 {"trust", or_null(nic.trust)},
                                 {"settings", settings},
                                 {"obstacle", or_null(nic.obstacle)}});
-    return add_plan(object, nic.plan);
+    add_plan(object, nic.plan);
+    return object;
 }
 
-std::string render(const NicReport& nic, const std::vector<Lane>& lanes) {
+std::string render(const NicReport& nic, const std::vector<DscpShare>& dscp_shares) {
     const std::string title = fmt::format("{}: method {}, RDMA device {}", nic.interface,
                                           nic.method.empty() ? "none" : nic.method,
                                           nic.device.empty() ? "none" : nic.device);
@@ -68,7 +69,7 @@ std::string render(const NicReport& nic, const std::vector<Lane>& lanes) {
                                 : nic.plan.changes.empty() ? "nic apply would change nothing"
                                                            : "nic apply would change:";
     return fmt::format("{}\n{}{}\n{}", printable(title), table.render(), printable(outlook),
-                       render(nic.plan.changes, lanes));
+                       render(nic.plan.changes, dscp_shares));
 }
 
 }  // namespace nvmeqos

@@ -9,7 +9,8 @@
 #include <cstdio>
 #include <fstream>
 
-#include "model/text.h"
+#include "model/base/json.h"
+#include "model/base/text.h"
 
 namespace nvmeqos {
 namespace {
@@ -23,7 +24,7 @@ std::string as_message(const std::string& text) {
 }
 
 void message_line(const char* prefix, const std::string& message) {
-    std::fflush(stdout);  // keeps the order when both go to one place
+    std::fflush(stdout);  // keeps the order if stdout and stderr are the same file
     std::fprintf(stderr, "%s%s\n", prefix, printable(as_message(message)).c_str());
 }
 
@@ -49,7 +50,7 @@ void print_line(const std::string& line) {
 }
 
 void print_json(const Json& value) {
-    print(value.dump() + "\n");
+    print(format_json(value) + "\n");
 }
 
 void flush_output() {
@@ -87,7 +88,7 @@ void print_error_json(const Error& error, const Strings& given) {
         print_json(Json::object({{"error", error_json(error, given)}}));
 }
 
-// Standard input may be the file.
+// Reads /dev/tty, because standard input may be the set-up file.
 bool confirm(const std::string& question) {
     std::ifstream terminal;
     if (isatty(STDERR_FILENO) != 0)
@@ -100,8 +101,9 @@ bool confirm(const std::string& question) {
     return contains(Strings{"y", "yes"}, lower(trim(answer)));
 }
 
-Json& add_mark(Json& object, const std::string& prefix, Mark mark) {
-    return object.set(prefix + "tos", mark.tos).set(prefix + "dscp", mark.dscp());
+void add_mark(Json& object, const std::string& prefix, Mark mark) {
+    object[prefix + "tos"] = mark.tos;
+    object[prefix + "dscp"] = mark.dscp();
 }
 
 std::string human_count(double count) {

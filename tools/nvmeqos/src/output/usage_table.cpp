@@ -13,7 +13,9 @@ namespace {
 struct Column {
     const char* total_heading;
     const char* rate_heading;
-    int rank;  // the highest is the first to be left out; names have 0, and are shortened instead
+    // The column with the highest rank is dropped first. Names have rank 0, and are shortened
+    // instead.
+    int rank;
 };
 
 // In the order of Cells::of_row().
@@ -38,7 +40,7 @@ constexpr std::array<Column, 19> kColumns = {{{"HOST", "HOST", 0},
                                               {">DEVICE", ">DEVICE", 9}}};
 enum : size_t { kHost, kName, kClass, kShare, kIos, kData, kMean = 12 };
 
-// Long enough for the end of an NQN, which is what tells most apart.
+// This is long enough for the end of an NQN, which is where most NQNs differ.
 constexpr size_t kShortName = 18;
 constexpr size_t kGap = 2;  // between a Table's columns
 
@@ -48,9 +50,9 @@ public:
 
     Strings of_row(const Usage& row) const {
         const ClassStat& stat = row.stat;
-        const Part all = whole(stat);
+        const CommandTotals all = all_commands(stat);
         const auto of_time = [&](uint64_t ns) {
-            if (!is_split(stat) || all.latency_ns == 0)
+            if (!has_time_breakdown(stat) || all.latency_ns == 0)
                 return std::string();
             return percent(static_cast<double>(std::min(ns, all.latency_ns)) /
                            static_cast<double>(all.latency_ns));
@@ -78,7 +80,7 @@ public:
                 of_time(device_ns(stat))};
     }
 
-    Strings of_hint(const Part& part) const {
+    Strings of_hint(const CommandTotals& part) const {
         Strings cells(kColumns.size(), " ");
         cells[kName] = fmt::format("  hint {}", part.hint);
         cells[kIos] = count(part.ios);
@@ -95,7 +97,7 @@ private:
     std::string data(uint64_t bytes) const {
         return human_bytes(scaled(bytes)) + (report_.seconds ? "/s" : "");
     }
-    static std::string mean(const Part& part) {
+    static std::string mean(const CommandTotals& part) {
         return part.ios > 0 ? human_time(*part.mean_us(part.latency_ns) / 1e6) : "";
     }
 
@@ -106,12 +108,13 @@ Strings headings(const UsageReport& report) {
     Strings all;
     for (const Column& column : kColumns)
         all.emplace_back(report.seconds ? column.rate_heading : column.total_heading);
-    all[kName] = name_of(report.by == By::Flow ? By::Volume : report.by);
+    all[kName] = name_of(report.by == GroupBy::Flow ? GroupBy::Volume : report.by);
     std::transform(all[kName].begin(), all[kName].end(), all[kName].begin(), toupper);
     return all;
 }
 
-// Printable text without its middle. A volume starts with its nsid, and NQNs differ at the end.
+// Cuts out the middle of the text, because a volume starts with its nsid and NQNs differ at the
+// end.
 std::string shorten(const std::string& text, size_t width) {
     if (text_width(text) <= width)
         return text;
@@ -122,7 +125,8 @@ std::string shorten(const std::string& text, size_t width) {
     return head + tail;
 }
 
-// Makes the lines, of which the first has the headings, at most `room` wide.
+// Drops columns and shortens names until the lines are at most `room` wide. The first line holds
+// the headings.
 void fit(std::vector<Strings>& lines, std::vector<size_t>& shown, size_t room) {
     std::array<size_t, kColumns.size()> widths{};
     for (const Strings& line : lines) {
@@ -151,7 +155,7 @@ void fit(std::vector<Strings>& lines, std::vector<size_t>& shown, size_t room) {
 
 }  // namespace
 
-std::string usage_table(const UsageReport& report, Room room) {
+std::string usage_table(const UsageReport& report, TableLimits room) {
     const Cells cells(report);
     std::vector<Strings> lines = {headings(report)};
     size_t rows = 0;
@@ -160,11 +164,11 @@ std::string usage_table(const UsageReport& report, Room room) {
         const size_t before = lines.size();
         lines.push_back(cells.of_row(row));
         const bool hinted = row.stat.get("low_ios") + row.stat.get("idle_ios") > 0;
-        for (const Part& part : by_hint(row.stat)) {
+        for (const CommandTotals& part : by_hint(row.stat)) {
             if (hinted && part.ios > 0)
                 lines.push_back(cells.of_hint(part));
         }
-        // The last line is kept for saying what is left out.
+        // Reserve the last line to say how many rows are left out.
         if (room.lines > 0 && lines.size() >= room.lines) {
             lines.resize(rows == 0 ? 2 : before);
             rows = std::max<size_t>(rows, 1);
@@ -174,7 +178,7 @@ std::string usage_table(const UsageReport& report, Room room) {
 
     std::vector<size_t> shown;
     for (size_t i = 0; i < kColumns.size(); i++) {
-        if (i == kHost ? report.by == By::Flow : i != kClass || report.by != By::Class)
+        if (i == kHost ? report.by == GroupBy::Flow : i != kClass || report.by != GroupBy::Class)
             shown.push_back(i);
     }
     if (room.columns > 0)

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-// Says why configfs refused a change, where the errno's own words would not help.
+// Explains why configfs refused a change, where strerror() would not help.
 #pragma once
 
-#include "model/changes.h"
+#include "model/setup/changes.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {
 
-// `logged` is the KernelLog's quotation.
+// `logged` comes from KernelLog::quotation().
 Error explain_change_failure(const Fs& fs, const Change& change, const Error& error,
                              const std::string& logged);
 

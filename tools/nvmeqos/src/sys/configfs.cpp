@@ -9,34 +9,53 @@
 #include <cerrno>
 #include <cstring>
 
-#include "model/address.h"
+#include "model/base/address.h"
 #include "sys/change_failure.h"
 #include "sys/kernel_log.h"
 
 namespace nvmeqos {
 namespace {
 
-std::string directory_of(const Id& id) {
-    return fmt::format("{}/{}", kConfigfs, id.path());
-}
-
-// Our tables' attributes, and any others that a newer nvmet has in the same groups.
+// Accepts the schema's attributes, and any that a newer nvmet adds to the same groups.
 bool belongs_in_setup(const Schema& type, const std::string& name) {
     return type.find(name) != nullptr ||
            (contains(name, "_") && contains(type.groups, name.substr(0, name.find('_'))));
+}
+
+Values read_raw_values(const Fs& fs, const Id& id) {
+    const Schema& type = schema(id.kind);
+    const std::string directory = directory_of(id) + "/";
+    Values values;
+    for (const std::string& name : type.attributes.empty() ? Strings() : fs.list(directory)) {
+        if (belongs_in_setup(type, name) &&
+            (type.find(name) != nullptr || fs.is_writable_attribute(directory + name)))
+            values[name] = fs.read_or(directory + name);
+    }
+    return values;
+}
+
+// Rewrites values as load_setup() gives them, so that equal values compare equal.
+void normalise(Values& values) {
+    for (auto& [name, value] : values) {
+        if (const auto address = name.ends_with("traddr") ? to_address(value) : std::nullopt)
+            value = address->text();
+        else if (value == "(null)")
+            value.clear();
+    }
 }
 
 void read_members(const Fs& fs, Kind kind, const std::string& owner, Setup& setup) {
     const Id all{kind, owner, ""};
     const bool single = kind == Kind::Nvmet || kind == Kind::Passthru;
     if (single && fs.exists(directory_of(all)))
-        setup[all] = read_values(fs, all);
+        setup[all] = read_raw_values(fs, all);
     for (const std::string& name : single ? Strings() : fs.list(directory_of(all)))
-        setup[{kind, owner, name}] = read_values(fs, {kind, owner, name});
+        setup[{kind, owner, name}] = read_raw_values(fs, {kind, owner, name});
 }
 
-// Two owners list one name only between the last two steps of a move.
-void mark_taken_over(const Fs& fs, Kind kind, Setup& setup) {
+// Marks the old membership of an interrupted move. Two owners list one name only between the last
+// two steps of a move.
+void mark_leaving(const Fs& fs, Kind kind, Setup& setup) {
     std::map<std::string, int> owners;
     const std::vector<Id> ids = all_of_kind(setup, kind);
     for (const Id& id : ids)
@@ -49,8 +68,8 @@ void mark_taken_over(const Fs& fs, Kind kind, Setup& setup) {
     }
 }
 
-// Without `leaving`, as in the module's first release, the name has no owner for a moment.
-void move_listing(const Fs& fs, const std::string& from, const std::string& to) {
+// Before version 0.2 the module has no `leaving` attribute, so the name briefly has no owner.
+void move_membership(const Fs& fs, const std::string& from, const std::string& to) {
     const std::string leaving = from + "/" + kLeaving;
     const bool one_step = fs.exists(leaving);
     one_step ? fs.write(leaving, "1") : fs.remove_directory(from);
@@ -68,11 +87,11 @@ void make_change(const Fs& fs, const Change& change) {
     const std::string directory = directory_of(change.id);
     const auto links_to = schema(change.id.kind).links_to;
     if (change.op == Change::Set) {
-        // nvmet forgets a key when it is given an empty C string.
+        // nvmet clears a key when it is given an empty C string.
         const bool forget = is_secret(change.attribute) && change.value.empty() && !fs.is_plain();
         fs.write(directory + "/" + change.attribute, forget ? std::string(1, '\0') : change.value);
     } else if (change.op == Change::Move) {
-        move_listing(fs, directory_of({change.id.kind, change.from, change.id.name}), directory);
+        move_membership(fs, directory_of({change.id.kind, change.from, change.id.name}), directory);
     } else if (links_to && change.op == Change::Add) {
         fs.link(directory_of({*links_to, "", change.id.name}), directory);
     } else if (links_to) {
@@ -94,8 +113,8 @@ void try_change(const Fs& fs, const KernelLog& log, const Change& change) {
     }
 }
 
-// Newest first. Returns a line for each that could not be taken back.
-Strings take_back(const Fs& fs, const Changes& made) {
+// Undoes the changes, newest first. Returns a line for each that could not be undone.
+Strings roll_back(const Fs& fs, const Changes& made) {
     Strings lines;
     for (auto change = made.rbegin(); change != made.rend(); ++change) {
         try {
@@ -109,38 +128,33 @@ Strings take_back(const Fs& fs, const Changes& made) {
     return lines;
 }
 
-// Of a port's exports, later changes put back those that are wanted.
-void take_back_object(const Fs& fs, const Id& id, const Setup& live, const Setup& goal,
+// Undoes the changes to one object. If it is a port, later changes restore the exports that are
+// wanted.
+void roll_back_object(const Fs& fs, const Id& id, const Setup& live, const Setup& goal,
                       Changes& made, Partial& partial) {
     const auto others = [&](const Change& change) {
-        return withdraws(change, live, goal) ||
+        return revokes_access(change, live, goal) ||
                (change.id != id && (!schema(change.id.kind).owner || change.id.owner_id() != id));
     };
     const auto first = std::stable_partition(made.begin(), made.end(), others);
-    for (const std::string& line : take_back(fs, Changes(first, made.end())))
+    for (const std::string& line : roll_back(fs, Changes(first, made.end())))
         partial.leave_out(id, Error(kExitFailed, line, ""));
     made.erase(first, made.end());
 }
 
 }  // namespace
 
+std::string directory_of(const Id& id) {
+    return fmt::format("{}/{}", kConfigfs, id.path());
+}
+
 Values read_values(const Fs& fs, const Id& id) {
-    const Schema& type = schema(id.kind);
-    const std::string directory = directory_of(id) + "/";
-    Values values;
-    for (const std::string& name : type.attributes.empty() ? Strings() : fs.list(directory)) {
-        if (!belongs_in_setup(type, name) ||
-            (type.find(name) == nullptr && !fs.is_writable_attribute(directory + name)))
-            continue;
-        std::string value = fs.read_or(directory + name);
-        if (const auto address = name.ends_with("traddr") ? to_address(value) : std::nullopt)
-            value = address->text();
-        values[name] = value == "(null)" ? "" : value;
-    }
+    Values values = read_raw_values(fs, id);
+    normalise(values);
     return values;
 }
 
-Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds) {
+Setup read_raw_setup(const Fs& fs, const std::vector<Kind>& kinds) {
     Setup setup;
     for (const Kind kind : kinds) {
         if (!schema(kind).owner) {
@@ -149,9 +163,16 @@ Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds) {
         }
         for (const Id& owner : members(setup, *schema(kind).owner))
             read_members(fs, kind, owner.name, setup);
-        if (is_listing(kind))
-            mark_taken_over(fs, kind, setup);
+        if (is_membership(kind))
+            mark_leaving(fs, kind, setup);
     }
+    return setup;
+}
+
+Setup read_setup(const Fs& fs, const std::vector<Kind>& kinds) {
+    Setup setup = read_raw_setup(fs, kinds);
+    for (auto& [id, values] : setup)
+        normalise(values);
     return setup;
 }
 
@@ -173,7 +194,7 @@ Changes make_changes(const Fs& fs, const Changes& changes, const Skip& skip) {
             made.push_back(change);
         }
     } catch (const Error& error) {
-        const Strings stuck = take_back(fs, made);
+        const Strings stuck = roll_back(fs, made);
         throw Error(kExitFailed, error.what(),
                     error.remedy() + "\n" +
                         (stuck.empty() ? "the set-up is as it was before" : join(stuck, "\n")));
@@ -181,11 +202,11 @@ Changes make_changes(const Fs& fs, const Changes& changes, const Skip& skip) {
     return made;
 }
 
-Changes make_changes_partly(const Fs& fs, const Changes& changes, const Setup& live,
-                            const Setup& goal, Partial& partial, const Skip& skip) {
+Changes make_changes_partial(const Fs& fs, const Changes& changes, const Setup& live,
+                             const Setup& goal, Partial& partial, const Skip& skip) {
     const KernelLog log(fs);
     Changes made;
-    // Returns whether changes were taken back.
+    // Returns whether any changes were rolled back.
     const auto attempt = [&](const Change& change) {
         if (!partial.allows(change, live, goal) || skip(change))
             return false;
@@ -203,12 +224,12 @@ Changes make_changes_partly(const Fs& fs, const Changes& changes, const Setup& l
             }
             const std::optional<Id> abandoned = partial.fail(change, error, goal);
             if (abandoned)
-                take_back_object(fs, *abandoned, live, goal, made, partial);
+                roll_back_object(fs, *abandoned, live, goal, made, partial);
             return abandoned.has_value();
         }
     };
     for (const Change& change : changes) {
-        // A port that could not listen with its new settings has its old ones again.
+        // If the port could not listen with its new settings, retry the export with the old ones.
         if (attempt(change) && change.id.kind == Kind::Export)
             attempt(change);
     }

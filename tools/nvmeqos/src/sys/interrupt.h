@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-// Puts off the signals that would end the program, so that it can clean up first.
+// Blocks the signals that would terminate the program, so that it can clean up first.
 #pragma once
 
 #include <array>
 #include <csignal>
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 namespace nvmeqos {
 
 inline constexpr std::array kEndingSignals = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 
-// One that is ignored, as under nohup, stays so.
-inline void hold_interruptions() {
+// A signal that is ignored, as under nohup, is not blocked and stays ignored.
+inline void block_signals() {
     sigset_t signals{};
     sigemptyset(&signals);
     for (const int number : kEndingSignals) {

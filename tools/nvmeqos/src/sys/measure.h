@@ -2,18 +2,19 @@
 // Loads a block device with direct I/O to find its rates. This destroys its data.
 #pragma once
 
-#include "model/scratch.h"
+#include "model/pools/scratch.h"
 #include "sys/fd.h"
 #include "sys/fs.h"
 
 namespace nvmeqos {
 
-class Scratch {
+class ScratchDevice {
 public:
-    // Claims the device, which fails if anything else has. It must have this device number.
-    Scratch(const Fs& fs, const std::string& name, const std::string& number);
+    // Opens the device exclusively, which fails if anything else has claimed it. The device must
+    // have this device number.
+    ScratchDevice(const Fs& fs, const std::string& name, const std::string& number);
 
-    Rates measure(double seconds);
+    DeviceRates measure(double seconds);
 
 private:
     enum class Op { Fill, Read, Write, FlushedWrite, Discard };

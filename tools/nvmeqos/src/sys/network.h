@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-// The running kernel's interfaces, whatever the root, and their DCB and HTB settings.
+// Reads the running kernel's interfaces, even with --root, and reads and writes their DCB and HTB
+// settings.
 #pragma once
 
-#include "model/network.h"
+#include "model/nic/network.h"
 
 namespace nvmeqos {
 
-std::vector<Link> read_links();
-// The address that the routing table would send from. Sends nothing.
+std::vector<Netdev> read_netdevs();
+// Returns the source address that the routing table chooses. It sends no packet.
 std::optional<Address> source_address(const Address& peer);
 
-// Each is empty where the driver does not say.
+// A field is empty if the driver does not report it.
 struct NicDriver {
     std::string name, version, firmware;
 };
@@ -18,10 +19,10 @@ struct NicDriver {
 NicDriver read_nic_driver(const std::string& interface);
 std::map<std::string, uint64_t> read_nic_statistics(const std::string& interface);
 
-// Nothing if the driver has no DCB.
+// Returns nullopt if the driver has no DCB.
 std::optional<Dcb> read_dcb(const std::string& interface);
-// Sets those of the DCB settings that differ. Some drivers reset one setting when another changes,
-// so `wanted` should have the tables that are to stay as well.
+// Writes the DCB settings that differ. Some drivers reset one setting when another changes, so
+// `wanted` should also hold the tables that must not change.
 void write_dcb(const std::string& interface, const NicSettings& wanted);
 
 struct Qdiscs {
@@ -29,8 +30,9 @@ struct Qdiscs {
     std::string foreign;   // "netem 1:", an egress qdisc that neither we nor the kernel made
 };
 
-Qdiscs read_qdiscs(const Link& link);
-// Makes, changes or, where `wanted` has no total rate, removes our HTB. `wanted` is all of it.
-void write_htb(const Link& link, const NicSettings& wanted);
+Qdiscs read_qdiscs(const Netdev& netdev);
+// Creates or changes our HTB, or removes it if `wanted` has no total rate. `wanted` must describe
+// the whole HTB.
+void write_htb(const Netdev& netdev, const NicSettings& wanted);
 
 }  // namespace nvmeqos

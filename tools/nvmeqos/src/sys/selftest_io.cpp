@@ -10,6 +10,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "model/base/json.h"
 #include "sys/clock.h"
 #include "sys/interrupt.h"
 #include "sys/owned.h"
@@ -21,8 +22,8 @@ constexpr size_t kPage = 4096;
 constexpr size_t kMailboxBytes = 4 * kPage;
 constexpr size_t kDataStart = 1 << 20;
 constexpr std::string_view kMagic = "nvmeqos selftest 1\n";
-// In a capsule and by RDMA, across pages, and the largest transfer. Laid end to end, most of them
-// start in the middle of a page.
+// These sizes cover in-capsule data, RDMA transfers, page crossings and the largest transfer. They
+// are laid end to end, so most of them start in the middle of a page.
 constexpr std::array<size_t, 7> kSizes = {4096, 512, 4096, 8704, 65536, 135168, 1 << 20};
 
 using Buffer = Owned<char, free>;
@@ -35,7 +36,7 @@ Buffer new_buffer(size_t bytes) {
     return buffer;
 }
 
-// Declare it after the buffers, since its end waits for what is in flight.
+// Declare an Aio after its buffers, because its destructor waits for the I/O in flight.
 class Aio {
 public:
     explicit Aio(size_t depth) : depth_(depth) {
@@ -60,12 +61,12 @@ public:
         in_flight_++;
     }
 
-    // The tags of what has completed within a moment.
+    // Waits up to 100 ms, and returns the tags of the completed requests.
     Numbers wait() {
         throw_if_interrupted();
         std::vector<io_event> events(depth_);
-        timespec patience{.tv_nsec = 100'000'000};
-        const long count = syscall(SYS_io_getevents, context_, 1, depth_, events.data(), &patience);
+        timespec timeout{.tv_nsec = 100'000'000};
+        const long count = syscall(SYS_io_getevents, context_, 1, depth_, events.data(), &timeout);
         if (count < 0 && errno != EINTR)
             throw failed(errno);
         Numbers tags;
@@ -105,8 +106,8 @@ Fd open_scratch(const std::string& path) {
     return fd;
 }
 
-void post(const Fd& disk, Mailbox box, const Json& message) {
-    const std::string text = std::string(kMagic) + message.dump();
+void write_message(const Fd& disk, Mailbox box, const Json& message) {
+    const std::string text = std::string(kMagic) + format_json(message);
     const Buffer buffer = new_buffer(kMailboxBytes);
     if (text.copy(buffer.get(), kMailboxBytes) != text.size())
         throw failure("the report", fmt::format("is longer than {} bytes", kMailboxBytes));
@@ -114,13 +115,15 @@ void post(const Fd& disk, Mailbox box, const Json& message) {
         throw os_failure("writing to the RAM disk", errno);
 }
 
-Json collect(const Fd& disk, Mailbox box) {
+Json read_message(const Fd& disk, Mailbox box) {
     const Buffer buffer = new_buffer(kMailboxBytes);
     if (pread(disk.get(), buffer.get(), kMailboxBytes, offset_of(box)) < 0)
         throw os_failure("reading the RAM disk", errno);
     const std::string text(buffer.get(), strnlen(buffer.get(), kMailboxBytes));
+    if (!text.starts_with(kMagic))
+        return {};
     try {
-        return text.starts_with(kMagic) ? Json::parse("", text.substr(kMagic.size())) : Json();
+        return JsonDocument("", text.substr(kMagic.size()), JsonDocument::Reals::AsDouble).root();
     } catch (const Error&) {
         return {};  // the other side is in the middle of writing it
     }
@@ -167,7 +170,7 @@ std::vector<Reads> run_reads(const std::vector<const Fd*>& disks, size_t depth, 
     const size_t slots = disks.size() * depth;
     const Buffer buffer = new_buffer(slots * kPage);
     Aio aio(slots);
-    // A page apart, so that the block layer does not merge them.
+    // Leave a page between the reads, so that the block layer does not merge them.
     const auto read = [&](uint64_t slot) {
         aio.submit(*disks[slot % disks.size()], IOCB_CMD_PREAD, buffer.get() + slot * kPage, kPage,
                    kDataStart + 2 * slot * kPage, static_cast<uint32_t>(slot));

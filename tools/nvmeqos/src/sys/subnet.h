@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-// Questions to an InfiniBand subnet's administrator, through libibumad. Nothing is changed.
+// Queries an InfiniBand subnet administrator through libibumad. Nothing is changed.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "model/mcast_group.h"
+#include "model/multicast/mcast_group.h"
 
 namespace nvmeqos {
 

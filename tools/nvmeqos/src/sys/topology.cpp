@@ -5,20 +5,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include <array>
-#include <climits>
-#include <cstdlib>
-
 namespace nvmeqos {
 namespace {
-
-// Without symbolic links and without the root, or "" if there is no such file under the root.
-std::string real_path(const Fs& fs, const std::string& path) {
-    std::array<char, PATH_MAX> buffer{};
-    const std::string root = fs.path("");
-    const std::string real = realpath(fs.path(path).c_str(), buffer.data()) ? buffer.data() : "";
-    return (real + "/").starts_with(root + "/") && !real.empty() ? real.substr(root.size()) : "";
-}
 
 std::string last_name(const std::string& path) {
     return path.substr(path.rfind('/') + 1);
@@ -58,15 +46,17 @@ void read_controllers(const Fs& fs, Topology& topology) {
     }
 }
 
-// The links in and below a directory, by the kernel name of what they lead to. The first wins.
-void read_links(const Fs& fs, const std::string& path, std::map<std::string, std::string>& links) {
+// Collects the symbolic links in and below a directory, by the kernel name of the device that they
+// point to. The first link to a device is kept.
+void read_symlinks(const Fs& fs, const std::string& path,
+                   std::map<std::string, std::string>& symlinks) {
     struct stat status {};
     if (lstat(fs.path(path).c_str(), &status) != 0)
         return;
     if (S_ISLNK(status.st_mode))
-        links.emplace(last_name(real_path(fs, path)), path);
+        symlinks.emplace(last_name(fs.real_path(path)), path);
     for (const std::string& name : S_ISDIR(status.st_mode) ? fs.list(path) : Strings())
-        read_links(fs, path + "/" + name, links);
+        read_symlinks(fs, path + "/" + name, symlinks);
 }
 
 std::string add_zfs_pool(Topology& topology, const std::string& dataset) {
@@ -80,7 +70,7 @@ void read_zfs(const Fs& fs, Topology& topology) {
     if (!fs.exists("/sys/module/zfs") && !fs.exists("/dev/zvol"))
         return;
     std::map<std::string, std::string> zvols;
-    read_links(fs, "/dev/zvol", zvols);
+    read_symlinks(fs, "/dev/zvol", zvols);
     for (const auto& [name, path] : zvols) {
         if (topology.is(name, BlockDevice::Disk))
             topology.devices[name].lower = {
@@ -119,7 +109,8 @@ void read_file_systems(const Fs& fs, Topology& topology) {
     }
 }
 
-// The kernel gives the path without symbolic links, so a file system that hangs is never touched.
+// Finds the device under a loop device from the mount table alone. The kernel gives the path
+// without symbolic links, so a hung file system is never accessed.
 void place_loop(const Fs& fs, Topology& topology, BlockDevice& loop) {
     if (loop.file.starts_with("/dev/")) {
         if (const Location under = locate(fs, topology, loop.file);
@@ -129,7 +120,7 @@ void place_loop(const Fs& fs, Topology& topology, BlockDevice& loop) {
             return;
         }
     }
-    // Files in memory have no media to compete for.
+    // A file in memory is on no disk, so it competes with nothing.
     const Mount* mount = topology.mount_of(loop.file);
     if (mount == nullptr || contains(Strings{"tmpfs", "devtmpfs", "ramfs", "rootfs"}, mount->type))
         return;
@@ -155,7 +146,7 @@ Topology read_topology(const Fs& fs) {
 Location locate(const Fs& fs, const Topology& topology, const std::string& path) {
     if (!contains(path, "/"))
         return {topology.devices.contains(path) ? path : ""};
-    const std::string real = real_path(fs, path);
+    const std::string real = fs.real_path(path);
     struct stat status {};
     if (real.empty() || stat(fs.path(real).c_str(), &status) != 0)
         return {};
@@ -199,17 +190,18 @@ std::map<std::string, std::string> read_stable_paths(const Fs& fs, const Topolog
         if (mount.number.starts_with("0:") && topology.mount_of(mount.point) == &mount)
             paths.emplace(topology.device_of(mount), mount.point);
     }
-    read_links(fs, "/dev/zvol", paths);
-    // An identifier in the hardware or in an array's superblock outlasts any other.
+    read_symlinks(fs, "/dev/zvol", paths);
+    // Prefer an identifier in the hardware or in an array's superblock, because it is the most
+    // stable.
     const Strings ids = fs.list("/dev/disk/by-id");
     for (const char* prefix : {"wwn-", "nvme-eui.", "md-uuid-", ""}) {
         for (const std::string& id : ids) {
             if (id.starts_with(prefix))
-                read_links(fs, "/dev/disk/by-id/" + id, paths);
+                read_symlinks(fs, "/dev/disk/by-id/" + id, paths);
         }
     }
-    read_links(fs, "/dev/disk/by-loop-ref", paths);
-    read_links(fs, "/dev/disk/by-path", paths);
+    read_symlinks(fs, "/dev/disk/by-loop-ref", paths);
+    read_symlinks(fs, "/dev/disk/by-path", paths);
     return paths;
 }
 

@@ -74,7 +74,7 @@ documented() {
 		expect_match "the completions of $name" " $offered " " $option "
 	done
 	expect_match "the commands offered" " $(completions "${@:1:$#-1}" '') " " ${!#} "
-	grep -q "^\\\\fB\\\\&$1\\\\fR, see" "${page%/*}/nvmeqos.8"
+	grep -q "^\\.BR nvmeqos-$1 (8)" "${page%/*}/nvmeqos.8"
 }
 
 every_command() {

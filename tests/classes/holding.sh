@@ -302,9 +302,7 @@ stuck_on_iwarp() {
 }
 
 start() {
-	rdma_up
-	use_transport host
-	use_transport target
+	both_sides
 	serve "$HOST_IP" "$(make_disk main discard=1)"
 }
 

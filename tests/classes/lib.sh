@@ -17,24 +17,6 @@ remove_classes() {
 	set_class default weight=100 max_iops=0 max_bps=0 max_read_bps=0 max_write_bps=0
 }
 
-# counter CLASS KEY
-counter() {
-	local key value
-	while read -r key value; do
-		if [[ $key == "$2" ]]; then
-			echo "$value"
-			return
-		fi
-	done <"$QOS_TARGET/classes/$1/stat"
-	fail "class $1 has no counter $2"
-}
-
-# counter_is CLASS KEY -eq|-ge|... NUMBER
-counter_is() { test "$(counter "$1" "$2")" "$3" "$4"; }
-
-# await_counter CLASS KEY -eq|-ge|... NUMBER
-await_counter() { wait_for 120 counter_is "$@"; }
-
 # attach [OPTION...]: connect with one queue, wait for the partition scan, and print the disk.
 attach() {
 	local controller
@@ -42,6 +24,9 @@ attach() {
 	disk_of "$controller"
 	echo 1 >"/sys/class/nvme/$controller/rescan_controller"
 }
+
+# has_dropped PACKETS: the qdisc of eth0 has dropped that many.
+has_dropped() { [[ $(tc -s qdisc show dev eth0) =~ dropped\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= $1)); }
 
 read_block() { dd if="$1" of=/dev/null bs=4k count=1 iflag=direct status=none; }
 
@@ -73,4 +58,7 @@ hang_disk() { dmsetup suspend hangable --noudevsync --nolockfs; }
 
 unhang_disk() { dmsetup resume hangable --noudevsync; }
 
-waits_for_a_tag() { grep -qs blk_mq_get_tag /proc/[0-9]*/stack; }
+# is_waiting_in FUNCTION: some task has it on its kernel stack.
+is_waiting_in() { grep -qs "$1" /proc/[0-9]*/stack; }
+
+waits_for_a_tag() { is_waiting_in blk_mq_get_tag; }

@@ -44,9 +44,7 @@ expect_on_disk() {
 
 start() {
 	local host id=0 namespace=$NVMET/subsystems/$NQN/namespaces/1
-	rdma_up
-	use_transport host
-	use_transport target
+	both_sides
 	serve "$HOST_IP" "$(make_hangable_disk)"
 	set_attributes "$namespace" enable=0 resv_enable=1 enable=1
 	for host in A B; do
@@ -124,8 +122,6 @@ own_ceiling() {
 	wait "$held"
 }
 
-is_waiting_in() { grep -qs "$1" /proc/[0-9]*/stack; }
-
 # The ceiling lets both writes go before the Preempt, and the first stops A's worker.
 behind_a_disk() {
 	local first
@@ -138,7 +134,7 @@ behind_a_disk() {
 	held=$!
 	await_counter A queued -eq 2
 	set_class A max_write_bps=0
-	wait_for 60 is_waiting_in blk_mq_get_tag
+	wait_for 60 waits_for_a_tag
 	preempt B A 1
 	unhang_disk
 	wait "$first"

@@ -45,9 +45,6 @@ letters_on_disk() {
 # sees the neighbour change, so the host gives the path up at once.
 cut_first_path() { ip neigh replace "$TARGET_IP" lladdr 52:54:00:00:00:99 dev eth0; }
 
-# One question serves all the writes, so there is one answer to lose.
-has_dropped() { [[ $(tc -s qdisc show dev eth0) =~ dropped\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 1)); }
-
 run_up_debt() { write_block "$(</tmp/disk)" 1000; }
 
 # Leaves writes of the letter $1 held on path 1, as the job $writes.
@@ -70,7 +67,8 @@ answer_lost() {
 	hold_writes D
 	on host tc qdisc change dev eth0 root handle 1: netem loss 100%
 	on target set_class held max_write_bps=0
-	on host wait_for 60 has_dropped
+	# One question serves all the writes, so there is one answer to lose.
+	on host wait_for 60 has_dropped 1
 	on host tc qdisc change dev eth0 root handle 1: netem loss 0%
 	wait_job "$writes"
 	expect_equal "the data" "$(on target letters_on_disk)" D

@@ -4,12 +4,6 @@
 # needs: tools
 . "$(dirname "$0")/lib.sh"
 
-# put FILE TEXT: under $ROOT.
-put() {
-	mkdir -p "$ROOT/${1%/*}"
-	echo "$2" >"$ROOT/$1"
-}
-
 marked_port() {
 	put sys/kernel/config/nvmet/ports/1/addr_trtype rdma
 	put sys/kernel/config/nvmet/ports/1/addr_traddr "$1"

@@ -8,6 +8,12 @@ share_variables RUN
 # Where the caller is: in a guest on its kernel, and outside on the case's directory, if it has one.
 tool() { "$TOP/build/nvmeqos" ${CONFIG:+--root "$ROOT"} "$@"; }
 
+# put FILE TEXT: under $ROOT.
+put() {
+	mkdir -p "$ROOT/${1%/*}"
+	echo "$2" >"$ROOT/$1"
+}
+
 # finds CHECK REGEX: doctor has this finding and no other. Leaves its command in FIX.
 finds() {
 	exits 1 doctor --json

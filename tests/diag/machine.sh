@@ -156,7 +156,7 @@ after_case() { on host tidy_up; }
 
 boot host
 share_variables NIC_IP
-on host "rdma_up; use_transport host; use_transport target; modprobe dcb-nic; serve $HOST_IP"
+on host "both_sides; modprobe dcb-nic; serve $HOST_IP"
 run_case "devices: soft RoCE" on host devices
 run_case "plan: what the modules allocate" on host plan_own_receives
 run_case "plan: with shared receive queues" on host plan_srq

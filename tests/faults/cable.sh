@@ -42,14 +42,11 @@ long_outage() {
 	cable up
 }
 
-has_dropped() {
-	nap 1
-	[[ $(tc -s qdisc show dev eth0) =~ dropped\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= $1))
-}
+sees_loss() { nap 1 && has_dropped 3; }
 
 lossy() {
 	cable loss 1%
-	on_each 'host target' wait_for 500 has_dropped 3
+	on_each 'host target' wait_for 500 sees_loss
 	on host expect_progress
 	cable up
 }

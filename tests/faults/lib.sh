@@ -11,13 +11,6 @@ TIMEOUT=1200
 OPTIONS=(queue_size=16 reconnect_delay=1 keep_alive_tmo=120)
 share_variables OPTIONS
 
-# both_sides [rxe|siw]: make this guest a host and a target, which meet at $HOST_IP.
-both_sides() {
-	rdma_up "$@"
-	use_transport host
-	use_transport target
-}
-
 # On the target: the load asks for more than this, so a fault finds commands held as well as under way.
 hold_commands() { set_class default max_iops=24; }
 

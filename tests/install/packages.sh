@@ -11,19 +11,12 @@
 . "$(dirname "$0")/systemd.sh"
 . "$(dirname "$0")/split.sh"
 
-# In the target.
-from_readme() {
-	cd /srv
-	echo 'APT::Get::Assume-Yes "true";' >/etc/apt/apt.conf.d/yes
-	eval "$1" 2>&1
-}
-
 installs_under_load() {
 	local remote own output
 	on target serve "$TARGET_IP" /srv/volume
 	remote=$(on host attach) own=$(on target attach)
 	expect_match "the README" "$(readme_step 2)" $'\nmake deb\n'
-	output=$(on target from_readme "$(readme_step 2 | grep -vx 'make deb')") || fail "$output"
+	output=$(on target in_checkout "$(readme_step 2 | grep -vx 'make deb')") || fail "$output"
 	expect_match "the advice" "$output" 'stock nvme-rdma is in use.*stock nvmet-rdma is in use.*to switch, reboot'
 	expect_match "about the older kernel" "$output" "kernel $OLD_PATTERN will use the stock transports"
 	on target 'expect_transport host stock; expect_transport target stock'

@@ -15,17 +15,13 @@ keep_busy() {
 		--time_based --runtime=1h >/dev/null
 }
 
-reads_of() { sed -n 's/^read_ios //p' "$QOS_TARGET/classes/$1/stat"; }
-
-has_read() { (($(reads_of "$1") >= $2)); }
-
 gold_share() {
 	local gold bulk
-	wait_for 120 has_read gold $(($(reads_of gold) + 100))
-	wait_for 120 has_read bulk $(($(reads_of bulk) + 30))
-	gold=$(reads_of gold) bulk=$(reads_of bulk)
-	wait_for 120 has_read gold $((gold + 200))
-	gold=$(($(reads_of gold) - gold)) bulk=$(($(reads_of bulk) - bulk))
+	await_counter gold read_ios -ge $(($(counter gold read_ios) + 100))
+	await_counter bulk read_ios -ge $(($(counter bulk read_ios) + 30))
+	gold=$(counter gold read_ios) bulk=$(counter bulk read_ios)
+	await_counter gold read_ios -ge $((gold + 200))
+	gold=$(($(counter gold read_ios) - gold)) bulk=$(($(counter bulk read_ios) - bulk))
 	echo $((100 * gold / (gold + bulk)))
 }
 

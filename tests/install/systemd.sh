@@ -56,6 +56,13 @@ compile_outside() {
 	make_system
 }
 
+# In a guest. in_checkout SHELL-CODE: where ./build/deb has the packages, and with yes for apt's questions.
+in_checkout() {
+	cd /srv
+	echo 'APT::Get::Assume-Yes "true";' >/etc/apt/apt.conf.d/yes
+	eval "$1" 2>&1
+}
+
 # use_kernel RELEASE: for the next boot, as the boot loader would choose it.
 use_kernel() {
 	inside "cat /boot/vmlinuz-$1" >"$RUN/machine/vmlinuz"

@@ -58,25 +58,14 @@ verify_over_both() {
 	done
 }
 
-writes_served() { sed -n 's/^write_ios //p' "$QOS_TARGET/classes/gold/stat"; }
-
-has_served() { (($(writes_served) >= $1)); }
-
 # In a guest.
-serves_the_load() { wait_for 600 has_served $(($(writes_served) + 50)); }
-
-# In a guest.
-upgrade_packages() {
-	cd /srv
-	echo 'APT::Get::Assume-Yes "true";' >/etc/apt/apt.conf.d/yes
-	eval "$1" >/tmp/log 2>&1 || fail "$(</tmp/log)"
-}
+serves_the_load() { wait_for 600 counter_is gold write_ios -ge $(($(counter gold write_ios) + 50)); }
 
 # upgrade GUEST: by a reboot for the target, and without one for the guest that is the host too.
 upgrade() {
-	local steps
+	local steps output
 	steps=$(page_commands installing Upgrading)
-	on "$1" upgrade_packages "$(awk -v RS= 'NR == 1' <<<"$steps")"
+	output=$(on "$1" in_checkout "$(awk -v RS= 'NR == 1' <<<"$steps")") || fail "$output"
 	on "$1" serves_the_load
 	if [[ $1 == target ]]; then
 		reboot_guest target

@@ -107,15 +107,11 @@ ice_moves_an_entry() {
 	undo_restores
 }
 
-# put FILE TEXT: in /tmp/root, which stands in for the sysfs and /proc of a machine with hardware.
-put() {
-	mkdir -p "/tmp/root/${1%/*}"
-	echo "$2" >"/tmp/root/$1"
-}
-
+# /tmp/root stands in for the sysfs and /proc of a machine with hardware.
 hardware_root() {
 	local device=sys/class/infiniband/mlx5_0 config=sys/kernel/config
-	rm -rf /tmp/root
+	ROOT=/tmp/root
+	rm -rf "$ROOT"
 	put $device/device/uevent DRIVER=mlx5_core
 	put $device/ports/1/gid_attrs/ndevs/0 dcb0
 	put $config/nvmet/ports/1/addr_trtype rdma

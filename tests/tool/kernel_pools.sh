@@ -105,22 +105,18 @@ has_size() { (($(blockdev --getsize64 "$1") == $2)); }
 
 why_says() { [[ $(nvmeqos why "1@$NQN" --json --interval 0.5) =~ $1 ]]; }
 
-ios_of() { sed -n 's/^read_ios //p' "$QOS_TARGET/classes/$1/stat"; }
-
-has_more_ios() { (($(ios_of "$1") > $2)); }
-
 move_while_reading() {
 	local disk reader before class count
 	disk=$(disk_of "$1")
-	before=$(ios_of default)
+	before=$(counter default read_ios)
 	dd if="$disk" of=/dev/null iflag=direct bs=512 status=none &
 	reader=$!
 	for class in fast slow fast; do
-		count=$(ios_of "$class" 2>/dev/null || echo 0)
+		count=$(counter "$class" read_ios 2>/dev/null) || count=0
 		nvmeqos class set "$class" --namespace "1@$NQN" --move
-		wait_for 60 has_more_ios "$class" "$count"
+		await_counter "$class" read_ios -gt "$count"
 	done
-	expect_equal "the reads that fell into default" "$(ios_of default)" "$before"
+	expect_equal "the reads that fell into default" "$(counter default read_ios)" "$before"
 	nvmeqos class set slow --namespace "1@$NQN" --move
 	wait_for 60 why_says '"class": "slow",.*"rule": "namespace",.*"held_by": "ceiling",.*"ceiling": "max_iops"'
 	nvmeqos why "$HOST_NQN"

@@ -42,6 +42,13 @@ use_transport() {
 	modprobe "${TRANSPORT_MODULE[$side-${which:-ours}]}" "${@:3}"
 }
 
+# both_sides [rxe|siw]: make this guest a host and a target, which meet at $HOST_IP.
+both_sides() {
+	rdma_up "$@"
+	use_transport host
+	use_transport target
+}
+
 # expect_transport host|target ours|stock: that module is loaded and its rival is not.
 expect_transport() {
 	local which loaded=

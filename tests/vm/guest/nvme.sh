@@ -44,6 +44,24 @@ set_port_qos() {
 	set_attributes "$QOS_TARGET/ports/$1" "${@:2}"
 }
 
+# counter CLASS KEY
+counter() {
+	local key value
+	while read -r key value; do
+		if [[ $key == "$2" ]]; then
+			echo "$value"
+			return
+		fi
+	done <"$QOS_TARGET/classes/$1/stat"
+	fail "class $1 has no counter $2"
+}
+
+# counter_is CLASS KEY -eq|-ge|... NUMBER
+counter_is() { test "$(counter "$1" "$2")" "$3" "$4"; }
+
+# await_counter CLASS KEY -eq|-ge|... NUMBER
+await_counter() { wait_for 120 counter_is "$@"; }
+
 # Remove all of the target's configuration, and the disks of make_disk.
 clear_target() {
 	local path

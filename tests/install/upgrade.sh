@@ -63,17 +63,19 @@ serves_the_load() { wait_for 600 counter_is gold write_ios -ge $(($(counter gold
 
 # upgrade GUEST: by a reboot for the target, and without one for the guest that is the host too.
 upgrade() {
-	local steps output
-	steps=$(page_commands installing Upgrading)
-	output=$(on "$1" in_checkout "$(awk -v RS= 'NR == 1' <<<"$steps")") || fail "$output"
+	local install reload check output
+	install=$(page_commands recipes/upgrade 'Install the packages')
+	reload=$(page_commands recipes/upgrade 'Load the new module')
+	check=$(page_commands recipes/upgrade 'Check the result')
+	output=$(on "$1" in_checkout "$install") || fail "$output"
 	on "$1" serves_the_load
 	if [[ $1 == target ]]; then
 		reboot_guest target
 		on target settle
 	else
-		on host "$(awk -v RS= 'NR == 2' <<<"$steps")" >/dev/null
+		on host "$reload" >/dev/null
 	fi
-	on "$1" "test -d $QOS_TARGET/pools; $(awk -v RS= 'NR == 3' <<<"$steps")"
+	on "$1" "test -d $QOS_TARGET/pools; $check"
 	on_each 'host target' serves_the_load
 	! job_done "$LOAD" || fail "the load has ended: $(<"$SHARE/$LOAD.err")"
 }

@@ -34,7 +34,7 @@ installs_in() {
 	grep -q "^ExecStart=$1/bin/nvmeqos apply " "$STAGE$2/systemd/system/nvmeqos.service"
 	grep -q "RUN+=.$1/bin/nvmeqos pool sync" "$STAGE$2/udev/rules.d/90-nvmeqos.rules"
 	grep -q "^install nvme-rdma .* $1/libexec/nvmeqos/transport " "$STAGE$2/modprobe.d/nvmeqos.conf"
-	expect_equal "unfilled names" "$(grep -rIlE '@[A-Z]+@|a stage' "$STAGE" || true)" ''
+	expect_equal "unfilled names" "$(grep -rIlE "@[A-Z]+@|$STAGE" "$STAGE" || true)" ''
 }
 
 uninstalls() {

@@ -8,5 +8,11 @@ page_commands() {
 		here && code { print; found = 1 } END { exit !found }' "$TOP/Documentation/$1.md"
 }
 
+# page_steps PAGE: the headings of the sections that have a shell block.
+page_steps() {
+	awk '/^```/ { code = /sh$/; if (code) print heading } !code && /^#/ { heading = substr($0, index($0, " ") + 1) }' \
+		"$TOP/Documentation/$1.md"
+}
+
 # In a guest, whose user is root.
 sudo() { "$@"; }

@@ -34,7 +34,7 @@ installs_in() {
 	grep -q "^ExecStart=$1/bin/nvmeqos apply " "$STAGE$2/systemd/system/nvmeqos.service"
 	grep -q "RUN+=.$1/bin/nvmeqos pool sync" "$STAGE$2/udev/rules.d/90-nvmeqos.rules"
 	grep -q "^install nvme-rdma .* $1/libexec/nvmeqos/transport " "$STAGE$2/modprobe.d/nvmeqos.conf"
-	expect_equal "unfilled names" "$(grep -rIlE '@[A-Z]+@|a stage' "$STAGE" || true)" ''
+	expect_equal "unfilled names" "$(grep -rIlE "@[A-Z]+@|$STAGE" "$STAGE" || true)" ''
 }
 
 uninstalls() {
@@ -74,7 +74,7 @@ documented() {
 		expect_match "the completions of $name" " $offered " " $option "
 	done
 	expect_match "the commands offered" " $(completions "${@:1:$#-1}" '') " " ${!#} "
-	grep -q "^\\\\fB\\\\&$1\\\\fR, see" "${page%/*}/nvmeqos.8"
+	grep -q "^\\.BR nvmeqos-$1 (8)" "${page%/*}/nvmeqos.8"
 }
 
 every_command() {

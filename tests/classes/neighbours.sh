@@ -129,16 +129,22 @@ flows_under_a_ceiling() {
 	figure "both, % of the ceiling" "$(calculate "($(iops 1) + $(iops 2)) / 4")" 97 103
 }
 
+# The rate is taken while blkdiscard runs, because the clock can jump while a program is being loaded.
 write_zeroes() {
-	local start took
+	local bytes start took zeroing
 	export_volumes "$(make_null_disk zeroed memory_backed=1)"
 	set_class gold dscp=26 max_write_bps=1048576
 	blkdiscard -z -l 64k /tmp/gold1
-	start=${EPOCHREALTIME/./}
-	blkdiscard -z -p 64k -l 4m /tmp/gold1
-	took=$((${EPOCHREALTIME/./} - start))
-	figure "the rate, % of the ceiling" "$(calculate "100 * 4e6 / $took")" 97 103
-	figure "the bytes counted, in KiB" "$(($(counter gold write_bytes) / 1024))" 4160 4160
+	figure "the bytes counted for 64 KiB, in KiB" "$(($(counter gold write_bytes) / 1024))" 64 64
+	blkdiscard -z -p 64k /tmp/gold1 &
+	zeroing=$!
+	await_counter gold held_ios -gt 0
+	bytes=$(counter gold write_bytes) start=${EPOCHREALTIME/./}
+	sleep 4
+	bytes=$(($(counter gold write_bytes) - bytes)) took=$((${EPOCHREALTIME/./} - start))
+	figure "the rate, % of the ceiling" "$(calculate "1e8 * $bytes / 1048576 / $took")" 97 103
+	kill "$zeroing"
+	wait "$zeroing" || true
 }
 
 # reported CLASS PER-CENT: from its histogram, in milliseconds.

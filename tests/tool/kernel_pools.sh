@@ -15,6 +15,7 @@ linear() {
 }
 
 # Namespaces 1 and 2 on one disk, 3 on an array of two, 4 and 5 in the file system of a fourth.
+# nvmet opens the array as a file, because of buffered_io.
 export_stacks() {
 	local name nsid=1
 	/sbin/modprobe -a dm_mod raid0 loop ext4 crc32c_generic
@@ -31,7 +32,7 @@ export_stacks() {
 	serve "$HOST_IP" /dev/mapper/a
 	for name in /dev/mapper/b /dev/md0 /tmp/four/file /dev/loop0; do
 		mkdir "$NVMET/subsystems/$NQN/namespaces/$((++nsid))"
-		set_attributes "$NVMET/subsystems/$NQN/namespaces/$nsid" "device_path=$name" enable=1
+		set_attributes "$NVMET/subsystems/$NQN/namespaces/$nsid" "device_path=$name" "buffered_io=$((nsid == 3))" enable=1
 	done
 }
 
@@ -72,6 +73,21 @@ measures() {
 	expect_equal "the data on both sides" "$(neighbours | cksum)" "$before"
 }
 
+has_a_rate() { nvmeqos stats --by pool --json | jq -e ".pools | any(.name == \"$1\" and .measured_iops > 0)" >/dev/null; }
+
+# A pool has a window once there is any class.
+fill_window() {
+	local disk reader
+	disk=$(disk_of "$1")
+	mkdir "$QOS_TARGET/classes/any"
+	fio --name=reader "--filename=$disk" --iodepth=64 --ioengine=libaio --direct=1 --thread --rw=randread \
+		--time_based --runtime=1h &>/dev/null &
+	reader=$!
+	wait_for 120 has_a_rate auto-one
+	kill "$reader"
+	wait "$reader" || true
+}
+
 stacks() {
 	on host export_stacks
 	exits 1 doctor --json
@@ -88,11 +104,14 @@ stacks() {
 	OUT=$(on host measures)
 	echo "$OUT"
 	expect_match "the costs" "$OUT" 'set pool auto-one: command_cost'
+	on host fill_window "$CONTROLLER"
 	exits 0 pool set array --disk /dev/two --disk /dev/three --write-cost 300
 	exits 0 save /tmp/pools.json
 	exits 0 pool remove array
 	exits 0 pool remove auto-one
 	exits 0 apply /tmp/pools.json
+	# An idle flow still refers to the pool that was removed.
+	on host expect_failure '' has_a_rate auto-one
 	on host 'nvmeqos save 2>/dev/null | cmp - /tmp/pools.json'
 
 	on host linear b /dev/one 48 16

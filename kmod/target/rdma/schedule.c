@@ -36,9 +36,24 @@ static enum nqos_hint nqt_hint_of(const struct nvme_rw_command *rw)
 	return latency == NVME_RW_DSM_LATENCY_IDLE ? NQOS_HINT_IDLE : NQOS_HINT_NORMAL;
 }
 
+/*
+ * With buffered_io, nvmet opens a block device as a file. Returns NULL for a file whose
+ * file system is not on a single block device.
+ */
+static struct block_device *nqt_bdev_of(struct nvmet_ns *ns)
+{
+	if (likely(ns->bdev))
+		return ns->bdev;
+	if (S_ISBLK(file_inode(ns->file)->i_mode))
+		return I_BDEV(ns->file->f_mapping->host);
+	return file_inode(ns->file)->i_sb->s_bdev;
+}
+
 static dev_t nqt_device_of(struct nvmet_ns *ns)
 {
-	return ns->bdev ? ns->bdev->bd_dev : file_inode(ns->file)->i_sb->s_dev;
+	struct block_device *bdev = nqt_bdev_of(ns);
+
+	return bdev ? bdev->bd_dev : file_inode(ns->file)->i_sb->s_dev;
 }
 
 /* Called for an I/O command that nvmet has accepted. A passthru command has no namespace. */
@@ -79,7 +94,7 @@ static void nqt_disk_name(struct nqos_cmd *qos, char *name)
 		return;
 	}
 
-	bdev = ns->bdev ?: file_inode(ns->file)->i_sb->s_bdev;
+	bdev = nqt_bdev_of(ns);
 	if (bdev)
 		strscpy(name, bdev->bd_disk->disk_name, NQOS_NAME_SIZE);
 	else

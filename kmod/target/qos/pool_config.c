@@ -63,6 +63,7 @@ static struct configfs_attribute *pool_attrs[] = {
 static void nqos_pool_config_release(struct config_item *item)
 {
 	mutex_lock(&nqos_lock);
+	nqos_pool_hide(to_config(item)->pool);
 	nqos_pool_put(to_config(item)->pool);
 	mutex_unlock(&nqos_lock);
 	kfree(to_config(item));

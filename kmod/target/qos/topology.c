@@ -79,6 +79,14 @@ struct nqos_pool *nqos_link_get(const char *name, u32 port, enum nqos_direction 
 	return nqos_pool_find(&key) ?: nqos_pool_index(nqos_pool_alloc(name, costs), &key);
 }
 
+/* Stops reporting a pool. Idle flows can keep a reference to it for any time. */
+void nqos_pool_hide(struct nqos_pool *pool)
+{
+	if (pool->id)
+		xa_erase(&nqos_pools, pool->id);
+	pool->id = 0;
+}
+
 void nqos_pool_put(struct nqos_pool *pool)
 {
 	if (!pool || --pool->entry.users)
@@ -87,8 +95,7 @@ void nqos_pool_put(struct nqos_pool *pool)
 	/* A pool from configfs is not in the index; it is found through its disks. */
 	if (pool->entry.key.name)
 		nqos_index_remove(&pool->entry);
-	if (pool->id)
-		xa_erase(&nqos_pools, pool->id);
+	nqos_pool_hide(pool);
 	nqos_stage_exit(&pool->stage);
 	kfree(pool);
 }

@@ -14,6 +14,7 @@ extern struct xarray nqos_pools;
 struct nqos_pool *nqos_pool_new(const char *name);
 struct nqos_pool *nqos_pool_of_disk(const char *name);
 struct nqos_pool *nqos_link_get(const char *name, u32 port, enum nqos_direction direction);
+void nqos_pool_hide(struct nqos_pool *pool);
 void nqos_pool_put(struct nqos_pool *pool);
 
 bool nqos_link_is_shared(struct nqos_pool *link, const struct nqos_pool *pool, u64 now);

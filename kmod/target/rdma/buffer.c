@@ -28,9 +28,9 @@ void nqt_buffer_use_capsule(struct nqt_cmd *cmd)
 }
 
 /*
- * A read of a namespace either fills its whole buffer or fails. Other commands can
- * succeed without filling it, such as a flush or a passthru read with an excessive
- * length, so their buffers are zeroed.
+ * A read of a block device either fills its whole buffer or fails. Other commands can
+ * succeed without filling it, such as a flush, a passthru read with an excessive length
+ * or a read past the end of a truncated file, so their buffers are zeroed.
  */
 static int nqt_buffer_alloc(struct nqt_cmd *cmd)
 {
@@ -38,7 +38,8 @@ static int nqt_buffer_alloc(struct nqt_cmd *cmd)
 	int err = nvmet_req_alloc_sgls(req);
 
 	if (!err && !nvme_is_write(&cmd->sqe) &&
-	    !(cmd->queue->info.qid && req->ns && cmd->sqe.common.opcode == nvme_cmd_read))
+	    !(cmd->queue->info.qid && req->ns && req->ns->bdev &&
+	      cmd->sqe.common.opcode == nvme_cmd_read))
 		sg_zero_buffer(req->sg, req->sg_cnt, cmd->data.length, 0);
 	return err;
 }

@@ -245,7 +245,7 @@ static void nqt_run_step(struct nqt_cmd *cmd)
  *
  * Commands that the scheduler has released go last. They may have to wait for the
  * disk's tags, and a new command that passes the scheduler at once should overtake
- * them.
+ * them. Those that the previous run left go first, so none is overtaken for ever.
  */
 static void nqt_collect_cmds(struct nqt_queue *queue, struct list_head *batch)
 {
@@ -268,12 +268,13 @@ static void nqt_collect_cmds(struct nqt_queue *queue, struct list_head *batch)
 		if (cmd->step == NQT_RESUME)
 			list_move_tail(&cmd->entry, &arrived);
 	list_splice_tail(&arrived, batch);
+	list_splice_init(&queue->unfinished, batch);
 }
 
 static void nqt_requeue_cmds(struct nqt_queue *queue, struct list_head *batch)
 {
+	list_splice_init(batch, &queue->unfinished);
 	spin_lock_irq(&queue->lock);
-	list_splice_init(batch, &queue->ready);
 	nqt_exec_wake(queue);
 	spin_unlock_irq(&queue->lock);
 }

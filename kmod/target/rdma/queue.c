@@ -174,6 +174,7 @@ struct nqt_queue *nqt_queue_new(struct nvmet_port *port, struct rdma_cm_id *id,
 	INIT_LIST_HEAD(&queue->recv_list);
 	INIT_LIST_HEAD(&queue->free_cmds);
 	INIT_LIST_HEAD(&queue->ready);
+	INIT_LIST_HEAD(&queue->unfinished);
 	INIT_LIST_HEAD(&queue->unposted);
 	INIT_LIST_HEAD(&queue->posted);
 	INIT_LIST_HEAD(&queue->liveness_waiters);

@@ -147,6 +147,7 @@ struct nqt_queue {
 	struct nqos_queue qos;		/* started by an I/O queue's Connect */
 	unsigned int nr_cmds;
 	unsigned int send_wrs_max;
+	struct list_head unfinished;	/* left for its next run; worker only */
 	long extra_pages;		/* cached beyond one per command; worker only */
 	bool qp_started;
 	bool pi;

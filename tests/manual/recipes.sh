@@ -164,11 +164,8 @@ database_and_backup() {
 }
 
 # path_reads CONTROLLER: of the first volume.
-path_reads() {
-	local stat=("/sys/class/nvme/$1"/nvme*n1/stat) reads
-	read -r reads _ <"${stat[0]}"
-	echo "$reads"
-}
+# Of all its namespaces, because the kernel numbers their disks in the order that it finds them.
+path_reads() { awk '{ reads += $1 } END { print reads }' "/sys/class/nvme/$1"/nvme*n*/stat; }
 
 # carries_reads CONTROLLER
 carries_reads() {

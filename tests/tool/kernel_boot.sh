@@ -65,10 +65,10 @@ causes() {
 
 identity_as_nvme_cli() {
 	on host serve "$HOST_IP"
-	on host 'mv /etc/nvme /etc/nvme.away'
+	on host mount -t tmpfs empty /etc/nvme
 	connected -i 1
 	expect_equal "the host NQN" "$(on host cat "/sys/class/nvme/$CONTROLLER/hostnqn")" "$(on host nvme show-hostnqn)"
-	on host 'mv /etc/nvme.away /etc/nvme'
+	on host umount /etc/nvme
 }
 
 # nvmetcli 0.8 restores all but the keys, as apply does without them.

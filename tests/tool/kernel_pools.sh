@@ -99,7 +99,9 @@ stacks() {
 	connected -i 1
 	on host read_each "$CONTROLLER"
 	exits 0 stats --by flow --json
-	expect_json '[.flows[] | [.nsid, .pool]] | sort | map(.[1])' '["auto-one","auto-one","auto-three","auto-four","auto-four"]'
+	# The target remembers the flows of earlier cases.
+	expect_json ".flows | map(select([.hostnqn, .subsysnqn, .class] == [\"$HOST_NQN\", \"$NQN\", \"default\"])) |
+		sort_by(.nsid) | map(.pool)" '["auto-one","auto-one","auto-three","auto-four","auto-four"]'
 
 	OUT=$(on host measures)
 	echo "$OUT"

@@ -91,7 +91,7 @@ usage() {
 	expect_json '.volumes[0] | [.name, .classes, .read_iops > 0, .write_iops]' "[\"1@$USE-slow\",[\"usetier\"],true,0]"
 	exits 0 stats --by class --by flow
 	expect_match "the tables" "$OUT" $'\nusetier .*\\\\x1b\\[2J\\\\xff +1@[^ ]*-slow +usetier '
-	expect_match "the flows" "$OUT" $'-quick [^\n]*\n *hint idle +1 +512 B'
+	expect_match "the flows" "$OUT" $'-quick [^\n]*\n *hint normal [^\n]*\n *hint idle +1 +512 B'
 	metrics
 	on host rmdir "$QOS_TARGET/classes/usetier/subsystems/$USE-slow"
 }

@@ -83,7 +83,7 @@ TEST(Usage, FlowsThatComeAndGoGiveNoFalseRate) {
     UsageReport report = flow_usage(GroupBy::Volume, busy_flow_growth(before, after), {});
     report.seconds = 2;
     EXPECT_EQ(column(report, "nsid"), "1 2 3");
-    EXPECT_EQ(column(report, "iops"), "40 20 10");
+    EXPECT_EQ(column(report, "iops"), "40.0 20.0 10.0");
     EXPECT_EQ(flow_growth(before, after)[3].counters.ios(), 0);
     // A flow that only waits is busy too.
     EXPECT_EQ(column(flow_usage(GroupBy::Flow, busy_flow_growth(after, after), {}), "queued"), "3");
@@ -120,7 +120,7 @@ TEST(Usage, TimeAndHintsAreSplit) {
     values[NQOS_IDLE_BYTES] = 81920;
     values[NQOS_IDLE_LATENCY_NS] = 60000000;
     const UsageReport report = flow_usage(GroupBy::Flow, {flow}, {});
-    EXPECT_EQ(column(report, "mean_device_us"), "300");
+    EXPECT_EQ(column(report, "mean_device_us"), "300.0");
     const Strings lines = split(usage_table(report, {}), "\n");
     ASSERT_EQ(lines.size(), 4);
     EXPECT_TRUE(join(split(lines[1], " "), " ").ends_with("10% 60% 30%")) << lines[1];

@@ -7,4 +7,4 @@ mapfile -t files < <(project_files | xargs -d'\n' awk '
 	FNR == 1 && (FILENAME ~ /\.(sh|bash)$/ || /^#!.*[\/ ](ba|da)?sh( |$)/) || /^# shellcheck shell=/ { print FILENAME; nextfile }
 	FNR > 5 { nextfile }')
 ((${#files[@]})) || die "found no shell files"
-shellcheck --format=gcc "${files[@]}"
+printf '%s\0' "${files[@]}" | xargs -0 -n 16 -P "$(nproc)" shellcheck --format=gcc

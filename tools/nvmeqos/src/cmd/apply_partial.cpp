@@ -19,7 +19,7 @@
 namespace nvmeqos {
 namespace {
 
-constexpr double kPollSeconds = 0.5;
+constexpr double kRetrySeconds = 0.5;
 
 // A host that reconnects and finds a namespace missing fails its I/O, whereas it keeps retrying
 // while the port is down. So nothing is applied for up to this long while a disk is missing.
@@ -188,14 +188,14 @@ int apply_partial(const Args& args, double timeout) {
     };
     PartialApply apply(args);
     while (!args.has("--qos-only") && before(kDiskGraceSeconds) && apply.lacks_a_volume())
-        sleep_seconds(kPollSeconds);
+        sleep_seconds(kRetrySeconds);
     apply.apply_now();
     notify_ready();
 
     if (apply.awaited() != 0 && before(timeout))
         note(fmt::format("waiting up to {} s for what is missing", timeout));
     while (apply.awaited() != 0 && before(timeout)) {
-        sleep_seconds(kPollSeconds);
+        sleep_seconds(kRetrySeconds);
         apply.apply_arrived();
     }
     return apply.finish();

@@ -14,12 +14,12 @@ Id class_id(const Args& args) {
     return {Kind::Class, "", parse_id(Kind::Class, "class name", args.get("NAME"))};
 }
 
-int run_set(const Args& args) {
+int run_class_set(const Args& args) {
     const Id id = class_id(args);
     return set_object(args, id, given_values(args, id.kind));
 }
 
-int run_list(const Args& args) {
+int run_class_list(const Args& args) {
     require_target(read_modules(args.fs));
     const std::vector<Class> classes = read_classes(args.fs);
     Json list = Json::array();
@@ -30,7 +30,7 @@ int run_list(const Args& args) {
     return kExitOk;
 }
 
-int run_show(const Args& args) {
+int run_class_show(const Args& args) {
     const Id id = class_id(args);
     require_target(read_modules(args.fs));
     Strings names;
@@ -84,7 +84,7 @@ Command class_set() {
                    std::vector<Option>{
                        {"--move", "", "Take what is added from any other class, in one step"},
                        if_exists_option()},
-        .run = run_set};
+        .run = run_class_set};
 }
 
 Command class_remove() {
@@ -102,7 +102,7 @@ Command class_list() {
             .summary = "List the classes",
             .example = "nvmeqos class list",
             .reports = true,
-            .run = run_list};
+            .run = run_class_list};
 }
 
 Command class_show() {
@@ -111,7 +111,7 @@ Command class_show() {
             .example = "nvmeqos class show gold",
             .reports = true,
             .options = {{"NAME", "", "The class"}},
-            .run = run_show};
+            .run = run_class_show};
 }
 
 const Registration kClassSet(class_set);

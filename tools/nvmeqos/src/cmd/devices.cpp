@@ -69,7 +69,7 @@ void print_device(const RdmaDevice& device) {
     print(table.render());
 }
 
-int run(const Args& args) {
+int run_devices(const Args& args) {
     std::vector<RdmaDevice> devices = read_rdma_devices(args.fs);
     if (args.has("DEVICE"))
         devices = {find_rdma_device(devices, args.get("DEVICE"))};
@@ -101,7 +101,7 @@ Command devices() {
             .example = "nvmeqos devices\nnvmeqos devices mlx5_0 --json",
             .reports = true,
             .options = {{"DEVICE", "", "Only this one", true}},
-            .run = run};
+            .run = run_devices};
 }
 
 const Registration kDevices(devices);

@@ -141,7 +141,7 @@ void print_list(const HeardPorts& heard, double now) {
         warn(fmt::format("ignored {} datagram{}: {}", count, count == 1 ? "" : "s", reason));
 }
 
-int run(const Args& args) {
+int run_discover(const Args& args) {
     const Address group = given_group(args);
     const double seconds = args.seconds("--seconds", 0.1, 86400, kDefaultSeconds);
     if (args.fs.is_plain())
@@ -177,7 +177,7 @@ Command discover() {
                          .help = "Listen here, not on every interface with an RDMA device",
                          .repeats = true},
                         {"--watch", "", "Also print each change as it is heard"}},
-            .run = run};
+            .run = run_discover};
 }
 
 const Registration kDiscover(discover);

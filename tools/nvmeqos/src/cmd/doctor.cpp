@@ -118,7 +118,7 @@ void print_text(const Diagnosis& diagnosis) {
                      : fmt::format("\n{} problem{} found.\n", count, count == 1 ? "" : "s"));
 }
 
-int run(const Args& args) {
+int run_doctor(const Args& args) {
     const Strings ignored = ignored_checks(args);
     const Machine machine = read_machine(args);
     Diagnosis diagnosis = diagnose(machine);
@@ -148,7 +148,7 @@ Command doctor() {
         .options = {{"--ignore", "CHECK", "Leave out a check, by the name in its brackets", false,
                      true},
                     {"--host-timeout", "SECONDS", "The hosts' nvme_core.io_timeout (default 30)"}},
-        .run = run};
+        .run = run_doctor};
 }
 
 const Registration kDoctor(doctor);

@@ -14,7 +14,7 @@
 namespace nvmeqos {
 namespace {
 
-int run(const Args& args) {
+int run_disconnect(const Args& args) {
     // A host chooses its own NQN, so this must accept one that is not a valid directory name.
     const std::string host = args.get("NQN");
     require_target_0_2(args.fs, "host disconnect");
@@ -58,7 +58,7 @@ Command host_disconnect() {
             .reports = true,
             .writes = true,
             .options = {{"NQN", "", "The host"}, if_exists_option()},
-            .run = run};
+            .run = run_disconnect};
 }
 
 const Registration kHostDisconnect(host_disconnect);

@@ -61,7 +61,7 @@ std::vector<unsigned> chosen_partitions(const Subnet& subnet, unsigned pkey) {
     return all;
 }
 
-int run(const Args& args) {
+int run_mcast(const Args& args) {
     const auto pkey = static_cast<unsigned>(args.integer("--pkey", 1, 0xffff, 0));
     const auto port = static_cast<int>(args.integer("--port", 1, 254, 0));
     if (args.fs.is_plain())
@@ -110,7 +110,7 @@ Command mcast_check() {
             .options = {{"--device", "NAME", "Ask from this device, not the first active one"},
                         {"--port", "N", "Ask from this port of the device"},
                         {"--pkey", "P_KEY", "Check this partition, not all of the port's"}},
-            .run = run};
+            .run = run_mcast};
 }
 
 const Registration kMcastCheck(mcast_check);

@@ -220,7 +220,7 @@ NicReport examine(const Args& args, const Nic& nic, const std::vector<DscpShare>
     return result;
 }
 
-int run_show(const Args& args) {
+int run_nic_show(const Args& args) {
     const std::vector<DscpShare> dscp_shares = read_dscp_shares(args);
     Json list = Json::array();
     for (const Nic& nic : find_nics(args)) {
@@ -271,7 +271,7 @@ void execute(const Args& args, const Nic& nic, const NicPlan& plan,
         print_json(result);
 }
 
-int run_apply(const Args& args) {
+int run_nic_apply(const Args& args) {
     const Nic nic = find_nic(args);
     const std::string method = choose_method(args, nic);
     const std::vector<DscpShare> dscp_shares = read_dscp_shares(args);
@@ -307,26 +307,26 @@ std::vector<Option> plan_options() {
             {"--rate", "BITS", "HTB: the bits a second to share out (default: the link's speed)"}};
 }
 
-Command show() {
+Command nic_show() {
     return {.name = "nic show",
             .summary = "Show a NIC's DCB or HTB settings, and what nic apply would change",
             .example = "nvmeqos nic show eth0",
             .reports = true,
             .options = plan_options(),
-            .run = run_show};
+            .run = run_nic_show};
 }
 
-Command apply() {
+Command nic_apply() {
     return {.name = "nic apply",
             .summary = "Give each class its share of a NIC, with DCB or, on soft RoCE, HTB",
             .example = "nvmeqos nic apply eth0 --pfc\nnvmeqos nic apply eth0 --rate 1G --dry-run",
             .reports = true,
             .writes = true,
             .options = plan_options() + std::vector{yes_option()},
-            .run = run_apply};
+            .run = run_nic_apply};
 }
 
-Command undo() {
+Command nic_undo() {
     return {.name = "nic undo",
             .summary = "Put back what nic apply changed",
             .example = "nvmeqos nic undo eth0",
@@ -336,7 +336,7 @@ Command undo() {
             .run = run_undo};
 }
 
-const Registration kShow(show), kApply(apply), kUndo(undo);
+const Registration kNicShow(nic_show), kNicApply(nic_apply), kNicUndo(nic_undo);
 
 }  // namespace
 }  // namespace nvmeqos

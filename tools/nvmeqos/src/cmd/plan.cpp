@@ -161,7 +161,7 @@ void report_excess(const char* side, const SidePlan& plan) {
     }
 }
 
-int run(const Args& args) {
+int run_plan(const Args& args) {
     const std::optional<RdmaDevice> device = choose_device(args);
     const Platform platform = read_platform(args, device);
     const Demand demand = read_demand(args, platform);
@@ -226,7 +226,7 @@ Command plan() {
              {"--read-mrs", "", "The device uses MRs for RDMA READs, as iWARP and mlx5 do"},
              {"--cpus", "N", "CPUs of each machine (default: this one's)"},
              {"--kernel", "VERSION", "The Linux version (default: this machine's)"}},
-        .run = run};
+        .run = run_plan};
 }
 
 const Registration kPlan(plan);

@@ -37,7 +37,7 @@ int run_sync(const Args& args) {
     return edit.commit(edit.user_setup());
 }
 
-int run_set(const Args& args) {
+int run_pool_set(const Args& args) {
     const Id id = pool_id(args);
     const Values values = given_values(args, id.kind);
     if (id.is_auto_pool() && (args.has("--disk") || args.has("--remove-disk")))
@@ -50,7 +50,7 @@ int run_set(const Args& args) {
     return set_object(args, id, values);
 }
 
-int run_list(const Args& args) {
+int run_pool_list(const Args& args) {
     require_target_0_2(args.fs, "pools");
     const std::vector<Pool> pools = read_pools(args.fs);
     Json list = Json::array();
@@ -147,7 +147,7 @@ Command pool_set() {
                 membership_options(Kind::PoolDisk, "DEVICE", "Add a disk, and what lies on it") +
                 std::vector<Option>{{"--move", "", "Take the disks from any other pool of yours"},
                                     if_exists_option()},
-            .run = run_set};
+            .run = run_pool_set};
 }
 
 Command pool_remove() {
@@ -165,7 +165,7 @@ Command pool_list() {
             .summary = "List the pools, with their costs and disks",
             .example = "nvmeqos pool list",
             .reports = true,
-            .run = run_list};
+            .run = run_pool_list};
 }
 
 Command pool_measure() {

@@ -11,7 +11,7 @@ Id port_id(const Args& args) {
     return {Kind::PortQos, "", parse_id(Kind::PortQos, "port id", args.get("ID"))};
 }
 
-int run_set(const Args& args) {
+int run_port_set(const Args& args) {
     const Id id = port_id(args);
     const int status = set_object(args, id, given_values(args, id.kind));
     for (const Port& port : read_ports(args.fs)) {
@@ -34,7 +34,7 @@ Command port_set() {
                             "override: always the port's mark; fallback: only for unmarked hosts; "
                             "require: refuse hosts with another DSCP"},
                            {"--announce", "GROUP", "A multicast address to announce to, or \"\""}},
-            .run = run_set};
+            .run = run_port_set};
 }
 
 Command port_remove() {

@@ -45,7 +45,7 @@ void write_mark(const Fs& fs, const Controller& controller, Mark mark) {
     }
 }
 
-int run(const Args& args) {
+int run_retag(const Args& args) {
     const auto mark = args.mark();
     if (!mark)
         throw bad_input("retag", "no mark given", "add --tos N or --dscp N|NAME");
@@ -77,7 +77,7 @@ Command retag() {
             .writes = true,
             .options = std::vector<Option>{{"CONTROLLER", "", "Such as nvme0 or /dev/nvme0"}} +
                        mark_options("its queues"),
-            .run = run};
+            .run = run_retag};
 }
 
 const Registration kRetag(retag);

@@ -9,7 +9,7 @@ Id rule_id(const Args& args) {
     return {Kind::Rule, "", parse_id(Kind::Rule, "rule name", args.get("NAME"))};
 }
 
-int run_set(const Args& args) {
+int run_rule_set(const Args& args) {
     const Id id = rule_id(args);
     return set_object(args, id, given_values(args, id.kind));
 }
@@ -27,7 +27,7 @@ Command rule_set() {
             .options = matching + mark_options("controllers with no mark") +
                        mark_options("admin queues", "admin-") +
                        mark_options("read queues", "read-") + mark_options("poll queues", "poll-"),
-            .run = run_set};
+            .run = run_rule_set};
 }
 
 Command rule_remove() {

@@ -25,7 +25,7 @@ void warn_if_lossy(const Setup& live, const std::string& text) {
     }
 }
 
-int run(const Args& args) {
+int run_save(const Args& args) {
     const Modules modules = read_modules(args.fs);
     require_configfs(modules);
     const bool qos_only = args.has("--qos-only");
@@ -68,7 +68,7 @@ Command save() {
               .optional = true},
              {"--qos-only", "",
               "Marks, classes, pools and rules alone, where another program manages the exports"}},
-        .run = run};
+        .run = run_save};
 }
 
 const Registration kSave(save);

@@ -284,7 +284,7 @@ int clean(const Args& args) {
     return kExitOk;
 }
 
-int run(const Args& args) {
+int run_selftest(const Args& args) {
     if (args.has("--listen") + args.has("--connect") + args.has("--clean") != 1)
         throw bad_input("selftest", "takes one of --listen, --connect and --clean",
                         "run it with --listen ADDRESS on the target, then with --connect ADDRESS "
@@ -330,7 +330,7 @@ Command selftest() {
                 {"--wait", "SECONDS", "On the target: how long to wait for a host (default 600)"},
                 {"--report", "FILE", "Default: nvmeqos-selftest.json"}} +
             mark_options("what this side sends"),
-        .run = run};
+        .run = run_selftest};
 }
 
 const Registration kSelftest(selftest);

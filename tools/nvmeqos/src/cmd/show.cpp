@@ -9,7 +9,7 @@
 namespace nvmeqos {
 namespace {
 
-int run(const Args& args) {
+int run_show(const Args& args) {
     const Snapshot snapshot = read_snapshot(args.fs);
     const Modules& modules = snapshot.modules;
     if (args.json())
@@ -29,7 +29,7 @@ Command show() {
             .summary = "List ports, classes, rules, controllers and live queues",
             .example = "nvmeqos show",
             .reports = true,
-            .run = run};
+            .run = run_show};
 }
 
 const Registration kShow(show);

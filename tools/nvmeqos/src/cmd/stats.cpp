@@ -57,7 +57,7 @@ std::string render(const Args& args, const Reading& reading, const std::set<Grou
                      args.has("--output") ? 0 : terminal_size().value_or(TableLimits()).columns);
 }
 
-int run(const Args& args) {
+int run_stats(const Args& args) {
     if (args.json() && args.has("--prometheus"))
         throw bad_input("--json and --prometheus", "both choose the format", "give one of them");
     if (args.has("--no-buckets") && !args.has("--prometheus"))
@@ -92,7 +92,7 @@ Command stats() {
                     {"--prometheus", "", "Print Prometheus's text format"},
                     {"--no-buckets", "", "Give only the classes' histograms their buckets"},
                     {"-o,--output", "FILE", "Replace this file in one step, and print nothing"}},
-        .run = run};
+        .run = run_stats};
 }
 
 const Registration kStats(stats);

@@ -85,7 +85,7 @@ std::string text_frame(std::optional<GroupBy> by, const Sample& grown) {
     return terminal ? "\033[H\033[J" + text : text + "\n";
 }
 
-int run(const Args& args) {
+int run_top(const Args& args) {
     const double interval = args.seconds("--interval", 0.05, 3600, 1);
     const int64_t frames = args.integer("--count", 1, INT64_MAX, INT64_MAX);
     const GroupBy by = parse_by("--by", args.get("--by", "class"));
@@ -113,7 +113,7 @@ Command top() {
             .options = {by_option(/*repeats=*/false),
                         {"-d,--interval", "SECONDS", "Time between frames; 1 by default"},
                         {"-n,--count", "N", "Stop after this many frames, not at Ctrl-C"}},
-            .run = run};
+            .run = run_top};
 }
 
 const Registration kTop(top);

@@ -16,7 +16,7 @@ struct Result : Observation {
     size_t compared = 0, mismatches = 0;
 };
 
-CaptureOptions read_options(const Args& args) {
+CaptureOptions read_capture_options(const Args& args) {
     if (args.has("FILE") == args.has("--interface"))
         throw bad_input("verify", "it reads a file or an interface",
                         "give FILE or --interface NAME, not both");
@@ -33,7 +33,7 @@ CaptureOptions read_options(const Args& args) {
 }
 
 Result examine(const Args& args) {
-    const CaptureOptions options = read_options(args);
+    const CaptureOptions options = read_capture_options(args);
     Expectation expectation{.mark = args.mark(), .live = args.has("--interface")};
     if (expectation.mark && !expectation.mark->is_set())
         throw bad_input("the mark to expect", "cannot be \"not set\"",
@@ -160,7 +160,7 @@ void print_text(const Result& result) {
                            result.compared, result.mismatches));
 }
 
-int run(const Args& args) {
+int run_verify(const Args& args) {
     const Result result = examine(args);
     if (args.json())
         print_json(to_json(result));
@@ -210,7 +210,7 @@ Command verify() {
                     {"--tos", "N", "Expect this byte's DSCP, whatever is set here"},
                     dscp_option(),
                     force_option()},
-            .run = run};
+            .run = run_verify};
 }
 
 const Registration kVerify(verify);

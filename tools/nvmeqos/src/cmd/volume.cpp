@@ -27,7 +27,7 @@ std::vector<Id> find_namespaces(const Fs& fs, const Setup& setup, const std::str
     return ids;
 }
 
-int run(const Args& args) {
+int run_revalidate(const Args& args) {
     const std::string name = trim(args.get("VOLUME"));
     require_nvmet(read_modules(args.fs));
     const Fd lock = lock_configfs(args.fs);
@@ -64,7 +64,7 @@ Command volume_revalidate() {
             .writes = true,
             .options = {{"VOLUME", "",
                          "NSID@NQN, its device or file, or a subsystem's NQN for all its volumes"}},
-            .run = run};
+            .run = run_revalidate};
 }
 
 const Registration kVolumeRevalidate(volume_revalidate);

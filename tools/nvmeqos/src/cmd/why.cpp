@@ -152,7 +152,7 @@ double sample(Target& target, double interval) {
     return steady_seconds() - start;
 }
 
-int run(const Args& args) {
+int run_why(const Args& args) {
     const double interval = args.seconds("--interval", 0.1, 3600, 1);
     require_target(read_modules(args.fs));
     Target target = read_target(args.fs);
@@ -190,7 +190,7 @@ Command why() {
         .reports = true,
         .options = {{"NAME", "", "A host's or subsystem's NQN, NSID@NQN, or an exported device"},
                     {"--interval", "SECONDS", "How long to watch (default 1)"}},
-        .run = run};
+        .run = run_why};
 }
 
 const Registration kWhy(why);

@@ -14,7 +14,7 @@ std::string number(const std::optional<uint64_t>& value) {
     return value ? std::to_string(*value) : "";
 }
 
-std::string if_set(Mark mark) {
+std::string text_if_set(Mark mark) {
     return mark.is_set() ? brief(mark) : "";
 }
 
@@ -40,8 +40,9 @@ Table port_table(const Snapshot& snapshot) {
 Table rule_table(const Snapshot& snapshot) {
     Table table({"RULE", "TOS/DSCP", "ADMIN", "READ", "POLL", "TRADDR", "SUBSYSTEM"});
     for (const Rule& rule : snapshot.rules)
-        table.add({rule.name, brief(rule.tos), if_set(rule.admin_tos), if_set(rule.read_tos),
-                   if_set(rule.poll_tos), rule.traddr.empty() ? "any" : rule.traddr,
+        table.add({rule.name, brief(rule.tos), text_if_set(rule.admin_tos),
+                   text_if_set(rule.read_tos), text_if_set(rule.poll_tos),
+                   rule.traddr.empty() ? "any" : rule.traddr,
                    rule.subsysnqn.empty() ? "any" : rule.subsysnqn});
     return table;
 }
@@ -63,10 +64,11 @@ Table queue_table(const Snapshot& snapshot, bool target) {
         const std::string qid = std::to_string(q.qid);
         if (q.target && target)
             table.add({number(q.portid), number(q.cntlid), qid, q.peer_addr, q.class_name,
-                       if_set(q.tos_peer), brief(q.tos_asked), if_set(q.tos_qp), q.hostnqn});
+                       text_if_set(q.tos_peer), brief(q.tos_asked), text_if_set(q.tos_qp),
+                       q.hostnqn});
         if (!q.target && !target)
             table.add({q.controller(), qid, q.kind, endpoint(q.peer_addr, q.peer_port),
-                       brief(q.tos_asked), if_set(q.tos_qp), q.device});
+                       brief(q.tos_asked), text_if_set(q.tos_qp), q.device});
     }
     return table;
 }

@@ -26,10 +26,11 @@ constexpr std::string_view kMagic = "nvmeqos selftest 1\n";
 // are laid end to end, so most of them start in the middle of a page.
 constexpr std::array<size_t, 7> kSizes = {4096, 512, 4096, 8704, 65536, 135168, 1 << 20};
 
-using Buffer = Owned<char, free>;
+using AlignedBuffer = Owned<char, free>;
 
-Buffer new_buffer(size_t bytes) {
-    Buffer buffer(static_cast<char*>(aligned_alloc(kPage, (bytes + kPage - 1) / kPage * kPage)));
+AlignedBuffer new_buffer(size_t bytes) {
+    AlignedBuffer buffer(
+        static_cast<char*>(aligned_alloc(kPage, (bytes + kPage - 1) / kPage * kPage)));
     if (!buffer)
         throw os_failure("a buffer", ENOMEM);
     std::memset(buffer.get(), 0, bytes);
@@ -108,7 +109,7 @@ Fd open_scratch(const std::string& path) {
 
 void write_message(const Fd& disk, Mailbox box, const Json& message) {
     const std::string text = std::string(kMagic) + format_json(message);
-    const Buffer buffer = new_buffer(kMailboxBytes);
+    const AlignedBuffer buffer = new_buffer(kMailboxBytes);
     if (text.copy(buffer.get(), kMailboxBytes) != text.size())
         throw failure("the report", fmt::format("is longer than {} bytes", kMailboxBytes));
     if (pwrite(disk.get(), buffer.get(), kMailboxBytes, offset_of(box)) < 0)
@@ -116,7 +117,7 @@ void write_message(const Fd& disk, Mailbox box, const Json& message) {
 }
 
 Json read_message(const Fd& disk, Mailbox box) {
-    const Buffer buffer = new_buffer(kMailboxBytes);
+    const AlignedBuffer buffer = new_buffer(kMailboxBytes);
     if (pread(disk.get(), buffer.get(), kMailboxBytes, offset_of(box)) < 0)
         throw os_failure("reading the RAM disk", errno);
     const std::string text(buffer.get(), strnlen(buffer.get(), kMailboxBytes));
@@ -131,7 +132,7 @@ Json read_message(const Fd& disk, Mailbox box) {
 
 Check check_data(const Fd& writer, const Fd& reader, double seconds) {
     const size_t bytes = std::accumulate(kSizes.begin(), kSizes.end(), size_t{0});
-    const Buffer written = new_buffer(bytes), read = new_buffer(bytes);
+    const AlignedBuffer written = new_buffer(bytes), read = new_buffer(bytes);
     Aio aio(kSizes.size());
     const auto transfer = [&](const Fd& disk, uint16_t operation, char* data) {
         size_t at = 0;
@@ -168,7 +169,7 @@ Check check_data(const Fd& writer, const Fd& reader, double seconds) {
 std::vector<Reads> run_reads(const std::vector<const Fd*>& disks, size_t depth, double warm_up,
                              double seconds) {
     const size_t slots = disks.size() * depth;
-    const Buffer buffer = new_buffer(slots * kPage);
+    const AlignedBuffer buffer = new_buffer(slots * kPage);
     Aio aio(slots);
     // Leave a page between the reads, so that the block layer does not merge them.
     const auto read = [&](uint64_t slot) {

@@ -21,8 +21,8 @@ constexpr unsigned kPortActive = 4;
 constexpr unsigned kDefaultPartition = 0xffff;
 constexpr int kTimeoutMs = 3000;
 constexpr int kRetries = 2;
-constexpr int kLongestReply = 1 << 20;  // holds a record for every multicast LID
-constexpr int kHeaderBytes = offsetof(umad_sa_packet, data);
+constexpr int kLongestSaReply = 1 << 20;  // holds a record for every multicast LID
+constexpr int kSaHeaderBytes = offsetof(umad_sa_packet, data);
 
 umad_sa_packet group_query(unsigned pkey, uint32_t transaction) {
     umad_sa_packet query{};
@@ -94,7 +94,7 @@ std::vector<unsigned> Subnet::partitions() const {
 
 std::vector<McastGroup> Subnet::groups(unsigned pkey) {
     const std::string who = "the subnet administrator of " + name();
-    std::vector<char> buffer(sizeof(ib_user_mad_t) + kLongestReply);
+    std::vector<char> buffer(sizeof(ib_user_mad_t) + kLongestSaReply);
     char* const mad = static_cast<char*>(umad_get_mad(buffer.data()));
     umad_sa_packet packet = group_query(pkey, ++transaction_);
     std::memcpy(mad, &packet, sizeof(packet));
@@ -107,7 +107,7 @@ std::vector<McastGroup> Subnet::groups(unsigned pkey) {
         umad_set_pkey(buffer.data(), static_cast<int>(management - pkeys_.begin()));
 
     // The kernel matches the response to the request, and reassembles its RMPP segments.
-    int length = kLongestReply;
+    int length = kLongestSaReply;
     int result = umad_send(fd_, agent_, buffer.data(), sizeof(packet), kTimeoutMs, kRetries);
     if (result >= 0)
         result = umad_recv(fd_, buffer.data(), &length, (kRetries + 2) * kTimeoutMs);
@@ -119,16 +119,16 @@ std::vector<McastGroup> Subnet::groups(unsigned pkey) {
     if (code != 0)
         throw os_failure(who, code);
 
-    std::memcpy(&packet, mad, kHeaderBytes);
+    std::memcpy(&packet, mad, kSaHeaderBytes);
     const unsigned status = be16toh(packet.mad_hdr.status);
-    if (length < kHeaderBytes || packet.mad_hdr.method != UMAD_SA_METHOD_GET_TABLE_RESP)
+    if (length < kSaHeaderBytes || packet.mad_hdr.method != UMAD_SA_METHOD_GET_TABLE_RESP)
         throw failure(who, "its answer is not a table");
     if (status == UMAD_SA_STATUS_NO_RECORDS << 8)
         return {};
     if (status != 0)
         throw failure(who, fmt::format("refuses to list the groups, with status {:#06x}", status),
                       "see the subnet manager's log");
-    return parse_mcast_groups({mad + kHeaderBytes, mad + length},
+    return parse_mcast_groups({mad + kSaHeaderBytes, mad + length},
                               size_t{8} * be16toh(packet.attr_offset));
 }
 

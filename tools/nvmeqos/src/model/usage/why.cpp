@@ -6,16 +6,17 @@
 namespace nvmeqos {
 namespace {
 
-using Key = std::tuple<std::string, std::string, std::string>;  // host, volume and class
+using FlowKey = std::tuple<std::string, std::string, std::string>;  // host, volume and class
 
-std::map<Key, VolumeUse> find_uses(const Target& target, const std::set<std::string>& subjects) {
+std::map<FlowKey, VolumeUse> find_uses(const Target& target,
+                                       const std::set<std::string>& subjects) {
     const Matcher matcher(target);
     std::map<std::string, std::set<std::pair<std::string, int>>> connected;
     for (const Queue& queue : target.queues) {
         if (queue.qid != 0)
             connected[queue.subsysnqn].emplace(queue.hostnqn, std::max(queue.tos_asked.dscp(), 0));
     }
-    std::map<Key, VolumeUse> uses;
+    std::map<FlowKey, VolumeUse> uses;
     const auto add = [&](const std::string& host, const std::string& volume,
                          const std::string& pool, int dscp) {
         const Match match = matcher.match(volume, host, dscp);
@@ -154,7 +155,7 @@ std::set<std::string> subjects_of(const Target& target) {
 }
 
 std::vector<VolumeUse> explain_uses(const Target& target, const std::set<std::string>& subjects) {
-    std::map<Key, VolumeUse> found = find_uses(target, subjects);
+    std::map<FlowKey, VolumeUse> found = find_uses(target, subjects);
     const Totals totals(target);
     for (const Flow& flow : target.flows) {
         const auto at = found.find({flow.hostnqn, flow.volume(), flow.class_name});

@@ -111,9 +111,10 @@ stacks() {
 	exits 0 save /tmp/pools.json
 	exits 0 pool remove array
 	exits 0 pool remove auto-one
-	exits 0 apply /tmp/pools.json
-	# An idle flow still refers to the pool that was removed.
+	# That only forgot its costs. An idle flow still refers to the pool when it is really removed.
+	on host "rmdir $QOS_TARGET/pools/auto-one{/disks/*,}"
 	on host expect_failure '' has_a_rate auto-one
+	exits 0 apply /tmp/pools.json
 	on host 'nvmeqos save 2>/dev/null | cmp - /tmp/pools.json'
 
 	on host linear b /dev/one 48 16

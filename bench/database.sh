@@ -58,7 +58,7 @@ beside_backup() {
 
 database_and_tar() {
 	local disk RATE
-	/sbin/modprobe -a ext4 crc32c_generic
+	/sbin/modprobe -a ext4
 	disk=$(slots_disk 2 8 memory_backed=1 size=256)
 	make_files "$disk"
 	export_volumes "$disk"

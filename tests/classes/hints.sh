@@ -31,7 +31,7 @@ mount_layers() {
 	local disk
 	disk=$(attach "traddr=$HOST_IP")
 	[[ ! -d /sys/block/${disk#/dev/}/mq ]] || fail "$disk is not a multipath disk"
-	[[ $KERNEL == debug ]] || /sbin/modprobe -a dm_mod ext4 crc32c_generic
+	[[ $KERNEL == debug ]] || /sbin/modprobe -a dm_mod ext4
 	dmsetup create layer --noudevsync --table "0 16384 linear $disk 0"
 	dmsetup mknodes
 	mke2fs -qFt ext4 -E nodiscard /dev/mapper/layer

@@ -66,20 +66,20 @@ htb_changes() {
 	expect_match "a second run" "$OUT" 'nothing to change'
 }
 
-# In the host: one reader over IPv4 and one over IPv6, alike but for their marks.
+# In the host. read_both GOLD-DISK BULK-DISK
 read_both() {
-	local gold bulk
-	gold=$(attach tos=96)
-	bulk=$(attach tos=32 "traddr=$TARGET_IP6" "nqn=$NQN-six")
 	fio --ioengine=libaio --direct=1 --rw=read --bs=16k --iodepth=64 --size=4m --exitall --thread \
-		--clocksource=clock_gettime --name=gold --filename="$gold" --name=bulk --filename="$bulk" >/dev/null
+		--clocksource=clock_gettime --name=gold --filename="$1" --name=bulk --filename="$2" >/dev/null
 }
 
+# One reader uses IPv4 and one IPv6. They are alike but for their marks.
 htb_split() {
-	local share
+	local gold bulk share
 	on target "set_port_qos 1; htb_changes"
+	gold=$(on host attach tos=96)
+	bulk=$(on host attach tos=32 "traddr=$TARGET_IP6" "nqn=$NQN-six")
 	capture_start
-	on host read_both
+	on host read_both "$gold" "$bulk"
 	capture_stop
 	# Of the RDMA WRITEs' middle packets, from when both have begun until gold's last.
 	share=$(packets target | awk '$4 == 7 {

@@ -58,9 +58,10 @@ whole_run() {
 	expect_match "the marks" "$text" "marks at the host .* DSCP \(10, 26\).*marks at the target .* DSCP \(10, 26\)"
 	expect_json '[.checks[1, 2] | .name, (.measured | keys)]' \
 		'["share",["heavy_reads","light_reads"],"ceiling",["free_iops","iops"]]'
+	expect_json '.checks[1].measured | .heavy_reads > .light_reads and .light_reads > 0' true
 	expect_json 'if any(.checks[]; .verdict == "fail") then [1, 1] else [0, 0] end' "[$status,$target_status]"
-	expect_json '[.host, .target | [.rdma_driver, .fabric, .nics[0].driver, .kernel[:4], has("rdma_firmware")]] | unique' \
-		'[["rxe","RoCE","virtio_net","6.12",true]]'
+	expect_json '[.host, .target | [.rdma_driver, .fabric, .nics[0].driver, .kernel, has("rdma_firmware")]] | unique' \
+		"[[\"rxe\",\"RoCE\",\"virtio_net\",\"$RELEASE\",true]]"
 	[[ $OUT != *192.0.2.* && $OUT != *nqn.* ]] || fail "the report has an address or an NQN: $OUT"
 	on_each 'host target' is_as_before
 }

@@ -18,7 +18,7 @@ linear() {
 # nvmet opens the array as a file, because of buffered_io.
 export_stacks() {
 	local name nsid=1
-	/sbin/modprobe -a dm_mod raid0 loop ext4 crc32c_generic
+	/sbin/modprobe -a dm_mod raid0 loop ext4
 	for name in one two three four; do make_disk "$name" size=64 discard=1 >/dev/null; done
 	linear a /dev/one 0 8
 	linear spare /dev/one 8 40

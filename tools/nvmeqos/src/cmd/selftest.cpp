@@ -180,9 +180,11 @@ Json run_host(const Options& options) {
                              {"checks", checks}});
     };
     try {
-        checks.push_back(to_json(check_data(heavy, light, options.seconds / 2)));
+        // The share is measured first. The data check's large commands would count against the
+        // light class's share of the reads that follow them.
         const double warm_up = options.seconds / 2;
         const auto shared = run_reads({&heavy, &light}, kDeep, warm_up, options.seconds);
+        checks.push_back(to_json(check_data(heavy, light, options.seconds / 2)));
         checks.push_back(to_json(check_share(shared[0], shared[1])));
         const Reads held = run_reads({&capped}, kShallow, warm_up / 2, options.seconds)[0];
         checks.push_back(to_json(check_ceiling(held, shared[0].rate() + shared[1].rate())));

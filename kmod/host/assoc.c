@@ -140,7 +140,7 @@ void nqh_io_queue_connect_work(struct work_struct *work)
 		wake_up_all(&ctrl->nvme.state_wq);
 }
 
-/* Connects in parallel the I/O queues that are granted, known to blk-mq and not yet up. */
+/* Connects in parallel the I/O queues that are granted, mapped to an online CPU and not yet up. */
 static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 {
 	unsigned int last = min(ctrl->nvme.queue_count - 1, ctrl->io_tags.nr_hw_queues);
@@ -157,7 +157,7 @@ static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 
 	ctrl->connect_error = 0;
 	for (qid = 1; qid <= last; qid++) {
-		if (nqh_ctrl_conn(ctrl, qid))
+		if (nqh_ctrl_conn(ctrl, qid) || !nqh_queue_has_online_cpu(ctrl, qid))
 			continue;
 		atomic_inc(&ctrl->connecting);
 		queue_work(nqh_connect_wq, &ctrl->queues[qid].connect_work);
@@ -171,6 +171,14 @@ static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
 		flush_work(&ctrl->queues[qid].connect_work);
 
 	return err ?: ctrl->connect_error ?: nqh_assoc_make_ready(ctrl);
+}
+
+static bool nqh_all_io_queues_are_up(struct nqh_ctrl *ctrl)
+{
+	for (unsigned int qid = 1; qid < ctrl->nvme.queue_count; qid++)
+		if (!nqh_ctrl_conn(ctrl, qid))
+			return false;
+	return true;
 }
 
 static int nqh_io_up(struct nqh_ctrl *ctrl)
@@ -188,6 +196,9 @@ static int nqh_io_up(struct nqh_ctrl *ctrl)
 		return -ENOSPC;
 	}
 	nvmf_set_io_queues(nvme->opts, granted, io_queues);
+	/* In older kernels that goes by the CPUs that were online at the first connect. */
+	for (int type = 0; type < HCTX_MAX_TYPES; type++)
+		io_queues[type] = min(io_queues[type], num_online_cpus());
 	nvme->queue_count = 1 + io_queues[HCTX_TYPE_DEFAULT] + io_queues[HCTX_TYPE_READ] +
 			    io_queues[HCTX_TYPE_POLL];
 
@@ -202,8 +213,17 @@ static int nqh_io_up(struct nqh_ctrl *ctrl)
 	}
 
 	err = nqh_io_queues_up(ctrl);
-	if (!err && memcmp(io_queues, ctrl->io_queues, sizeof(io_queues)))
-		err = nqh_change_io_queues(ctrl, io_queues) ?: nqh_io_queues_up(ctrl);
+	if (err)
+		return err;
+	if (nqh_all_io_queues_are_up(ctrl) &&
+	    !memcmp(io_queues, ctrl->io_queues, sizeof(io_queues)))
+		return 0;
+
+	err = nqh_change_io_queues(ctrl, io_queues) ?: nqh_io_queues_up(ctrl);
+	if (!err && !nqh_all_io_queues_are_up(ctrl)) {
+		dev_err(nvme->device, "a CPU went offline while its I/O queue was connecting\n");
+		err = -EXDEV;
+	}
 	return err;
 }
 

@@ -203,6 +203,7 @@ void nqh_ctrl_fail(struct nqh_ctrl *ctrl);
 __printf(2, 3) void nqh_conn_fail(struct nqh_conn *conn, const char *fmt, ...);
 
 /* queue_count.c */
+bool nqh_queue_has_online_cpu(const struct nqh_ctrl *ctrl, unsigned int qid);
 void nqh_map_queues(struct blk_mq_tag_set *set);
 int nqh_change_io_queues(struct nqh_ctrl *ctrl, u32 *io_queues);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A reconnect can change the number of I/O queues, if the target or the online CPUs
- * have changed. blk-mq can be updated only while no request is waiting.
+ * A reconnect can change the number of I/O queues and their CPUs, if the target or the
+ * online CPUs have changed. blk-mq can be updated only while no request is waiting.
  */
 #include <linux/delay.h>
 
@@ -9,13 +9,57 @@
 
 #define NQH_SCAN_WAIT_S	5
 
+static unsigned int nqh_count_online_cpus(const struct blk_mq_queue_map *map, unsigned int hctx)
+{
+	unsigned int cpu, count = 0;
+
+	for_each_online_cpu(cpu)
+		count += map->mq_map[cpu] == hctx;
+	return count;
+}
+
+/* Without one, blk-mq refuses to allocate the queue's Connect command. */
+bool nqh_queue_has_online_cpu(const struct nqh_ctrl *ctrl, unsigned int qid)
+{
+	const struct blk_mq_tag_set *set = &ctrl->io_tags;
+
+	for (unsigned int type = 0; type < set->nr_maps; type++)
+		if (set->map[type].nr_queues && nqh_count_online_cpus(&set->map[type], qid - 1))
+			return true;
+	return false;
+}
+
+/* If the queue has no online CPU, takes one from a queue that has several. */
+static void nqh_map_online_cpu(struct blk_mq_queue_map *map, unsigned int hctx)
+{
+	unsigned int cpu;
+
+	if (nqh_count_online_cpus(map, hctx))
+		return;
+	for_each_online_cpu(cpu) {
+		if (nqh_count_online_cpus(map, map->mq_map[cpu]) > 1) {
+			map->mq_map[cpu] = hctx;
+			return;
+		}
+	}
+}
+
 void nqh_map_queues(struct blk_mq_tag_set *set)
 {
 	struct nvme_ctrl *nvme = set->driver_data;
 	struct nqh_ctrl *ctrl = to_nqh_ctrl(nvme);
+	unsigned int nr_maps;
+	u32 *io_queues;
 
 	ctrl->new_map_used = ctrl->new_io_queues && set->nr_hw_queues == nvme->queue_count - 1;
-	nvmf_map_queues(set, nvme, ctrl->new_map_used ? ctrl->new_io_queues : ctrl->io_queues);
+	io_queues = ctrl->new_map_used ? ctrl->new_io_queues : ctrl->io_queues;
+	nvmf_map_queues(set, nvme, io_queues);
+
+	/* That has spread the queues over offline CPUs too. */
+	nr_maps = io_queues[HCTX_TYPE_POLL] ? HCTX_MAX_TYPES : HCTX_TYPE_POLL;
+	for (struct blk_mq_queue_map *map = set->map; map < set->map + nr_maps; map++)
+		for (unsigned int i = 0; i < map->nr_queues; i++)
+			nqh_map_online_cpu(map, map->queue_offset + i);
 }
 
 /*

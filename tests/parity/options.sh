@@ -78,17 +78,6 @@ queue_changes_kind() {
 	echo 128 >"$limit"
 }
 
-retag_with_fewer_cpus() {
-	listen
-	attach nr_io_queues=2
-	echo 0 >/sys/devices/system/cpu/cpu1/online
-	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online' EXIT
-	echo 96 >"/sys/class/nvme/$CONTROLLER/tos"
-	expect_controller queue_count 2
-	expect_controller tos 96
-	round_trip 8192
-}
-
 queue_size() {
 	listen
 	attach queue_size=16
@@ -258,7 +247,6 @@ run_case "nr_io_queues and nr_write_queues" on host write_queues
 run_case "nr_poll_queues" on host poll_queues
 run_case "the target grants fewer queues, then more" on host queue_count_changes
 run_case "a queue changes its kind, within one attempt to reconnect" on host queue_changes_kind
-run_case "a retag finds a CPU gone, and so a queue" on host retag_with_fewer_cpus
 run_case "queue_size" on host queue_size
 run_case "ctrl_loss_tmo" on host loss_timeout
 run_case "reconnect_delay" on host reconnect_delay

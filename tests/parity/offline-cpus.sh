@@ -1,0 +1,61 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# blk-mq can connect a queue only from an online CPU that is mapped to it.
+# kernels: 6.12
+. "$(dirname "$0")/lib.sh"
+
+# set_online 0|1 CPU...
+set_online() {
+	local cpu
+	for cpu in "${@:2}"; do echo "$1" >"/sys/devices/system/cpu/cpu$cpu/online"; done
+}
+
+use_online_cpus() {
+	local cpu
+	for cpu in 0 1 2 3; do
+		[[ $cpu == 0 ]] || file_is "/sys/devices/system/cpu/cpu$cpu/online" 1 || continue
+		taskset -pc "$cpu" "$BASHPID" >/dev/null
+		round_trip 8192
+	done
+}
+
+retag() {
+	echo 96 >"/sys/class/nvme/$CONTROLLER/tos"
+	expect_controller tos 96
+}
+
+reconnect() {
+	disconnect "$CONTROLLER"
+	attach "$@"
+}
+
+reset() {
+	reset_controller
+	wait_state "$CONTROLLER" live
+}
+
+# without CPUS ACTION I/O-QUEUES [OPTION...]: the CPUs are offline during the action.
+without() {
+	local cpus
+	read -ra cpus <<<"$1"
+	listen
+	attach "${@:4}"
+	trap 'set_online 1 1 2 3' EXIT
+	set_online 0 "${cpus[@]}"
+	"$2" "${@:4}"
+	expect_controller queue_count $(($3 + 1))
+	use_online_cpus
+	set_online 1 "${cpus[@]}"
+	use_online_cpus
+}
+
+# The kernel patches itself as CPUs come and go.
+VM_CPUS=4 VM_ONE_THREAD=1
+boot host
+on host set_up rxe
+run_case "a retag without a CPU in the middle" on host without 1 retag 3 nr_io_queues=4
+run_case "a retag with one CPU left" on host without '1 2 3' retag 1 nr_io_queues=4
+run_case "a reset that keeps the number of queues" on host without '2 3' reset 2 nr_io_queues=2
+run_case "a connect" on host without '2 3' reconnect 2 nr_io_queues=2
+run_case "more read queues than CPUs" on host without 2 retag 5 nr_io_queues=4 nr_write_queues=2
+run_case "poll queues" on host without '2 3' reset 4 nr_io_queues=2 nr_poll_queues=2

@@ -141,9 +141,9 @@ void nqh_io_queue_connect_work(struct work_struct *work)
 }
 
 /* Connects in parallel the I/O queues that are granted, mapped to an online CPU and not yet up. */
-static int nqh_io_queues_up(struct nqh_ctrl *ctrl)
+static int nqh_io_queues_up(struct nqh_ctrl *ctrl, unsigned int granted)
 {
-	unsigned int last = min(ctrl->nvme.queue_count - 1, ctrl->io_tags.nr_hw_queues);
+	unsigned int last = min(granted, ctrl->io_tags.nr_hw_queues);
 	unsigned int qid;
 	int err;
 
@@ -181,13 +181,23 @@ static bool nqh_all_io_queues_are_up(struct nqh_ctrl *ctrl)
 	return true;
 }
 
+static bool nqh_has_surplus_queue(struct nqh_ctrl *ctrl)
+{
+	for (unsigned int qid = ctrl->nvme.queue_count; qid < ctrl->max_queues; qid++)
+		if (nqh_ctrl_conn(ctrl, qid))
+			return true;
+	return false;
+}
+
 static int nqh_io_up(struct nqh_ctrl *ctrl)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;
-	int granted = nvmf_nr_io_queues(nvme->opts);
+	int wanted = nvmf_nr_io_queues(nvme->opts);
 	u32 io_queues[HCTX_MAX_TYPES] = {};
-	int err;
+	int granted, err;
 
+	/* Requests may be waiting on any of the old queues, even if we now want fewer. */
+	granted = max_t(int, wanted, ctrl->io_tags.nr_hw_queues);
 	err = nvme_set_queue_count(nvme, &granted);
 	if (err)
 		return err;
@@ -195,7 +205,7 @@ static int nqh_io_up(struct nqh_ctrl *ctrl)
 		dev_err(nvme->device, "the controller grants no I/O queue\n");
 		return -ENOSPC;
 	}
-	nvmf_set_io_queues(nvme->opts, granted, io_queues);
+	nvmf_set_io_queues(nvme->opts, min(wanted, granted), io_queues);
 	/* In older kernels that goes by the CPUs that were online at the first connect. */
 	for (int type = 0; type < HCTX_MAX_TYPES; type++)
 		io_queues[type] = min(io_queues[type], num_online_cpus());
@@ -212,14 +222,20 @@ static int nqh_io_up(struct nqh_ctrl *ctrl)
 			return err;
 	}
 
-	err = nqh_io_queues_up(ctrl);
+	err = nqh_io_queues_up(ctrl, granted);
 	if (err)
 		return err;
 	if (nqh_all_io_queues_are_up(ctrl) &&
 	    !memcmp(io_queues, ctrl->io_queues, sizeof(io_queues)))
 		return 0;
 
-	err = nqh_change_io_queues(ctrl, io_queues) ?: nqh_io_queues_up(ctrl);
+	err = nqh_change_io_queues(ctrl, io_queues);
+	if (err)
+		return err;
+	if (nqh_has_surplus_queue(ctrl))
+		return -ERESTART;
+
+	err = nqh_io_queues_up(ctrl, granted);
 	if (!err && !nqh_all_io_queues_are_up(ctrl)) {
 		dev_err(nvme->device, "a CPU went offline while its I/O queue was connecting\n");
 		err = -EXDEV;

@@ -210,6 +210,8 @@ static int nqh_init_io_hctx(struct blk_mq_hw_ctx *hctx, void *nvme,
 			    unsigned int index)
 {
 	hctx->driver_data = &to_nqh_ctrl(nvme)->queues[1 + index];
+	/* Older kernels leave this set when they reuse the hctx of an offline CPU. */
+	clear_bit(BLK_MQ_S_INACTIVE, &hctx->state);
 	return 0;
 }
 

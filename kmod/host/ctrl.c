@@ -24,7 +24,7 @@ static int nqh_ctrl_connect(struct nqh_ctrl *ctrl)
 {
 	int err = nqh_assoc_up(ctrl);
 
-	/* A queue has changed its type, so it needs another mark and another CQ. */
+	/* A queue is no longer wanted, or has changed its type and needs another mark and CQ. */
 	if (err == -ERESTART) {
 		nqh_assoc_down(ctrl);
 		err = nqh_assoc_up(ctrl);

@@ -34,6 +34,20 @@ reset() {
 	wait_state "$CONTROLLER" live
 }
 
+has_read() { ! grep -qx 'pos:.0' "/proc/$1/fdinfo/0"; }
+
+# Without native multipath, requests wait on the queues that they had before the reset.
+reset_under_load() {
+	local cpu readers=()
+	for cpu in 0 2 3; do
+		taskset -c "$cpu" dd if="$DISK" of=/dev/null iflag=direct bs=512 status=none &
+		readers+=($!)
+		wait_for 60 has_read $!
+	done
+	reset
+	kill "${readers[@]}"
+}
+
 # without CPUS ACTION I/O-QUEUES [OPTION...]: the CPUs are offline during the action.
 without() {
 	local cpus
@@ -50,12 +64,14 @@ without() {
 }
 
 # The kernel patches itself as CPUs come and go.
-VM_CPUS=4 VM_ONE_THREAD=1
+VM_ONE_THREAD=1
+VM_CPUS=4 VM_APPEND=nvme_core.multipath=N
 boot host
 on host set_up rxe
 run_case "a retag without a CPU in the middle" on host without 1 retag 3 nr_io_queues=4
 run_case "a retag with one CPU left" on host without '1 2 3' retag 1 nr_io_queues=4
 run_case "a reset that keeps the number of queues" on host without '2 3' reset 2 nr_io_queues=2
+run_case "a reset under load, to fewer queues" on host without 1 reset_under_load 3 nr_io_queues=4 ctrl_loss_tmo=1
 run_case "a connect" on host without '2 3' reconnect 2 nr_io_queues=2
 run_case "more read queues than CPUs" on host without 2 retag 5 nr_io_queues=4 nr_write_queues=2
 run_case "poll queues" on host without '2 3' reset 4 nr_io_queues=2 nr_poll_queues=2

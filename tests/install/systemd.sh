@@ -29,7 +29,7 @@ add_services() {
 		ExecStart=sh -c 'modprobe -q crc32_generic; modprobe rdma_rxe && rdma link add rxe0 type rxe netdev eth0'
 	EOF
 	inside 'systemctl -q add-wants multi-user.target agent.service rxe.service
-		systemctl -q mask {,serial-}getty@.service ldconfig.service e2scrub_reap.service timers.target
+		systemctl -q mask {,serial-}getty@.service ldconfig.service e2scrub_reap.service systemd-binfmt.service timers.target
 		systemctl -q disable nvmf-autoconnect.service
 		rm -f /var/lib/man-db/auto-update
 		truncate -s 16M /srv/volume'

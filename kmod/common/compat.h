@@ -34,6 +34,12 @@ NQ_PROBE(LINUX_UNALIGNED, __has_include("linux/unaligned.h"))
 #include <asm/unaligned.h>
 #endif
 
+/*
+ * With PREEMPT_RT, one run of the irq_poll softirq can preempt another on the same CPU.
+ * Both then poll the same CQ, and corrupt irq_poll's list.
+ */
+#define NQ_CQ_POLL_CONTEXT (IS_ENABLED(CONFIG_PREEMPT_RT) ? IB_POLL_WORKQUEUE : IB_POLL_SOFTIRQ)
+
 NQ_PROBE(HRTIMER_SETUP, &hrtimer_setup)
 #if !NQ_HAS_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,

@@ -78,7 +78,7 @@ static struct ib_cq *nqh_shared_cq_get(struct nqh_conn *conn, int vector)
 	struct ib_cq *cq;
 
 	mutex_lock(&pool_lock);
-	cq = ib_cq_pool_get(conn->device, conn->size.cqes, vector, IB_POLL_SOFTIRQ);
+	cq = ib_cq_pool_get(conn->device, conn->size.cqes, vector, NQ_CQ_POLL_CONTEXT);
 	mutex_unlock(&pool_lock);
 	return cq;
 }

@@ -100,8 +100,11 @@ static void nqh_slot_advance(struct nqh_conn *conn, struct nqh_slot *slot,
 			.wr_cqe = &slot->invalidated,
 		};
 
+		/* nqh_assoc_stop() waits for this section before it drains the QP. */
+		rcu_read_lock();
 		if (READ_ONCE(conn->state) != NQH_CONN_STOPPED)
 			err = ib_post_send(conn->qp, &wr, NULL);
+		rcu_read_unlock();
 	}
 	if (unlikely(err))
 		nqh_conn_fail(conn, "cannot post an invalidation: %d", err);
@@ -176,9 +179,13 @@ static void nqh_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	response = ((struct nvme_completion *)conn->responses.cpu)[index];
 
 	/* Receives complete in order, so after the last of a batch all of it can be reposted. */
-	if (!receive->wr.next && READ_ONCE(conn->state) != NQH_CONN_STOPPED) {
-		int err = nqh_post_recv_batch(conn, index + 1 - NQ_HOST_RECV_BATCH);
+	if (!receive->wr.next) {
+		int err = 0;
 
+		rcu_read_lock();
+		if (READ_ONCE(conn->state) != NQH_CONN_STOPPED)
+			err = nqh_post_recv_batch(conn, index + 1 - NQ_HOST_RECV_BATCH);
+		rcu_read_unlock();
 		if (unlikely(err))
 			nqh_conn_fail(conn, "cannot post receives: %d", err);
 	}

@@ -78,7 +78,7 @@ static int nqt_queue_create_qp(struct nqt_queue *queue, int vector)
 	struct ib_qp *qp;
 	int err;
 
-	cq = ib_cq_pool_get(queue->id->device, size->cqes, vector, IB_POLL_SOFTIRQ);
+	cq = ib_cq_pool_get(queue->id->device, size->cqes, vector, NQ_CQ_POLL_CONTEXT);
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
 	queue->cq = cq;

@@ -19,9 +19,9 @@ void nqt_exec_wake(struct nqt_queue *queue)
 }
 
 /*
- * The first two are per CPU and of high priority. CQs are polled in softirq context, so
- * work that a handler queues runs as soon as that round of polling ends. That is how
- * commands and responses are gathered into batches.
+ * The first two are per CPU and of high priority, so work that a completion handler
+ * queues runs as soon as that round of polling the CQ ends. That is how commands and
+ * responses are gathered into batches.
  */
 int nqt_workqueues_init(void)
 {

@@ -25,12 +25,12 @@ connect_two_paths() {
 	disk_of "$first" >/tmp/disk
 }
 
-# write_blocks LETTER: fill the blocks with it, each by a write of its own, in its capsule.
+# write_blocks LETTER [BYTES]: fill the blocks with it, each by a write of its own. Up to 4 KiB go in the capsule.
 write_blocks() {
-	local block writers=()
-	printf '%4096s' '' | tr ' ' "$1" >"/tmp/$1"
+	local block bytes=${2:-4096} writers=()
+	printf "%${bytes}s" '' | tr ' ' "$1" >"/tmp/$1"
 	for ((block = 0; block < BLOCKS; block++)); do
-		write_block "$(</tmp/disk)" "$block" "/tmp/$1" &
+		dd if="/tmp/$1" of="$(</tmp/disk)" bs="$bytes" seek="$block" oflag=direct status=none &
 		writers+=($!)
 	done
 	for block in "${writers[@]}"; do wait "$block"; done
@@ -47,11 +47,11 @@ cut_first_path() { ip neigh replace "$TARGET_IP" lladdr 52:54:00:00:00:99 dev et
 
 run_up_debt() { write_block "$(</tmp/disk)" 1000; }
 
-# Leaves writes of the letter $1 held on path 1, as the job $writes.
+# hold_writes LETTER [BYTES]: leaves them held on path 1, as the job $writes.
 hold_writes() {
 	on target set_class held max_write_bps=1
 	on host run_up_debt
-	writes=$(on_bg host write_blocks "$1")
+	writes=$(on_bg host write_blocks "$@")
 	on target await_counter held queued -eq "$BLOCKS"
 }
 
@@ -62,17 +62,38 @@ live_host() {
 	expect_equal "the data" "$(on target letters_on_disk)" A
 }
 
+host_netem() { tc qdisc change dev eth0 root handle 1: netem "$@"; }
+
+has_backlog() { [[ $(tc -s qdisc show dev eth0) == *backlog\ [1-9]* ]]; }
+
+has_no_backlog() { ! has_backlog; }
+
 # The target has to ask again whether the host is there.
 answer_lost() {
 	hold_writes D
-	on host tc qdisc change dev eth0 root handle 1: netem loss 100%
+	on host host_netem loss 100%
 	on target set_class held max_write_bps=0
 	# One question serves all the writes, so there is one answer to lose.
 	on host wait_for 60 has_dropped 1
-	on host tc qdisc change dev eth0 root handle 1: netem loss 0%
+	on host host_netem loss 0%
 	wait_job "$writes"
 	expect_equal "the data" "$(on target letters_on_disk)" D
 	if has_logged target 'closing queue'; then fail "that cost the connection"; fi
+}
+
+# answer_late LETTER BYTES: the host might have failed over while its answer was on the way.
+answer_late() {
+	local before
+	before=$(on target letters_on_disk)
+	hold_writes "$@"
+	on host host_netem delay 2s
+	on target set_class held max_write_bps=0
+	on host 'wait_for 60 has_backlog; host_netem loss 100%; wait_for 60 has_no_backlog'
+	on target sleep 0.5
+	expect_equal "the data after the late answer" "$(on target letters_on_disk)" "$before"
+	on host host_netem loss 0%
+	wait_job "$writes"
+	expect_equal "the data" "$(on target letters_on_disk)" "$1"
 }
 
 host_failed_over() {
@@ -92,6 +113,8 @@ host_failed_over() {
 	expect_equal "writes dropped" "$(on target counter held dropped_ios)" "$BLOCKS"
 }
 
+after_case() { cable up; }
+
 VM_CPUS=1
 share_variables BLOCKS
 boot_fabric
@@ -100,4 +123,6 @@ on target serve_two_paths
 on host connect_two_paths
 run_case "writes that were held land while their host is there" live_host
 run_case "they land when the host's first answer is lost" answer_lost
-run_case "they do not once it has failed over and written newer data" host_failed_over
+run_case "an answer that comes late is not enough" answer_late E 4096
+run_case "nor is data that is fetched late" answer_late F 8192
+run_case "they do not land once the host has failed over and written newer data" host_failed_over

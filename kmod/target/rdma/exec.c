@@ -116,7 +116,7 @@ static void nqt_execute(struct nqt_cmd *cmd)
 		nqt_check_liveness(cmd);
 		return;
 	}
-	if ((cmd->held || cmd->liveness_checks) && !nqt_recheck(cmd))
+	if (nqt_cmd_has_waited(cmd) && !nqt_recheck(cmd))
 		return;
 
 	if (unlikely(nqt_joins_foreign_controller(cmd))) {

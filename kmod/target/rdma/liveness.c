@@ -5,6 +5,9 @@
  * While a command waited, its host may have failed over and written newer data through
  * another path. So a write that has waited executes only shortly after the host's QP
  * has acknowledged an RDMA operation. One check serves all the commands of a queue.
+ *
+ * The answer can itself be delayed, in the network or in our CQ. So it proves only that
+ * the host was alive when the operation was posted.
  */
 #include "target.h"
 

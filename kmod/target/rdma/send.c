@@ -153,6 +153,10 @@ void nqt_send(struct nqt_cmd *cmd, enum nqt_step step)
 	else
 		nqt_chain_transfer(cmd);
 
+	/* This is read only once the host has answered; see liveness.c. */
+	if (step != NQT_RESPOND && nqt_cmd_has_waited(cmd))
+		cmd->host_seen_at = ktime_get_ns();
+
 	spin_lock_irqsave(&queue->lock, flags);
 	if (step == NQT_RESPOND)
 		nqt_finalize_response(cmd);
@@ -223,7 +227,8 @@ void nqt_send_response(struct nvmet_req *req)
 
 static void nqt_transfer_done(struct nqt_cmd *cmd)
 {
-	cmd->host_seen_at = ktime_get_ns();
+	if (!nqt_cmd_has_waited(cmd))
+		cmd->host_seen_at = ktime_get_ns();
 	if (cmd->step == NQT_CHECK_LIVENESS) {
 		nqt_liveness_end(cmd);
 	} else if (cmd->step == NQT_FETCH) {

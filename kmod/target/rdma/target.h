@@ -77,7 +77,7 @@ struct nqt_cmd {
 	enum nqt_step step;
 	u16 status;
 	u8 liveness_checks;
-	u64 host_seen_at;		/* when its capsule or last transfer completed */
+	u64 host_seen_at;		/* by its capsule or its last transfer */
 	bool held;			/* the scheduler has made it wait */
 	bool has_nvmet_refs;		/* set from nvmet_req_init() until completion */
 	bool passthru;			/* it was passthru at nvmet_req_init() */
@@ -120,7 +120,7 @@ struct nqt_queue {
 	unsigned int nr_repost;
 	unsigned int nr_free;
 	unsigned int outstanding;	/* capsules received and not yet released */
-	u64 host_alive_at;		/* when the last liveness check completed */
+	u64 host_alive_at;		/* when the last answered liveness check began */
 	bool checking_liveness;		/* a check is in progress */
 	int cpu;			/* where its capsules arrive, and its worker runs */
 	unsigned int send_wrs_free;	/* free entries in the send queue */
@@ -204,6 +204,11 @@ static inline unsigned int nqt_take_batch(struct list_head *cmds, struct nqos_cm
 static inline bool nqt_cmd_fetches(struct nqt_cmd *cmd)
 {
 	return cmd->data.place == NQT_DATA_AT_HOST && nvme_is_write(&cmd->sqe);
+}
+
+static inline bool nqt_cmd_has_waited(struct nqt_cmd *cmd)
+{
+	return cmd->held || cmd->liveness_checks;
 }
 
 /* Valid only for a command on an I/O queue. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sets up and tears down an association: all of a controller's connections together. */
+#include <linux/crash_dump.h>
+
 #include "host.h"
 
 #define NQH_SGLS_KEYED		BIT(2)
@@ -40,10 +42,13 @@ static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
 	}
 
 	err = qid ? nvmf_connect_io_queue(nvme, qid) : nvmf_connect_admin_queue(nvme);
-	if (err) {
+	if (err == -EXDEV)
+		dev_err(nvme->device,
+			"queue %u: all its CPUs are isolated or offline; lower nr_io_queues\n", qid);
+	else if (err)
 		dev_info(nvme->device, "queue %u: Connect failed: %d\n", qid, err);
+	if (err)
 		return err;
-	}
 	conn->info.cntlid = nvme->cntlid;
 	return nq_info_publish(&conn->info);
 }
@@ -192,9 +197,11 @@ static bool nqh_has_surplus_queue(struct nqh_ctrl *ctrl)
 static int nqh_io_up(struct nqh_ctrl *ctrl)
 {
 	struct nvme_ctrl *nvme = &ctrl->nvme;
-	int wanted = nvmf_nr_io_queues(nvme->opts);
 	u32 io_queues[HCTX_MAX_TYPES] = {};
-	int granted, err;
+	int wanted, granted, err;
+
+	/* A kdump kernel has little memory, and blk-mq may allow it only one queue. */
+	wanted = is_kdump_kernel() ? 1 : nvmf_nr_io_queues(nvme->opts);
 
 	/* Requests may be waiting on any of the old queues, even if we now want fewer. */
 	granted = max_t(int, wanted, ctrl->io_tags.nr_hw_queues);

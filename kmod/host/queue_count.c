@@ -60,6 +60,11 @@ void nqh_map_queues(struct blk_mq_tag_set *set)
 	for (struct blk_mq_queue_map *map = set->map; map < set->map + nr_maps; map++)
 		for (unsigned int i = 0; i < map->nr_queues; i++)
 			nqh_map_online_cpu(map, map->queue_offset + i);
+
+	/* Maps that share their queues must be equal, even if a CPU came or went meanwhile. */
+	if (!io_queues[HCTX_TYPE_READ])
+		memcpy(set->map[HCTX_TYPE_READ].mq_map, set->map[HCTX_TYPE_DEFAULT].mq_map,
+		       nr_cpu_ids * sizeof(*set->map->mq_map));
 }
 
 /*
@@ -106,6 +111,10 @@ static int nqh_freeze_and_update(struct nqh_ctrl *ctrl, u32 *io_queues)
 	else
 		dev_err(nvme->device, "cannot change to %u I/O queues: requests are stuck\n",
 			nvme->queue_count - 1);
+
+	/* The association may have to be set up again, which would cancel new requests. */
+	if (!err)
+		nvme_quiesce_io_queues(nvme);
 	nvme_unfreeze(nvme);
 	mutex_unlock(&nvme->scan_lock);
 	return err;

@@ -71,4 +71,14 @@ round_trip() {
 	dd if="$DISK" bs="$1" count=1 iflag=direct status=none | cmp - /tmp/sample
 }
 
+# A round trip from each CPU that is online. One that cannot go offline has no such file.
+use_each_cpu() {
+	local cpu
+	for cpu in /sys/devices/system/cpu/cpu[0-9]*; do
+		! file_is "$cpu/online" 0 || continue
+		taskset -pc "${cpu##*cpu}" "$BASHPID" >/dev/null
+		round_trip 8192
+	done
+}
+
 reset_controller() { echo 1 >"/sys/class/nvme/$CONTROLLER/reset_controller"; }

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# blk-mq can connect a queue only from an online CPU that is mapped to it.
+# blk-mq can connect a queue only from a CPU that is mapped to it, online and not isolated.
 # kernels: 6.12
 . "$(dirname "$0")/lib.sh"
 
@@ -8,15 +8,6 @@
 set_online() {
 	local cpu
 	for cpu in "${@:2}"; do echo "$1" >"/sys/devices/system/cpu/cpu$cpu/online"; done
-}
-
-use_online_cpus() {
-	local cpu
-	for cpu in 0 1 2 3; do
-		[[ $cpu == 0 ]] || file_is "/sys/devices/system/cpu/cpu$cpu/online" 1 || continue
-		taskset -pc "$cpu" "$BASHPID" >/dev/null
-		round_trip 8192
-	done
 }
 
 retag() {
@@ -58,9 +49,23 @@ without() {
 	set_online 0 "${cpus[@]}"
 	"$2" "${@:4}"
 	expect_controller queue_count $(($3 + 1))
-	use_online_cpus
+	use_each_cpu
 	set_online 1 "${cpus[@]}"
-	use_online_cpus
+	use_each_cpu
+}
+
+isolated_cpu() {
+	local cpusets=/tmp/cpusets
+	mkdir "$cpusets"
+	mount -t cgroup2 none "$cpusets"
+	echo +cpuset >"$cpusets/cgroup.subtree_control"
+	mkdir "$cpusets/isolated"
+	set_attributes "$cpusets/isolated" cpuset.cpus=3 cpuset.cpus.partition=isolated
+	listen
+	expect_failure 'cross-device' connect "${OPTIONS[@]}" nr_io_queues=4
+	expect_match "the log" "$(dmesg)" 'queue 4: all its CPUs are isolated or offline; lower nr_io_queues'
+	attach nr_io_queues=2
+	round_trip 8192
 }
 
 # The kernel patches itself as CPUs come and go.
@@ -75,3 +80,4 @@ run_case "a reset under load, to fewer queues" on host without 1 reset_under_loa
 run_case "a connect" on host without '2 3' reconnect 2 nr_io_queues=2
 run_case "more read queues than CPUs" on host without 2 retag 5 nr_io_queues=4 nr_write_queues=2
 run_case "poll queues" on host without '2 3' reset 4 nr_io_queues=2 nr_poll_queues=2
+run_case "a queue whose CPU is isolated is named" on host isolated_cpu

@@ -18,14 +18,6 @@ expect_write() {
 # queues_used OPCODE: on the namespace of $DISK.
 queues_used() { sed -n "s/.* qid=\([1-9][0-9]*\) .*opcode=$1 .*/\1/p" "$TRACING/trace" | sort -nu | xargs; }
 
-use_each_cpu() {
-	local cpu
-	for cpu in 0 1; do
-		taskset -pc "$cpu" "$BASHPID" >/dev/null
-		round_trip 8192
-	done
-}
-
 write_queues() {
 	listen
 	attach nr_io_queues=2 nr_write_queues=1

@@ -209,7 +209,7 @@ static void latency_target(struct setup *setup, struct dice *dice)
 	light_and_two_deep(setup, dice, 2);
 	simulate(setup, &ours);
 	ios = ours.jobs[0].ios + ours.jobs[1].ios + ours.jobs[2].ios;
-	expect_mostly("p99, % of the target", 100 * ours.jobs[GOLD].p99 / (2 * setup->disks->service), 0, 110, 12);
+	expect_mostly("p99, % of the target", 100 * ours.jobs[GOLD].p99 / (2 * setup->disks->service), 0, 110, 7);
 	expect("the disk in use, %", 100 * ios / (31 * device_iops(setup->disks, 4 * KIB)), 70, INFINITY);
 }
 
@@ -337,7 +337,8 @@ static void tags_wrap(struct setup *setup, struct dice *dice)
 	nqos_fair_init(&root, NULL, 1, 0);
 	nqos_fair_init(&idle, &root, 1, 0);
 	nqos_fair_init(&busy, &root, 1, 0);
-	for (unsigned int left = 1024 * dice_between(dice, 1, 128); left; left--) {
+	/* Tags wrap at 64 TiB, so after a multiple of that the flow seems to have just been served. */
+	for (unsigned int left = 1024 * (2 * dice_between(dice, 0, 63) + 1); left; left--) {
 		nqos_fair_add(&large, 0);
 		nqos_fair_take(&large);
 	}
@@ -401,7 +402,7 @@ const struct sim_case limit_cases[] = {
 	{ "depth 1 beside an idle-class reader", lone_reader_beside_idle, 3 },
 	{ "a busy reader beside an idle-class reader", busy_reader_beside_idle, 3 },
 	{ "depth 1 beside idle-class reads of 128 KiB", large_idle_on_slots, 1 },
-	{ "an idle-class reader alone", idle_alone, 1 },
+	{ "an idle-class reader alone", idle_alone, 5 },
 	{ "a host marks everything as real-time", all_urgent, 3 },
 	{ "a burst is lowered under load", burst_is_lowered, 1 },
 	{ "a flow writes again when the tags have wrapped", tags_wrap, 1 },

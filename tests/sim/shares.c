@@ -64,7 +64,7 @@ static void large_neighbour(struct setup *setup, struct dice *dice)
 	setup->disks[0] = any_bandwidth(dice);
 	setup->disks[0].rate = 8 * MIB;
 	gold_and_bulk(setup, dice, 4 * KIB, dice_between(dice, 0, 1) ? MIB : 128 * KIB);
-	expect_80_20(setup, 0, 6);
+	expect_80_20(setup, 0, 4);
 }
 
 static void large_neighbour_on_slots(struct setup *setup, struct dice *dice)
@@ -74,14 +74,14 @@ static void large_neighbour_on_slots(struct setup *setup, struct dice *dice)
 	setup->disks[0] = any_slots(dice);
 	gold_and_bulk(setup, dice, 4 * KIB, 128 * KIB);
 	simulate(setup, &ours);
-	expect_mostly("gold's share of cost, %", share_of(setup, &ours), 77, 83, 30);
+	expect_mostly("gold's share of cost, %", share_of(setup, &ours), 77, 83, 25);
 }
 
 static void flash(struct setup *setup, struct dice *dice)
 {
 	setup->disks[0] = any_flash(dice);
 	gold_and_bulk(setup, dice, 4 * KIB, dice_between(dice, 0, 1) ? 4 * KIB : 128 * KIB);
-	expect_80_20(setup, 0, 34);
+	expect_80_20(setup, 0, 17);
 }
 
 /* Chance leaves one disk idle while the other has a queue, so more in flight always gains a little. */
@@ -91,7 +91,7 @@ static void striped(struct setup *setup, struct dice *dice)
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
 	setup->jobs[GOLD].depth = 32;
 	setup->jobs[BULK].depth = 127;
-	expect_80_20(setup, 15, 10);
+	expect_80_20(setup, 7, 6);
 }
 
 static void seeking(struct setup *setup, struct dice *dice)
@@ -99,14 +99,14 @@ static void seeking(struct setup *setup, struct dice *dice)
 	setup->disks[0] = (struct device_model) { SEEKING, 32, dice_uniform(dice, 4 * MS, 12 * MS), .jitter = 0.5 };
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
 	setup->duration = 31 * SECOND;
-	expect_80_20(setup, 8, 4);
+	expect_80_20(setup, 6, 0);
 }
 
 static void cache(struct setup *setup, struct dice *dice)
 {
 	setup->disks[0] = (struct device_model) { SLOTS, dice_between(dice, 2, 8), 20 * MS, .hits = 0.9 };
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
-	expect_80_20(setup, 0, 45);
+	expect_80_20(setup, 0, 30);
 }
 
 static void quick_third_class(struct setup *setup, struct dice *dice)
@@ -119,7 +119,7 @@ static void quick_third_class(struct setup *setup, struct dice *dice)
 		4, .bytes = flushes ? 0 : 4 * KIB, .op = flushes ? NQOS_FLUSH : NQOS_READ, .class = THIRD,
 		.rate = flushes ? 1000 : 300, .cached = true,
 	};
-	expect_80_20(setup, 2, 10);
+	expect_80_20(setup, 0, 5);
 }
 
 static void many_connections(struct setup *setup, struct dice *dice)
@@ -197,7 +197,7 @@ static void shallow_gold(struct setup *setup, struct dice *dice)
 	simulate_without_classes(setup, &stock);
 	expect("gold, % of what it gets without classes",
 	       100 * cost_of(setup, &ours, GOLD) / cost_of(setup, &stock, GOLD), 100, INFINITY);
-	expect_total(setup, &ours, &stock, 4);
+	expect_total(setup, &ours, &stock, 2);
 }
 
 static void shallow_gold_on_flash(struct setup *setup, struct dice *dice)
@@ -212,7 +212,7 @@ static void shallow_gold_on_flash(struct setup *setup, struct dice *dice)
 	simulate_without_classes(setup, &stock);
 	expect("gold, % of what it gets without classes",
 	       100 * cost_of(setup, &ours, GOLD) / cost_of(setup, &stock, GOLD), 100, INFINITY);
-	expect_total(setup, &ours, &stock, 60);
+	expect_total(setup, &ours, &stock, 55);
 }
 
 static void bursts(struct setup *setup, struct dice *dice)
@@ -282,7 +282,7 @@ static void lone_reader(struct setup *setup, struct dice *dice)
 	simulate(setup, &ours);
 	simulate_alone(setup, GOLD, &alone);
 	left = 10 * device_iops(setup->disks, 4 * KIB) - ios_between(&ours, GOLD, 1, 11);
-	expect_mostly("p99, times its p99 alone", ours.jobs[GOLD].p99 / alone.jobs[0].p99, 0, 3, 9);
+	expect_mostly("p99, times its p99 alone", ours.jobs[GOLD].p99 / alone.jobs[0].p99, 0, 3, 5);
 	expect("bulk, % of what is left", 100 * ios_between(&ours, BULK, 1, 11) / left, 85, INFINITY);
 }
 

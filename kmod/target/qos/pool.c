@@ -169,8 +169,15 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 	if (!ticket->bypass) {
 		u64 reserved_until;
 
-		if (!has_room && !nqos_pool_needs_no_window(pool, ticket, now))
+		if (!has_room && !nqos_pool_needs_no_window(pool, ticket, now)) {
+			/*
+			 * The window is not measured while it is exceeded. A lone flow that
+			 * is held even so may need more, so put the window back in force.
+			 */
+			if (pool->exceeded)
+				pool->window.saturated = false;
 			return NULL;
+		}
 		pool->exceeded |= !has_room;
 		reserved_until = nqos_pool_reserved_until(pool, ticket);
 		if (now < reserved_until) {

@@ -12,6 +12,9 @@
 /* A rate that stays above this ratio of its old value is unchanged, apart from noise. */
 #define NQOS_SAME_RATE	850
 
+/* Weighting by cost raises the mean latency by at least this ratio if size takes time. */
+#define NQOS_SIZE_TAKES_TIME	1050
+
 static u64 nqos_weight(u64 cost)
 {
 	return min_t(u64, cost / SZ_4K, 1024) + 1;
@@ -47,6 +50,12 @@ static u64 nqos_slow_latency(const struct nqos_round *round)
 	return div64_u64(round->squares, round->latency);
 }
 
+static bool nqos_size_took_time(const struct nqos_round *round)
+{
+	return nqos_ratio(div64_u64(round->weighted_latency, round->weight),
+			  div_u64(round->latency, round->count)) >= NQOS_SIZE_TAKES_TIME;
+}
+
 /* Returns the relative standard error of the mean latency so far. */
 u64 nqos_round_noise(const struct nqos_round *round)
 {
@@ -79,6 +88,12 @@ u64 nqos_round_growth(const struct nqos_round *more, const struct nqos_round *le
 			  div64_u64(less->weighted_inflight, less->weight));
 }
 
+static u64 nqos_round_command_growth(const struct nqos_round *more, const struct nqos_round *less)
+{
+	return nqos_ratio(div_u64(more->load.commands, more->count),
+			  div_u64(less->load.commands, less->count));
+}
+
 bool nqos_rounds_are_similar(const struct nqos_round *a, const struct nqos_round *b)
 {
 	u64 x = nqos_round_mean_cost(a), y = nqos_round_mean_cost(b);
@@ -109,15 +124,21 @@ u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less
 		gain = clamp_t(s64, slow, gain - noise * 3 / 2,
 			       gain + (conservative ? noise / 5 : noise * 7 / 10));
 	}
-	gain = clamp_t(s64, gain, 1, growth);
 
 	/*
-	 * If the rate of commands stayed the same and only their size changed, the
-	 * device is limited by IOPS. The larger window then only favoured large
-	 * commands, which is no gain.
+	 * The gain cannot exceed the growth of the load. One large command can make the
+	 * cost in flight the same in both rounds, so their commands count too.
+	 */
+	gain = clamp_t(s64, gain, 1, max(growth, nqos_round_command_growth(more, less)));
+
+	/*
+	 * The device is limited by IOPS if large commands took no longer than small ones,
+	 * or if only the commands' size changed and not their rate. The larger window then
+	 * only favoured large commands, which is no gain.
 	 */
 	in_commands = div64_u64(gain * nqos_round_mean_cost(less), nqos_round_mean_cost(more));
-	if (!nqos_rounds_are_similar(more, less) && in_commands > NQOS_SAME_RATE)
+	if ((!nqos_size_took_time(more) && !nqos_size_took_time(less)) ||
+	    (!nqos_rounds_are_similar(more, less) && in_commands > NQOS_SAME_RATE))
 		return min_t(u64, gain, in_commands);
 	return gain;
 }

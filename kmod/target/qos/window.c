@@ -14,7 +14,7 @@
 #define PROBE_LOSS	10
 
 /* The allowed loss while the window is too large for a busy tenant to fill its share. */
-#define BELOW_SHARE_LOSS	15
+#define BELOW_SHARE_LOSS	20
 
 /*
  * The allowed loss while only idle-class commands fill the window and another flow
@@ -27,6 +27,9 @@
 /* A change of 25% in latency, throughput or load is taken to be more than noise. */
 #define CHANGE		1250
 
+/* Latency that rises by less than 10% with more in flight shows that nothing queues. */
+#define SAME_LATENCY	1100
+
 /*
  * A round lasts at least two ticks of a device that is throttled every 20 ms. It then
  * continues until its noise is about as small as the loss to be detected. At the
@@ -36,6 +39,9 @@
 #define ROUND_MAX_NS	(120 * NSEC_PER_MSEC)
 #define ROUND_NOISE	20
 #define ROUND_SAMPLES	12
+
+/* A round with more noise than this says little about a small loss. */
+#define HIGH_NOISE	(3 * ROUND_NOISE)
 
 /* A search only has to tell a doubling from no gain, so it tolerates more noise. */
 #define SEARCH_NOISE	200
@@ -124,17 +130,24 @@ static void nqos_window_record_rate(struct nqos_window *window)
 	nqos_window_cap(window, nqos_load_scale(mean, CHANGE));
 }
 
+/* Returns the ratio of the two rounds' latencies, given the @gain in throughput. */
+static u64 nqos_latency_rise(const struct nqos_round *more, const struct nqos_round *less, u64 gain)
+{
+	return nqos_ratio(nqos_round_growth(more, less), gain);
+}
+
 /* Returns true if more in flight raised the throughput, and latency grew by less than @rise. */
 static bool nqos_found_no_queue(const struct nqos_round *more, const struct nqos_round *less,
 				u64 gain, u64 rise)
 {
-	return gain > ONE + SEARCH_NOISE && nqos_ratio(nqos_round_growth(more, less), gain) < rise;
+	return gain > ONE + SEARCH_NOISE && nqos_latency_rise(more, less, gain) < rise;
 }
 
 static void nqos_window_end_search(struct nqos_window *window)
 {
 	const struct nqos_round *full = &window->full, previous = window->previous;
 	u64 noise = min_t(u64, nqos_round_noise(&previous), SEARCH_NOISE), gain;
+	bool similar;
 
 	window->previous = *full;
 	window->size.cost = max(window->size.cost, window->mean_cost);
@@ -146,10 +159,11 @@ static void nqos_window_end_search(struct nqos_window *window)
 	}
 
 	gain = nqos_round_gain(full, &previous, window->saw_below_share);
-	if (!nqos_rounds_are_similar(full, &previous))
-		nqos_window_begin(window, ONE, NQOS_FULL);
-	else if (nqos_found_no_queue(full, &previous, gain, CHANGE + noise))
+	similar = nqos_rounds_are_similar(full, &previous);
+	if (similar && nqos_found_no_queue(full, &previous, gain, CHANGE + noise))
 		nqos_window_begin(window, 2 * ONE, NQOS_SEARCH);
+	else if (!similar || nqos_latency_rise(full, &previous, gain) < SAME_LATENCY)
+		nqos_window_begin(window, ONE, NQOS_FULL);	/* No knee was seen. */
 	else	/* The knee is the previous size times the gain. */
 		nqos_window_begin(window, nqos_ratio(max_t(u64, gain, ONE) / 2, NQOS_PROBE_SIZE),
 				  NQOS_FULL);
@@ -157,7 +171,8 @@ static void nqos_window_end_search(struct nqos_window *window)
 
 /*
  * Returns the ratio by which to grow. Consecutive steps up double in size, unless the
- * window is so small that one more command is already a large step.
+ * window is so small that one more command is already a large step, or a tenant is below
+ * its share and the last step gained nothing.
  */
 static u64 nqos_window_step_up(struct nqos_window *window, u64 loss, u64 now)
 {
@@ -167,11 +182,13 @@ static u64 nqos_window_step_up(struct nqos_window *window, u64 loss, u64 now)
 	 * The window has just gone below the knee. Pause the probes, so that on average
 	 * they cost about PROBE_LOSS.
 	 */
-	if (window->streak < 0 && noise < 3 * ROUND_NOISE)
+	if (window->streak < 0 && noise < HIGH_NOISE)
 		window->no_probe_until =
 			now + min_t(u64, (now - window->started) * loss / PROBE_LOSS, UNUSED_NS);
 
-	if (window->size.commands < 3 * ONE || loss < noise)
+	if (window->size.commands < 3 * ONE || loss < noise ||
+	    (window->saw_below_share &&
+	     nqos_round_rate(&window->full) < nqos_round_rate(&window->previous)))
 		window->streak = 1;
 	else
 		window->streak = clamp_t(int, window->streak + 1, 1, 4);
@@ -197,12 +214,29 @@ static u64 nqos_allowed_loss(const struct nqos_window *window)
 	return window->saw_below_share ? BELOW_SHARE_LOSS : PROBE_LOSS;
 }
 
+/* Returns the ratio of the throughput with more in flight to that with less. */
+static u64 nqos_window_probe_gain(const struct nqos_window *window)
+{
+	const struct nqos_round *more = &window->full, *less = &window->probe;
+	u64 gain;
+
+	/* If only the probe had large commands, it was the round with more in flight. */
+	if (nqos_round_growth(more, less) < ONE - ONE / 10)
+		swap(more, less);
+	gain = nqos_round_gain(more, less, window->saw_below_share);
+
+	/* While every tenant has its share, do not let noise shrink the window quickly. */
+	if (!window->saw_below_share && nqos_round_noise(&window->probe) > HIGH_NOISE)
+		return max_t(u64, gain, ONE);
+	return gain;
+}
+
 static void nqos_window_end_probe(struct nqos_window *window, u64 now)
 {
 	const struct nqos_round *full = &window->full, *probe = &window->probe;
-	u64 gain = nqos_round_gain(full, probe, window->saw_below_share);
+	u64 gain = nqos_window_probe_gain(window);
 	bool no_queue = window->streak >= 0 &&
-			nqos_found_no_queue(full, probe, gain, ONE + ONE / 10);
+			nqos_found_no_queue(full, probe, gain, SAME_LATENCY);
 	u64 allowed = ONE + nqos_allowed_loss(window);
 	u64 ratio;
 

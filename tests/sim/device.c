@@ -22,16 +22,22 @@ static double occupy(double *free_at, double time)
 	return *free_at = fmax(*free_at, (double)sim_now) + time;
 }
 
+static double *first_free_slot(struct device *device, size_t stripe)
+{
+	double *slots = &device->free_at[stripe * device->model->width], *first = slots;
+
+	for (unsigned int i = 1; i < device->model->width; i++)
+		if (slots[i] < *first)
+			first = &slots[i];
+	return first;
+}
+
 static double slots_done(struct device *device, const struct device_io *io)
 {
 	const struct device_model *model = device->model;
 	size_t stripe = model->stripes ? dice_between(&device->dice, 0, model->stripes - 1) : 0;
-	double *slots = &device->free_at[stripe * model->width], *first = slots;
 
-	for (unsigned int i = 1; i < model->width; i++)
-		if (slots[i] < *first)
-			first = &slots[i];
-	return occupy(first, service_time(device, io, model->service));
+	return occupy(first_free_slot(device, stripe), service_time(device, io, model->service));
 }
 
 static double metered_done(struct device *device, const struct device_io *io)
@@ -100,6 +106,24 @@ static void move_head(struct event *event)
 	event_at(&nearest->done, event->due);
 }
 
+static void give_tag(struct event *event)
+{
+	struct device *device = container_of(event, struct device, head_free);
+	unsigned int turn = device->last_connection + 1;
+	struct device_io *io, *next = NULL;
+
+	list_for_each_entry(io, &device->waiting, entry)
+		if (!next || io->connection - turn < next->connection - turn)
+			next = io;
+	if (!next)
+		return;
+
+	list_del(&next->entry);
+	device->last_connection = next->connection;
+	event_at(&next->done, (uint64_t)slots_done(device, next));
+	event_at(event, (uint64_t)fmax((double)sim_now, *first_free_slot(device, 0)));
+}
+
 void device_submit(struct device *device, struct device_io *io)
 {
 	const struct device_model *model = device->model;
@@ -120,7 +144,7 @@ void device_submit(struct device *device, struct device_io *io)
 		io->place = dice_uniform(&device->dice, 0, 1);
 		list_add_tail(&io->entry, &device->waiting);
 		if (!device->head_free.place)
-			move_head(&device->head_free);
+			device->head_free.fire(&device->head_free);
 		return;
 	}
 	event_at(&io->done, (uint64_t)done);
@@ -129,7 +153,8 @@ void device_submit(struct device *device, struct device_io *io)
 void device_init(struct device *device, const struct device_model *model, uint64_t seed)
 {
 	assert(model->width * (model->stripes ?: 1) <= MAX_WIDTH);
-	*device = (struct device) { .model = model, .dice = { seed }, .head_free.fire = move_head };
+	*device = (struct device) { .model = model, .dice = { seed }, };
+	device->head_free.fire = model->kind == TAGGED ? give_tag : move_head;
 	INIT_LIST_HEAD(&device->waiting);
 }
 
@@ -138,7 +163,7 @@ double device_iops(const struct device_model *model, unsigned int bytes)
 {
 	double misses = SECOND / model->service;
 
-	if (model->kind == SLOTS)
+	if (model->kind == SLOTS || model->kind == TAGGED)
 		misses *= model->width * (model->stripes ?: 1);
 	else if (model->kind == FLASH)
 		misses *= model->width * 8.0 * KIB / (bytes + 4.0 * KIB * ceil((double)bytes / STRIPE));
@@ -154,7 +179,7 @@ double device_knee(const struct device_model *model, unsigned int bytes, double 
 {
 	double iops = device_iops(model, bytes), on_the_wire = iops * round_trip / SECOND;
 
-	if (model->kind == SLOTS || model->kind == SEEKING)
+	if (model->kind == SLOTS || model->kind == TAGGED || model->kind == SEEKING)
 		return model->width + on_the_wire;
 	if (model->kind == FLASH)
 		return 12.0 * model->width + on_the_wire;

@@ -8,6 +8,7 @@
 #define MAX_WIDTH 1024
 
 struct device_io {
+	unsigned int connection;
 	struct event done;	/* the device sets it, and its owner says what it fires */
 	struct list_head entry;
 	unsigned int bytes;
@@ -21,9 +22,10 @@ struct device {
 	double free_at[MAX_WIDTH];	/* of each slot or channel */
 	double next_stall;
 	double tick, budget;
-	struct list_head waiting;	/* for the head */
+	struct list_head waiting;	/* for the head, or for a tag */
 	struct event head_free;
 	double head;
+	unsigned int last_connection;	/* that got a tag */
 };
 
 void device_init(struct device *device, const struct device_model *model, uint64_t seed);

@@ -17,6 +17,7 @@ enum device_kind {
 	BANDWIDTH,	/* moves @rate bytes in order of arrival, and answers @service later */
 	METERED,	/* as null_blk's mbps: lets @rate bytes by, counted in ticks of 20 ms */
 	FLASH,		/* @width channels; each 32 KiB goes to one at random; no sharp knee */
+	TAGGED,		/* as SLOTS, but connections take turns at a free slot, as their workers do at tags */
 	SEEKING,	/* one head, which takes the nearest of the first @width commands */
 };
 

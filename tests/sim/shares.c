@@ -94,6 +94,15 @@ static void striped(struct setup *setup, struct dice *dice)
 	expect_80_20(setup, 7, 6);
 }
 
+static void few_tags(struct setup *setup, struct dice *dice)
+{
+	setup->disks[0] = (struct device_model) { TAGGED, 6, 20 * MS, .jitter = dice_uniform(dice, 0, 0.2) };
+	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
+	setup->jobs[GOLD].depth = 24;
+	setup->duration = 41 * SECOND;
+	expect_80_20(setup, 0, 0);
+}
+
 static void seeking(struct setup *setup, struct dice *dice)
 {
 	setup->disks[0] = (struct device_model) { SEEKING, 32, dice_uniform(dice, 4 * MS, 12 * MS), .jitter = 0.5 };
@@ -388,6 +397,7 @@ const struct sim_case share_cases[] = {
 	{ "4 KiB beside 128 KiB, on slots", large_neighbour_on_slots, 5 },
 	{ "80/20 on flash", flash, 1 },
 	{ "80/20 on two striped disks", striped, 3 },
+	{ "80/20 on a disk with six tags", few_tags, 3 },
 	{ "80/20 on a disk that seeks", seeking, 5 },
 	{ "80/20 on a disk with 90% cache hits", cache, 3 },
 	{ "80/20 beside cache hits or flushes", quick_third_class, 5 },

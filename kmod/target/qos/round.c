@@ -50,6 +50,12 @@ static u64 nqos_slow_latency(const struct nqos_round *round)
 	return div64_u64(round->squares, round->latency);
 }
 
+/* Returns true if most commands were far quicker than the rest, as behind a cache. */
+bool nqos_round_has_fast_commands(const struct nqos_round *round)
+{
+	return nqos_slow_latency(round) * round->count > 2 * round->latency;
+}
+
 static bool nqos_size_took_time(const struct nqos_round *round)
 {
 	return nqos_ratio(div64_u64(round->weighted_latency, round->weight),
@@ -118,7 +124,7 @@ u64 nqos_round_gain(const struct nqos_round *more, const struct nqos_round *less
 	 * throttled on a timer tick also has slow commands, and by those it never
 	 * appears saturated.
 	 */
-	if (nqos_slow_latency(more) * more->count > 2 * more->latency) {
+	if (nqos_round_has_fast_commands(more)) {
 		s64 slow = div64_u64(growth * nqos_slow_latency(less), nqos_slow_latency(more));
 
 		gain = clamp_t(s64, slow, gain - noise * 3 / 2,

@@ -51,6 +51,7 @@ u64 nqos_round_noise(const struct nqos_round *round);
 
 /* These need a round that has samples, none of which is pending. */
 u64 nqos_round_rate(const struct nqos_round *round);
+bool nqos_round_has_fast_commands(const struct nqos_round *round);
 u64 nqos_round_mean_cost(const struct nqos_round *round);
 u64 nqos_round_growth(const struct nqos_round *more, const struct nqos_round *less);
 bool nqos_rounds_are_similar(const struct nqos_round *a, const struct nqos_round *b);

@@ -40,6 +40,9 @@
 #define ROUND_NOISE	20
 #define ROUND_SAMPLES	12
 
+/* A round that ends with more noise than this had commands of very uneven latency. */
+#define UNEVEN_NOISE	(3 * ROUND_NOISE / 2)
+
 /* A round with more noise than this says little about a small loss. */
 #define HIGH_NOISE	(3 * ROUND_NOISE)
 
@@ -225,6 +228,19 @@ static u64 nqos_window_probe_gain(const struct nqos_window *window)
 		swap(more, less);
 	gain = nqos_round_gain(more, less, window->saw_below_share);
 
+	/*
+	 * A device need not serve commands in order: with few tags, the queues take turns.
+	 * A probe's samples are then mostly the slow commands of the tenant that is owed
+	 * most, and understate its rate. So check a loss against what really completed.
+	 * Cache hits make that count too random.
+	 */
+	if (more == &window->full && nqos_round_noise(less) > UNEVEN_NOISE &&
+	    !nqos_round_has_fast_commands(more) && !nqos_round_has_fast_commands(less)) {
+		u64 counted = nqos_ratio(nqos_round_rate(more), window->probe_rate);
+
+		gain = min(gain, max_t(u64, counted, ONE));
+	}
+
 	/* While every tenant has its share, do not let noise shrink the window quickly. */
 	if (!window->saw_below_share && nqos_round_noise(&window->probe) > HIGH_NOISE)
 		return max_t(u64, gain, ONE);
@@ -295,8 +311,10 @@ void nqos_window_sample(struct nqos_window *window, struct nqos_ticket *ticket,
 	    (!limited && window->load.cost < nqos_scale(window->limit.cost, NQOS_PROBE_SIZE)))
 		return;
 
-	if (!round->count)
+	if (!round->count) {
 		window->started = now;
+		window->probe_served = 0;
+	}
 	nqos_round_add(round, nqos_sample_cost(window, ticket), window->load, inflight_cost);
 	ticket->round = round;
 }
@@ -305,6 +323,8 @@ void nqos_window_sample(struct nqos_window *window, struct nqos_ticket *ticket,
 void nqos_window_sample_done(struct nqos_window *window, struct nqos_ticket *ticket, bool served,
 			     u64 now)
 {
+	if (served && !ticket->bypass)
+		window->probe_served += ticket->cost;
 	if (ticket->round)
 		nqos_round_end(ticket->round, nqos_sample_cost(window, ticket),
 			       now - min(now, ticket->since), served);
@@ -358,6 +378,8 @@ void nqos_window_update(struct nqos_window *window, bool limited, u64 now)
 			window->limit = nqos_load_scale(window->size, NQOS_PROBE_SIZE);
 			return;
 		}
+		window->probe_rate = mul_u64_u64_div_u64(window->probe_served, NSEC_PER_SEC,
+							 now - window->started);
 		window->sampling = false;
 		window->limit = window->size;
 	}

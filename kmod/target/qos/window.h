@@ -53,6 +53,8 @@ struct nqos_window {
 	struct nqos_round full;
 	struct nqos_round probe;
 	struct nqos_round previous;	/* the previous round at the full window */
+	u64 probe_served;	/* the cost served from the window during the probe */
+	u64 probe_rate;		/* that cost per second */
 	int streak;		/* consecutive steps up, or down if negative */
 	bool saturated;		/* a probe has lost nothing since the last search */
 	u64 no_probe_until;	/* the earliest time for the next probe */

@@ -44,7 +44,8 @@ static int nqh_queue_up(struct nqh_ctrl *ctrl, unsigned int qid,
 	err = qid ? nvmf_connect_io_queue(nvme, qid) : nvmf_connect_admin_queue(nvme);
 	if (err == -EXDEV)
 		dev_err(nvme->device,
-			"queue %u: all its CPUs are isolated or offline; lower nr_io_queues\n", qid);
+			"queue %u: all its CPUs are isolated or offline; lower nr_io_queues\n",
+			qid);
 	else if (err)
 		dev_info(nvme->device, "queue %u: Connect failed: %d\n", qid, err);
 	if (err)

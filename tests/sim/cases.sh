@@ -7,7 +7,7 @@ cd "$(dirname "$0")/../.."
 
 build/simulator 12 "${CASE-}"
 # These set-ups tempt the window to stay at its floor, to keep growing, or to end its search early.
-build/simulator 1 '4 KiB beside 128 KiB or 1 MiB' 361
+build/simulator 1 '4 KiB beside 128 KiB or 1 MiB' 10322
 build/simulator 1 'a disk with a bandwidth limit' 105
 build/simulator 1 'a disk with slots' 196
 build/simulator 1 'gold too shallow' 171

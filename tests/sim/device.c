@@ -153,7 +153,7 @@ void device_submit(struct device *device, struct device_io *io)
 void device_init(struct device *device, const struct device_model *model, uint64_t seed)
 {
 	assert(model->width * (model->stripes ?: 1) <= MAX_WIDTH);
-	*device = (struct device) { .model = model, .dice = { seed }, };
+	*device = (struct device) { .model = model, .dice = { seed } };
 	device->head_free.fire = model->kind == TAGGED ? give_tag : move_head;
 	INIT_LIST_HEAD(&device->waiting);
 }

@@ -337,8 +337,7 @@ static void tags_wrap(struct setup *setup, struct dice *dice)
 	nqos_fair_init(&root, NULL, 1, 0);
 	nqos_fair_init(&idle, &root, 1, 0);
 	nqos_fair_init(&busy, &root, 1, 0);
-	/* Tags wrap at 64 TiB, so after a multiple of that the flow seems to have just been served. */
-	for (unsigned int left = 1024 * (2 * dice_between(dice, 0, 63) + 1); left; left--) {
+	for (unsigned int left = 1024 * dice_between(dice, 1, 128); left; left--) {
 		nqos_fair_add(&large, 0);
 		nqos_fair_take(&large);
 	}

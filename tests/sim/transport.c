@@ -322,7 +322,7 @@ static void command_init(struct command *command, struct connection *connection)
 	command->connection = connection;
 	command->io = (struct device_io) { .bytes = job->bytes, .write = write, .cached = job->cached };
 	command->io.connection = connection - world.connections;
-	command->io.done.cpu = (connection - world.connections) % SIM_CPUS;
+	command->io.done.cpu = command->io.connection % SIM_CPUS;
 	command->qos = (struct nqos_cmd) {
 		.bytes = job->bytes,
 		.nsid = 1 + job->volume + MAX_JOBS * job->disk,

@@ -30,8 +30,8 @@ has_dropped() { [[ $(tc -s qdisc show dev eth0) =~ dropped\ ([0-9]+) ]] && ((BAS
 
 read_block() { dd if="$1" of=/dev/null bs=4k count=1 iflag=direct status=none; }
 
-# write_block DISK BLOCK [FILE]
-write_block() { dd if="${3:-/dev/zero}" of="$1" bs=4k count=1 seek="$2" oflag=direct status=none; }
+# write_block DISK BLOCK [FILE [BYTES]]
+write_block() { dd if="${3:-/dev/zero}" of="$1" bs="${4:-4096}" count=1 seek="$2" oflag=direct status=none; }
 
 # choke CLASS DISK: from now on the class holds every write. The first one, of 4 KiB, runs up the debt.
 choke() {

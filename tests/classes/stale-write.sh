@@ -30,7 +30,7 @@ write_blocks() {
 	local block bytes=${2:-4096} writers=()
 	printf "%${bytes}s" '' | tr ' ' "$1" >"/tmp/$1"
 	for ((block = 0; block < BLOCKS; block++)); do
-		dd if="/tmp/$1" of="$(</tmp/disk)" bs="$bytes" seek="$block" oflag=direct status=none &
+		write_block "$(</tmp/disk)" "$block" "/tmp/$1" "$bytes" &
 		writers+=($!)
 	done
 	for block in "${writers[@]}"; do wait "$block"; done

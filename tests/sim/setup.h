@@ -56,6 +56,7 @@ struct setup {
 	double duration;
 	double round_trip;
 	double wake_up;		/* how long a worker takes to run, if not the usual time */
+	double pause;		/* about ten times a second, the workers stop for this long on average */
 	double link_rate;	/* 0 for no limit */
 	double cpu;		/* what the target's one CPU takes for a command; 0 for nothing */
 	struct device_model disks[MAX_DISKS];

@@ -64,24 +64,21 @@ static void large_neighbour(struct setup *setup, struct dice *dice)
 	setup->disks[0] = any_bandwidth(dice);
 	setup->disks[0].rate = 8 * MIB;
 	gold_and_bulk(setup, dice, 4 * KIB, dice_between(dice, 0, 1) ? MIB : 128 * KIB);
-	expect_80_20(setup, 0, 4);
+	expect_80_20(setup, 0, 0);
 }
 
 static void large_neighbour_on_slots(struct setup *setup, struct dice *dice)
 {
-	struct result ours;
-
 	setup->disks[0] = any_slots(dice);
 	gold_and_bulk(setup, dice, 4 * KIB, 128 * KIB);
-	simulate(setup, &ours);
-	expect_mostly("gold's share of cost, %", share_of(setup, &ours), 77, 83, 25);
+	expect_80_20(setup, 20, 7);
 }
 
 static void flash(struct setup *setup, struct dice *dice)
 {
 	setup->disks[0] = any_flash(dice);
 	gold_and_bulk(setup, dice, 4 * KIB, dice_between(dice, 0, 1) ? 4 * KIB : 128 * KIB);
-	expect_80_20(setup, 0, 17);
+	expect_80_20(setup, 0, 0);
 }
 
 /* Chance leaves one disk idle while the other has a queue, so more in flight always gains a little. */
@@ -91,7 +88,7 @@ static void striped(struct setup *setup, struct dice *dice)
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
 	setup->jobs[GOLD].depth = 32;
 	setup->jobs[BULK].depth = 127;
-	expect_80_20(setup, 7, 6);
+	expect_80_20(setup, 3, 0);
 }
 
 static void few_tags(struct setup *setup, struct dice *dice)
@@ -99,7 +96,9 @@ static void few_tags(struct setup *setup, struct dice *dice)
 	setup->disks[0] = (struct device_model) { TAGGED, 6, 20 * MS, .jitter = dice_uniform(dice, 0, 0.2) };
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
 	setup->jobs[GOLD].depth = 24;
+	setup->jobs[BULK].connections = dice_between(dice, 1, 4);
 	setup->duration = 41 * SECOND;
+	setup->pause = dice_between(dice, 0, 1) * 5 * MS;
 	expect_80_20(setup, 0, 0);
 }
 
@@ -108,14 +107,14 @@ static void seeking(struct setup *setup, struct dice *dice)
 	setup->disks[0] = (struct device_model) { SEEKING, 32, dice_uniform(dice, 4 * MS, 12 * MS), .jitter = 0.5 };
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
 	setup->duration = 31 * SECOND;
-	expect_80_20(setup, 6, 0);
+	expect_80_20(setup, 0, 0);
 }
 
 static void cache(struct setup *setup, struct dice *dice)
 {
 	setup->disks[0] = (struct device_model) { SLOTS, dice_between(dice, 2, 8), 20 * MS, .hits = 0.9 };
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
-	expect_80_20(setup, 0, 30);
+	expect_80_20(setup, 0, 12);
 }
 
 static void quick_third_class(struct setup *setup, struct dice *dice)
@@ -209,6 +208,20 @@ static void shallow_gold(struct setup *setup, struct dice *dice)
 	expect_total(setup, &ours, &stock, 2);
 }
 
+static void shallow_gold_on_noisy_disks(struct setup *setup, struct dice *dice)
+{
+	struct result ours, stock;
+
+	setup->disks[0] = dice_between(dice, 0, 1) ?
+		(struct device_model) { SEEKING, 32, dice_uniform(dice, 4 * MS, 12 * MS), .jitter = 0.5 } :
+		(struct device_model) { SLOTS, dice_between(dice, 2, 8), 20 * MS, .hits = 0.9 };
+	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
+	setup->jobs[GOLD].depth = dice_between(dice, 1, 4);
+	simulate(setup, &ours);
+	simulate_without_classes(setup, &stock);
+	expect_total(setup, &ours, &stock, 20);
+}
+
 static void shallow_gold_on_flash(struct setup *setup, struct dice *dice)
 {
 	struct result ours, stock;
@@ -222,6 +235,7 @@ static void shallow_gold_on_flash(struct setup *setup, struct dice *dice)
 	expect("gold, % of what it gets without classes",
 	       100 * cost_of(setup, &ours, GOLD) / cost_of(setup, &stock, GOLD), 100, INFINITY);
 	expect_total(setup, &ours, &stock, 55);
+	expect("total at worst, % of stock", 100 * total_of(setup, &ours) / total_of(setup, &stock), 75, INFINITY);
 }
 
 static void bursts(struct setup *setup, struct dice *dice)
@@ -407,6 +421,7 @@ const struct sim_case share_cases[] = {
 	{ "80/20 on a busy CPU", busy_cpu, 1 },
 	{ "three classes", three_classes, 5 },
 	{ "gold too shallow for its share", shallow_gold, 5 },
+	{ "gold too shallow, on a disk that seeks or caches", shallow_gold_on_noisy_disks, 2 },
 	{ "a few small reads beside large ones, on flash", shallow_gold_on_flash, 2 },
 	{ "gold in bursts", bursts, 5 },
 	{ "depth 1 beside 1 MiB", lone_reader_beside_large, 5 },

@@ -53,6 +53,8 @@ static struct world {
 	uint64_t began;
 	bool over;
 	long under_way;
+	struct dice dice;
+	double next_pause;
 	double cpu_free_at, link_free_at[NQOS_NO_DATA];
 	struct device devices[MAX_DISKS];
 	struct nqos_class *classes[MAX_CLASSES];
@@ -84,8 +86,18 @@ static void after(double delay, struct command *command, void (*fire)(struct eve
 	event_at(&command->io.done, sim_now + (uint64_t)delay);
 }
 
+/* As in a guest whose CPU is taken away now and then. */
+static void pause_if_due(void)
+{
+	if (!world.setup->pause || elapsed() < world.next_pause)
+		return;
+	world.cpu_free_at = (double)sim_now + dice_exponential(&world.dice, world.setup->pause);
+	world.next_pause = elapsed() + dice_exponential(&world.dice, 100 * MS);
+}
+
 static void work_add(struct work *work, struct command *command)
 {
+	pause_if_due();
 	list_add_tail(&command->entry, &work->commands);
 	work->event.cpu = command->io.done.cpu;
 	if (!work->event.place)
@@ -499,7 +511,7 @@ void simulate(const struct setup *setup, struct result *result)
 	*result = (struct result) {};
 	/* The result of a seed must not depend on what ran before it. */
 	sim_now = (uint64_t)dice_uniform(&dice, 100 * SECOND, 200 * SECOND);
-	world = (struct world) { .setup = setup, .result = result, .began = sim_now };
+	world = (struct world) { .setup = setup, .result = result, .began = sim_now, .dice = dice };
 	assert(!nqos_init(NULL));
 	configure(setup);
 

@@ -122,10 +122,16 @@ static void nqos_leave_windows(struct nqos_ticket **tickets, u32 mask, u32 serve
 
 		mask &= ~same;
 		nqos_stage_lock(stage);
+		/* The queue's periodic check may have removed any of them as stalled. */
+		for (u32 left = same & served; left; left &= left - 1) {
+			unsigned int i = __ffs(left);
+
+			if (tickets[i]->stage)
+				nqos_window_count(&to_pool(stage)->window, tickets[i], now);
+		}
 		for (; same; same &= same - 1) {
 			unsigned int i = __ffs(same);
 
-			/* The queue's periodic check may have removed it as stalled. */
 			if (tickets[i]->stage)
 				nqos_pool_done(tickets[i], served & BIT(i), now);
 		}

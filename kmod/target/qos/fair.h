@@ -29,6 +29,7 @@
  * @weight: its share relative to its siblings
  * @waiting: the number of commands that wait in or below it
  * @inflight: the number that were dequeued from there and have not completed
+ * @drained: set by a pool for a leaf that has commands in flight and none waiting
  */
 struct nqos_node {
 	struct nqos_node *parent;
@@ -43,6 +44,7 @@ struct nqos_node {
 	u32 weight;
 	u32 waiting;
 	u32 inflight;
+	bool drained;
 };
 
 void nqos_fair_init(struct nqos_node *node, struct nqos_node *parent, u32 weight, u64 credit);

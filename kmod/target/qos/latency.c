@@ -7,7 +7,7 @@
 #include "latency.h"
 
 #define NQOS_CAP_DIVISOR	6	/* a miss lowers the cap by 1/6 */
-#define NQOS_HITS_PER_MISS	200
+#define NQOS_HITS_PER_MISS	400
 
 /* The cap expires after this, if the tenant with the target has gone idle or uses its share. */
 #define NQOS_CAP_EXPIRY_NS	(2 * NSEC_PER_SEC)

@@ -4,7 +4,7 @@
  *
  * Only commands of a tenant that is below its share count. The cap falls with each one
  * that misses its target, and rises with each one that meets it. The steps balance when
- * 1 in 200 misses, which leaves a margin for the 99th percentile.
+ * 1 in 400 misses, which leaves a margin for the 99th percentile.
  */
 #ifndef NVMEQOS_QOS_LATENCY_H
 #define NVMEQOS_QOS_LATENCY_H

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Decides when a pool releases its next command. Normally that is when the window has
- * room, but there are two exceptions for a tenant or flow that is below its share.
+ * room. While several flows are active and all have commands waiting, the order is fair
+ * at any depth, so they may also use the window's extra room.
+ *
+ * There are two exceptions for a tenant or flow that is below its share.
  *
  * If it has only a few commands in flight, its command bypasses the window: it does not
  * wait for room, and uses none.
@@ -38,6 +41,12 @@
 #define NQOS_ALONE_QUEUE_NS	(10 * NSEC_PER_MSEC)
 
 /*
+ * Extra room lengthens the device's queue. So it is not used for this long after a flow
+ * became idle, whose next command would wait there, nor after a minimum was served.
+ */
+#define NQOS_NO_EXTRA_NS	(2 * NSEC_PER_SEC)
+
+/*
  * A command is stalled after twice the highest recent latency plus this. It is two
  * periods of the queue's check, which notices progress late.
  */
@@ -54,6 +63,17 @@ static u64 nqos_pool_time(const struct nqos_pool *pool, u64 cost)
 	return rate ? mul_u64_u64_div_u64(min(cost, rate), NSEC_PER_SEC, rate) : 0;
 }
 
+/* Call this whenever the number of a flow's waiting or in-flight commands has changed. */
+static void nqos_pool_track_drained(struct nqos_pool *pool, struct nqos_node *leaf)
+{
+	bool drained = leaf->inflight && !leaf->waiting;
+
+	if (drained == leaf->drained)
+		return;
+	leaf->drained = drained;
+	pool->drained += drained ? 1 : -1;
+}
+
 static void nqos_pool_enqueued(struct nqos_stage *stage, struct nqos_ticket *ticket, u64 now)
 {
 	const struct nqos_node *root = &stage->root, *leaf = ticket->leaf;
@@ -63,15 +83,26 @@ static void nqos_pool_enqueued(struct nqos_stage *stage, struct nqos_ticket *tic
 	nqos_fair_set_weight(&nqos_tenant_branch(ticket)->node,
 			     nqos_setting(ticket->class, NQOS_WEIGHT));
 	nqos_minimums_add(&pool->minimums, ticket, now);
+	nqos_pool_track_drained(pool, ticket->leaf);
 	if (others)
 		pool->shared_at = now;
 	else if (!root->inflight && root->waiting == 1)
 		pool->since_idle = (struct nqos_load) {};
 }
 
-static bool nqos_pool_has_room(const struct nqos_pool *pool)
+/* A command must be waiting. */
+static bool nqos_pool_has_extra_room(struct nqos_pool *pool, u64 now)
 {
-	return nqos_window_has_room(&pool->window) &&
+	struct nqos_node *root = &pool->stage.root;
+
+	return !pool->drained && now > pool->no_extra_until &&
+	       nqos_window_has_extra_room(&pool->window) &&
+	       root->waiting > nqos_fair_first(root)->leaf->waiting;
+}
+
+static bool nqos_pool_has_room(struct nqos_pool *pool, u64 now)
+{
+	return (nqos_window_has_room(&pool->window) || nqos_pool_has_extra_room(pool, now)) &&
 	       (!pool->cap.cost || pool->window.load.cost < pool->cap.cost);
 }
 
@@ -100,6 +131,19 @@ static u64 nqos_pool_reserved_until(const struct nqos_pool *pool, const struct n
 	return last_full_at + nqos_pool_time(pool, pool->window.size.cost + ticket->cost / 2);
 }
 
+/*
+ * Returns true if @leaf has enough in flight that a smaller window could restore its
+ * share: a sixth of the cost, or half of the commands. For a shallower flow, shrinking
+ * would only cost throughput. The simulator's results vary little with these fractions.
+ */
+static bool nqos_pool_share_is_in_reach(const struct nqos_pool *pool, const struct nqos_node *leaf)
+{
+	const struct nqos_load *size = &pool->window.size;
+
+	return leaf->inflight_cost * 6 >= size->cost ||
+	       (u64)leaf->inflight * NQOS_ONE * 2 >= size->commands;
+}
+
 /* Accounts for a command that has left the fair tree and is about to start. */
 static void nqos_pool_start(struct nqos_pool *pool, struct nqos_ticket *ticket, u64 now)
 {
@@ -111,22 +155,25 @@ static void nqos_pool_start(struct nqos_pool *pool, struct nqos_ticket *ticket, 
 	pool->since_idle.commands += NQOS_ONE;
 	if (ticket->stalled) {
 		WRITE_ONCE(ticket->stage, NULL);
+		nqos_pool_track_drained(pool, ticket->leaf);
 		return;
 	}
 	if (!ticket->bypass) {
 		window->load.cost += ticket->cost;
 		window->load.commands += NQOS_ONE;
-		window->saw_below_share |= ticket->below_share;
+		window->saw_below_share |= ticket->below_share &&
+					   nqos_pool_share_is_in_reach(pool, ticket->leaf);
 		window->saw_non_idle |= ticket->cmd->hint != NQOS_HINT_IDLE ||
 					!nqos_setting(ticket->class, NQOS_IONICE);
 	}
 	window->saw_bypass |= ticket->bypass;
 	/*
 	 * The window is sized so that two thirds of it keep the device busy; that
-	 * counts as full.
+	 * counts as full. A probe scales this too, or it would compare two policies.
 	 */
-	nqos_fair_add_inflight(ticket, max(nqos_scale(window->size.cost, NQOS_PROBE_SIZE),
+	nqos_fair_add_inflight(ticket, max(nqos_scale(window->limit.cost, NQOS_PROBE_SIZE),
 					   NQOS_FEW_COMMANDS * window->mean_cost), now);
+	nqos_pool_track_drained(pool, ticket->leaf);
 }
 
 /*
@@ -150,13 +197,14 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 {
 	u64 minimum_due = U64_MAX;
 	struct nqos_ticket *ticket = nqos_minimums_first(&pool->minimums, now, &minimum_due);
-	bool has_room = nqos_pool_has_room(pool);
+	bool has_room = nqos_pool_has_room(pool, now);
 
 	if (ticket && has_room) {
 		ticket->below_share = false;
 		ticket->bypass = false;
 		nqos_fair_take_early(ticket, pool->stage.credit);
 		nqos_minimums_charge(&pool->minimums, ticket, now);
+		pool->no_extra_until = now + NQOS_NO_EXTRA_NS;
 		if (nqos_tenant_branch(ticket)->node.inflight > NQOS_FEW_COMMANDS &&
 		    nqos_minimums_need_depth(&pool->minimums, ticket, now))
 			pool->window.saw_below_share = true;
@@ -231,6 +279,9 @@ void nqos_pool_done(struct nqos_ticket *ticket, bool served, u64 now)
 		pool->window.load.commands -= NQOS_ONE;
 	}
 	nqos_fair_sub_inflight(ticket);
+	nqos_pool_track_drained(pool, ticket->leaf);
+	if (!ticket->leaf->inflight && !ticket->leaf->waiting)
+		pool->no_extra_until = now + NQOS_NO_EXTRA_NS;
 	nqos_window_sample_done(&pool->window, ticket, served, now);
 	if (!served)
 		return;
@@ -246,8 +297,11 @@ void nqos_pool_done(struct nqos_ticket *ticket, bool served, u64 now)
 /* Removes a waiting command without starting or charging it. */
 void nqos_pool_cancel(struct nqos_ticket *ticket)
 {
+	struct nqos_pool *pool = to_pool(ticket->stage);
+
 	nqos_fair_remove(ticket);
-	nqos_minimums_dequeued(&to_pool(ticket->stage)->minimums, ticket);
+	nqos_minimums_dequeued(&pool->minimums, ticket);
+	nqos_pool_track_drained(pool, ticket->leaf);
 }
 
 /* Starts a waiting command now, regardless of the weights and the window. */

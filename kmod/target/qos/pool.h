@@ -25,6 +25,8 @@ struct nqos_pool {
 	u64 max_latency_at;
 	u64 shared_at;			/* when two flows last had commands here */
 	struct nqos_load since_idle;	/* all that was released since the pool was idle */
+	u64 no_extra_until;		/* when the window's extra room may be used again */
+	u32 drained;			/* the number of drained leaves */
 	bool exceeded;			/* the last release exceeded the window */
 
 	/* Read by each command, without a lock. */

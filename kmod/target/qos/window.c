@@ -3,6 +3,7 @@
 #include <linux/minmax.h>
 #include <linux/time64.h>
 
+#include "gain.h"
 #include "window.h"
 
 #define ONE		NQOS_ONE
@@ -30,6 +31,9 @@
 /* Latency that rises by less than 10% with more in flight shows that nothing queues. */
 #define SAME_LATENCY	1100
 
+/* Throughput that rises by less than 15% with more in flight is near its maximum. */
+#define SAME_RATE	1150
+
 /*
  * A round lasts at least two ticks of a device that is throttled every 20 ms. It then
  * continues until its noise is about as small as the loss to be detected. At the
@@ -40,11 +44,20 @@
 #define ROUND_NOISE	20
 #define ROUND_SAMPLES	12
 
-/* A round that ends with more noise than this had commands of very uneven latency. */
-#define UNEVEN_NOISE	(3 * ROUND_NOISE / 2)
-
 /* A round with more noise than this says little about a small loss. */
-#define HIGH_NOISE	(3 * ROUND_NOISE)
+#define HIGH_NOISE	(4 * ROUND_NOISE)
+
+/* The loss that is assumed when a probe cannot measure it. */
+#define ASSUMED_LOSS	130
+
+/* A command is fast if it takes less than this fraction of the slow latency. */
+#define FAST_DIVISOR	8
+
+/*
+ * With its extra room, a window holds this many times its size. A device that saturates
+ * gradually then reaches 95% of its throughput even while the size is far too small.
+ */
+#define EXTRA_ROOM	3
 
 /* A search only has to tell a doubling from no gain, so it tolerates more noise. */
 #define SEARCH_NOISE	200
@@ -100,7 +113,8 @@ static void nqos_window_cap(struct nqos_window *window, struct nqos_load cap)
 
 void nqos_window_init(struct nqos_window *window)
 {
-	*window = (struct nqos_window) { .size = { SZ_32K, 4 * ONE } };
+	/* Three small commands, so that the search does not start beyond a slow disk's knee. */
+	*window = (struct nqos_window) { .size = { 5 * SZ_4K, 5 * ONE / 2 } };
 	nqos_window_begin(window, ONE, NQOS_SEARCH);
 }
 
@@ -116,6 +130,14 @@ bool nqos_window_has_room(const struct nqos_window *window)
 	       (load->commands <= ONE && load->cost < NQOS_LARGE_COST);
 }
 
+/* There is none while most of the cost is in large commands: two keep a device busy. */
+bool nqos_window_has_extra_room(const struct nqos_window *window)
+{
+	return window->phase == NQOS_FULL && window->mean_cost < NQOS_LARGE_COST &&
+	       window->load.cost < EXTRA_ROOM * window->size.cost &&
+	       window->load.commands < EXTRA_ROOM * window->size.commands;
+}
+
 /* Updates the rate and the mean cost from a round at the full window. */
 static void nqos_window_record_rate(struct nqos_window *window)
 {
@@ -129,6 +151,7 @@ static void nqos_window_record_rate(struct nqos_window *window)
 	    CHANGE + 2 * nqos_round_noise(full))
 		window->no_probe_until = 0;
 	window->rate = rate;
+	window->fast_ns = nqos_round_slow_latency(full) * NSEC_PER_USEC / FAST_DIVISOR;
 	window->mean_cost = nqos_round_mean_cost(full);
 	nqos_window_cap(window, nqos_load_scale(mean, CHANGE));
 }
@@ -136,14 +159,14 @@ static void nqos_window_record_rate(struct nqos_window *window)
 /* Returns the ratio of the two rounds' latencies, given the @gain in throughput. */
 static u64 nqos_latency_rise(const struct nqos_round *more, const struct nqos_round *less, u64 gain)
 {
-	return nqos_ratio(nqos_round_growth(more, less), gain);
+	return nqos_ratio(nqos_growth(more, less), gain);
 }
 
 /* Returns true if more in flight raised the throughput, and latency grew by less than @rise. */
 static bool nqos_found_no_queue(const struct nqos_round *more, const struct nqos_round *less,
 				u64 gain, u64 rise)
 {
-	return gain > ONE + SEARCH_NOISE && nqos_latency_rise(more, less, gain) < rise;
+	return gain > SAME_RATE && nqos_latency_rise(more, less, gain) < rise;
 }
 
 static void nqos_window_end_search(struct nqos_window *window)
@@ -161,7 +184,8 @@ static void nqos_window_end_search(struct nqos_window *window)
 		return;
 	}
 
-	gain = nqos_round_gain(full, &previous, window->saw_below_share);
+	/* A search's rounds are too short to count, and it looks only for large gains. */
+	gain = nqos_estimated_gain(full, &previous);
 	similar = nqos_rounds_are_similar(full, &previous);
 	if (similar && nqos_found_no_queue(full, &previous, gain, CHANGE + noise))
 		nqos_window_begin(window, 2 * ONE, NQOS_SEARCH);
@@ -175,23 +199,23 @@ static void nqos_window_end_search(struct nqos_window *window)
 /*
  * Returns the ratio by which to grow. Consecutive steps up double in size, unless the
  * window is so small that one more command is already a large step, or a tenant is below
- * its share and the last step gained nothing.
+ * its share and the gain is in doubt.
  */
 static u64 nqos_window_step_up(struct nqos_window *window, u64 loss, u64 now)
 {
+	u64 pause = div_u64((now - window->started) * loss, PROBE_LOSS);
 	u64 noise = nqos_round_noise(&window->probe);
 
 	/*
 	 * The window has just gone below the knee. Pause the probes, so that on average
-	 * they cost about PROBE_LOSS.
+	 * they cost about PROBE_LOSS, unless one step may not be enough.
 	 */
-	if (window->streak < 0 && noise < HIGH_NOISE)
-		window->no_probe_until =
-			now + min_t(u64, (now - window->started) * loss / PROBE_LOSS, UNUSED_NS);
+	if (window->streak < 0 && noise < HIGH_NOISE && loss < ONE / 2)
+		window->no_probe_until = now + min_t(u64, pause, UNUSED_NS);
 
-	if (window->size.commands < 3 * ONE || loss < noise ||
+	if (window->size.commands < 3 * ONE ||
 	    (window->saw_below_share &&
-	     nqos_round_rate(&window->full) < nqos_round_rate(&window->previous)))
+	     (loss < noise || nqos_round_rate(&window->full) < nqos_round_rate(&window->previous))))
 		window->streak = 1;
 	else
 		window->streak = clamp_t(int, window->streak + 1, 1, 4);
@@ -204,7 +228,6 @@ static u64 nqos_window_step_up(struct nqos_window *window, u64 loss, u64 now)
  */
 static u64 nqos_window_step_down(struct nqos_window *window, u64 margin)
 {
-	window->saturated = true;
 	window->streak = clamp_t(int, window->streak - 1, -5, -1);
 	margin <<= -window->streak - 1 + (window->saw_below_share ? 3 : 0);
 	return ONE - min_t(u64, margin, window->saw_below_share ? ONE - NQOS_PROBE_SIZE : ONE / 5);
@@ -217,42 +240,51 @@ static u64 nqos_allowed_loss(const struct nqos_window *window)
 	return window->saw_below_share ? BELOW_SHARE_LOSS : PROBE_LOSS;
 }
 
+/* Returns true if one of the round's samples took a substantial part of the window. */
+static bool nqos_had_large_sample(const struct nqos_window *window, const struct nqos_round *round)
+{
+	return round->max_cost * 6 > window->size.cost;
+}
+
 /* Returns the ratio of the throughput with more in flight to that with less. */
 static u64 nqos_window_probe_gain(const struct nqos_window *window)
 {
 	const struct nqos_round *more = &window->full, *less = &window->probe;
-	u64 gain;
 
 	/* If only the probe had large commands, it was the round with more in flight. */
-	if (nqos_round_growth(more, less) < ONE - ONE / 10)
+	if (nqos_had_large_sample(window, less) && less->max_cost > 2 * more->max_cost)
 		swap(more, less);
-	gain = nqos_round_gain(more, less, window->saw_below_share);
+	return nqos_counted_gain(more, less, window->saw_below_share);
+}
+
+/* Adds a loss to the measured @gain where a probe is known to miss one. */
+static u64 nqos_window_assumed_gain(const struct nqos_window *window, u64 gain)
+{
+	const struct nqos_round *full = &window->full, *probe = &window->probe;
+
+	/* With room for only a few commands, a probe may admit as many as the full window. */
+	if (nqos_had_large_sample(window, full) && window->mean_cost < NQOS_LARGE_COST &&
+	    nqos_growth(full, probe) < ONE + ASSUMED_LOSS)
+		return max_t(u64, gain, ONE + ASSUMED_LOSS);
 
 	/*
-	 * A device need not serve commands in order: with few tags, the queues take turns.
-	 * A probe's samples are then mostly the slow commands of the tenant that is owed
-	 * most, and understate its rate. So check a loss against what really completed.
-	 * Cache hits make that count too random.
+	 * Very uneven latency without a cache means that the device reorders commands,
+	 * usually because it gains by that. A larger window has longer rounds, and so
+	 * ends the noise.
 	 */
-	if (more == &window->full && nqos_round_noise(less) > UNEVEN_NOISE &&
-	    !nqos_round_has_fast_commands(more) && !nqos_round_has_fast_commands(less)) {
-		u64 counted = nqos_ratio(nqos_round_rate(more), window->probe_rate);
-
-		gain = min(gain, max_t(u64, counted, ONE));
-	}
-
-	/* While every tenant has its share, do not let noise shrink the window quickly. */
-	if (!window->saw_below_share && nqos_round_noise(&window->probe) > HIGH_NOISE)
-		return max_t(u64, gain, ONE);
+	if (!window->saw_below_share && nqos_round_noise(probe) > HIGH_NOISE &&
+	    !nqos_round_has_fast_samples(probe))
+		return gain + ASSUMED_LOSS;
 	return gain;
 }
 
 static void nqos_window_end_probe(struct nqos_window *window, u64 now)
 {
 	const struct nqos_round *full = &window->full, *probe = &window->probe;
-	u64 gain = nqos_window_probe_gain(window);
+	u64 measured = nqos_window_probe_gain(window);
+	u64 gain = nqos_window_assumed_gain(window, measured);
 	bool no_queue = window->streak >= 0 &&
-			nqos_found_no_queue(full, probe, gain, SAME_LATENCY);
+			nqos_found_no_queue(full, probe, measured, SAME_LATENCY);
 	u64 allowed = ONE + nqos_allowed_loss(window);
 	u64 ratio;
 
@@ -261,8 +293,10 @@ static void nqos_window_end_probe(struct nqos_window *window, u64 now)
 	else
 		ratio = nqos_window_step_down(window, allowed - gain);
 
+	window->saturated |= measured < SAME_RATE;
 	window->latency_us = div_u64(probe->latency, probe->count);
-	window->previous = *full;
+	/* With extra room, the full round may have had more in flight than a search starts with. */
+	window->previous = no_queue ? *probe : *full;
 	window->saw_below_share = false;
 	window->saw_bypass = false;
 	window->saw_non_idle = false;
@@ -313,21 +347,34 @@ void nqos_window_sample(struct nqos_window *window, struct nqos_ticket *ticket,
 
 	if (!round->count) {
 		window->started = now;
-		window->probe_served = 0;
+		nqos_round_open(round, window->limit);
 	}
-	nqos_round_add(round, nqos_sample_cost(window, ticket), window->load, inflight_cost);
+	nqos_round_add(round, nqos_sample_cost(window, ticket), window->load, inflight_cost, now);
 	ticket->round = round;
+}
+
+/*
+ * Counts a command that was served. Call it for all commands that complete together
+ * before nqos_window_sample_done(), so that they all get the same weight.
+ */
+void nqos_window_count(struct nqos_window *window, const struct nqos_ticket *ticket, u64 now)
+{
+	bool fast = now < ticket->since + window->fast_ns;
+
+	nqos_round_count(&window->full, ticket->cost, fast);
+	nqos_round_count(&window->probe, ticket->cost, fast);
+	if (ticket->round)
+		ticket->round->fast += fast;
 }
 
 /* @served means that the command was answered, so its latency is valid. */
 void nqos_window_sample_done(struct nqos_window *window, struct nqos_ticket *ticket, bool served,
 			     u64 now)
 {
-	if (served && !ticket->bypass)
-		window->probe_served += ticket->cost;
-	if (ticket->round)
-		nqos_round_end(ticket->round, nqos_sample_cost(window, ticket),
-			       now - min(now, ticket->since), served);
+	if (!ticket->round)
+		return;
+	nqos_round_end(ticket->round, nqos_sample_cost(window, ticket), ticket->since, now);
+	ticket->round->invalid |= !served;
 	ticket->round = NULL;
 }
 
@@ -373,13 +420,12 @@ void nqos_window_update(struct nqos_window *window, bool limited, u64 now)
 	nqos_window_track_use(window, limited, now);
 
 	if (window->sampling && nqos_round_is_complete(window, now)) {
+		nqos_round_close(nqos_window_round(window), now);
 		if (window->phase == NQOS_FULL && now >= window->no_probe_until) {
 			window->phase = NQOS_PROBE;
 			window->limit = nqos_load_scale(window->size, NQOS_PROBE_SIZE);
 			return;
 		}
-		window->probe_rate = mul_u64_u64_div_u64(window->probe_served, NSEC_PER_SEC,
-							 now - window->started);
 		window->sampling = false;
 		window->limit = window->size;
 	}

@@ -10,6 +10,10 @@
  * times the knee. For one that saturates gradually, it settles where little is left to
  * gain.
  *
+ * Between probes there is extra room beyond the size, which the pool may use while that
+ * costs no flow its share. It makes up for a size that noise has left too small, and it
+ * makes a gradual loss easier to detect.
+ *
  * A window limits both the cost and the number of commands, and keeps each limit near
  * the actual load. So when commands get larger or smaller, it is briefly too small
  * rather than too large, and a window that is too small is quick to detect.
@@ -43,7 +47,7 @@ struct nqos_window {
 	struct nqos_load load;	/* what is in flight; the caller updates it */
 
 	/* The caller sets these, and the end of a probe clears them. */
-	bool saw_below_share;	/* a busy tenant is below its share or its minimum */
+	bool saw_below_share;	/* a smaller size could restore a share or a minimum */
 	bool saw_bypass;	/* a command bypassed the window */
 	bool saw_non_idle;	/* a command in the window was not of the idle class */
 
@@ -52,11 +56,9 @@ struct nqos_window {
 	u64 started;		/* when the phase started */
 	struct nqos_round full;
 	struct nqos_round probe;
-	struct nqos_round previous;	/* the previous round at the full window */
-	u64 probe_served;	/* the cost served from the window during the probe */
-	u64 probe_rate;		/* that cost per second */
+	struct nqos_round previous;	/* what the next round is compared with */
 	int streak;		/* consecutive steps up, or down if negative */
-	bool saturated;		/* a probe has lost nothing since the last search */
+	bool saturated;		/* a probe has lost little since the last search */
 	u64 no_probe_until;	/* the earliest time for the next probe */
 
 	u64 limited_at;		/* when a command last had to wait */
@@ -66,12 +68,15 @@ struct nqos_window {
 	u64 rate;		/* cost per second */
 	u64 mean_cost;		/* of the commands in the window */
 	u64 latency_us;		/* of the last probe */
+	u64 fast_ns;		/* a command that takes less is fast, as a cache hit is */
 };
 
 void nqos_window_init(struct nqos_window *window);
 bool nqos_window_has_room(const struct nqos_window *window);
+bool nqos_window_has_extra_room(const struct nqos_window *window);
 void nqos_window_sample(struct nqos_window *window, struct nqos_ticket *ticket,
 			u64 inflight_cost, bool limited, u64 now);
+void nqos_window_count(struct nqos_window *window, const struct nqos_ticket *ticket, u64 now);
 void nqos_window_sample_done(struct nqos_window *window, struct nqos_ticket *ticket, bool served,
 			     u64 now);
 void nqos_window_update(struct nqos_window *window, bool limited, u64 now);

@@ -30,6 +30,8 @@ enum { GOLD, BULK, THIRD };
 struct device_model any_slots(struct dice *dice);
 struct device_model any_bandwidth(struct dice *dice);
 struct device_model any_flash(struct dice *dice);
+struct device_model any_seeking(struct dice *dice);
+struct device_model any_cached(struct dice *dice);
 unsigned int deep_enough(const struct setup *setup, unsigned int bytes, struct dice *dice);
 void gold_and_bulk(struct setup *setup, struct dice *dice, unsigned int gold_bytes, unsigned int bulk_bytes);
 double ios_between(const struct result *result, int job, int first_second, int end_second);

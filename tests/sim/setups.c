@@ -32,6 +32,16 @@ struct device_model any_flash(struct dice *dice)
 	};
 }
 
+struct device_model any_seeking(struct dice *dice)
+{
+	return (struct device_model) { SEEKING, 32, dice_uniform(dice, 4 * MS, 12 * MS), .jitter = 0.5 };
+}
+
+struct device_model any_cached(struct dice *dice)
+{
+	return (struct device_model) { SLOTS, dice_between(dice, 2, 8), 20 * MS, .hits = 0.9 };
+}
+
 /* A depth at which a tenant can use any share: from 1.6 times the disk's knee. */
 unsigned int deep_enough(const struct setup *setup, unsigned int bytes, struct dice *dice)
 {

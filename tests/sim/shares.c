@@ -104,7 +104,7 @@ static void few_tags(struct setup *setup, struct dice *dice)
 
 static void seeking(struct setup *setup, struct dice *dice)
 {
-	setup->disks[0] = (struct device_model) { SEEKING, 32, dice_uniform(dice, 4 * MS, 12 * MS), .jitter = 0.5 };
+	setup->disks[0] = any_seeking(dice);
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
 	setup->duration = 31 * SECOND;
 	expect_80_20(setup, 0, 0);
@@ -112,7 +112,7 @@ static void seeking(struct setup *setup, struct dice *dice)
 
 static void cache(struct setup *setup, struct dice *dice)
 {
-	setup->disks[0] = (struct device_model) { SLOTS, dice_between(dice, 2, 8), 20 * MS, .hits = 0.9 };
+	setup->disks[0] = any_cached(dice);
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
 	expect_80_20(setup, 0, 12);
 }
@@ -212,9 +212,7 @@ static void shallow_gold_on_noisy_disks(struct setup *setup, struct dice *dice)
 {
 	struct result ours, stock;
 
-	setup->disks[0] = dice_between(dice, 0, 1) ?
-		(struct device_model) { SEEKING, 32, dice_uniform(dice, 4 * MS, 12 * MS), .jitter = 0.5 } :
-		(struct device_model) { SLOTS, dice_between(dice, 2, 8), 20 * MS, .hits = 0.9 };
+	setup->disks[0] = dice_between(dice, 0, 1) ? any_seeking(dice) : any_cached(dice);
 	gold_and_bulk(setup, dice, 4 * KIB, 4 * KIB);
 	setup->jobs[GOLD].depth = dice_between(dice, 1, 4);
 	simulate(setup, &ours);

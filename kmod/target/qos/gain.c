@@ -17,7 +17,7 @@ bool nqos_round_has_fast_samples(const struct nqos_round *round)
 	return round->fast > round->count / 8;
 }
 
-/* On flash, up to about a fifth of the commands are fast by chance. */
+/* It takes a third of the cost, because on flash some commands are fast by chance. */
 static bool nqos_round_has_cache_hits(const struct nqos_round *round)
 {
 	return round->counted_cost > round->counted_slow_cost * 3 / 2;
@@ -40,6 +40,11 @@ u64 nqos_growth(const struct nqos_round *more, const struct nqos_round *less)
 {
 	return nqos_ratio(div64_u64(more->weighted_inflight, more->weight),
 			  div64_u64(less->weighted_inflight, less->weight));
+}
+
+static u64 nqos_estimated_ratio(const struct nqos_round *more, const struct nqos_round *less)
+{
+	return nqos_ratio(nqos_round_rate(more), nqos_round_rate(less));
 }
 
 /* Removes from a measured @gain what more in flight cannot have caused. */
@@ -65,14 +70,12 @@ static u64 nqos_bound_gain(const struct nqos_round *more, const struct nqos_roun
 	 */
 	if (conservative && !nqos_rounds_are_similar(more, less))
 		gain = min_t(u64, gain, NQOS_ONE);
-	return min(gain, div64_u64(nqos_ratio(nqos_round_rate(more), nqos_round_rate(less)) *
-				   less_cost, more_cost));
+	return min(gain, div64_u64(nqos_estimated_ratio(more, less) * less_cost, more_cost));
 }
 
 u64 nqos_estimated_gain(const struct nqos_round *more, const struct nqos_round *less)
 {
-	return nqos_bound_gain(more, less, nqos_ratio(nqos_round_rate(more), nqos_round_rate(less)),
-			       false);
+	return nqos_bound_gain(more, less, nqos_estimated_ratio(more, less), false);
 }
 
 /* Returns @cost per second. The divisor is bounded so that the quotient fits in 64 bits. */

@@ -54,8 +54,8 @@
 #define FAST_DIVISOR	8
 
 /*
- * With its extra room, a window holds this many times its size. A device that saturates
- * gradually then reaches 95% of its throughput even while the size is far too small.
+ * With its extra room, a window holds this many times its size. With two or two and
+ * a half, simulated flash sometimes stays below 95% of its throughput.
  */
 #define EXTRA_ROOM	3
 
@@ -130,7 +130,7 @@ bool nqos_window_has_room(const struct nqos_window *window)
 	       (load->commands <= ONE && load->cost < NQOS_LARGE_COST);
 }
 
-/* There is none while most of the cost is in large commands: two keep a device busy. */
+/* There is none while the mean command is large: two of those keep a device busy. */
 bool nqos_window_has_extra_room(const struct nqos_window *window)
 {
 	return window->phase == NQOS_FULL && window->mean_cost < NQOS_LARGE_COST &&

@@ -118,6 +118,8 @@ static void nqt_execute(struct nqt_cmd *cmd)
 	}
 	if (nqt_cmd_has_waited(cmd) && !nqt_recheck(cmd))
 		return;
+	if (unlikely(nqt_cmd_is_ns_list(cmd)) && nqt_ns_list_defer(cmd))
+		return;
 
 	if (unlikely(nqt_joins_foreign_controller(cmd))) {
 		cmd->req.cqe->result.u32 = IPO_IATTR_CONNECT_DATA(cntlid);

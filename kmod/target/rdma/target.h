@@ -68,7 +68,10 @@ struct nqt_cached_sgl {
 	unsigned int used;		/* entries up to the end marker */
 };
 
-/* A command has one owner at a time: one of the queue's lists, the scheduler, or nvmet. */
+/*
+ * A command has one owner at a time: one of the queue's lists, its own work item, the
+ * scheduler, or nvmet.
+ */
 struct nqt_cmd {
 	struct nvmet_req req;
 	struct nvme_command sqe;
@@ -99,7 +102,10 @@ struct nqt_cmd {
 	struct ib_rdma_wr send;		/* the response, or the liveness check */
 	struct ib_sge send_sge;
 
-	struct work_struct reservation_work;
+	union {
+		struct work_struct reservation_work;	/* on an I/O queue */
+		struct delayed_work ns_list_work;	/* on an admin queue */
+	};
 };
 
 struct nqt_queue {
@@ -229,6 +235,12 @@ static inline bool nqt_cmd_is_reservation(struct nqt_cmd *cmd)
 	       opcode == nvme_cmd_resv_acquire || opcode == nvme_cmd_resv_release;
 }
 
+static inline bool nqt_cmd_is_ns_list(struct nqt_cmd *cmd)
+{
+	return !cmd->queue->info.qid && cmd->sqe.common.opcode == nvme_admin_identify &&
+	       cmd->sqe.identify.cns == NVME_ID_CNS_NS_ACTIVE_LIST;
+}
+
 static inline bool nqt_on_iwarp(struct nqt_queue *queue)
 {
 	return rdma_protocol_iwarp(queue->id->device, queue->id->port_num);
@@ -307,6 +319,9 @@ void nqt_exec_work(struct work_struct *work);
 bool nqt_needs_liveness_check(struct nqt_cmd *cmd);
 bool nqt_liveness_begin(struct nqt_cmd *cmd);
 void nqt_liveness_end(struct nqt_cmd *cmd);
+
+/* ns_list.c */
+bool nqt_ns_list_defer(struct nqt_cmd *cmd);
 
 /* schedule.c */
 extern const struct nqos_ops nqt_qos_ops;

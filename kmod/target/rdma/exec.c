@@ -118,7 +118,7 @@ static void nqt_execute(struct nqt_cmd *cmd)
 	}
 	if (nqt_cmd_has_waited(cmd) && !nqt_recheck(cmd))
 		return;
-	if (unlikely(nqt_cmd_is_ns_list(cmd)) && nqt_ns_list_defer(cmd))
+	if (unlikely(!cmd->queue->info.qid) && nqt_ns_list_defer(cmd))
 		return;
 
 	if (unlikely(nqt_joins_foreign_controller(cmd))) {
@@ -156,6 +156,7 @@ static bool nqt_init_request(struct nqt_cmd *cmd)
 
 	cmd->held = false;
 	cmd->liveness_checks = 0;
+	cmd->ns_list_retries = 0;
 	cmd->host_seen_at = cmd->capsule->arrived;
 	nqt_capsule_read(cmd->capsule, &cmd->sqe);
 	status = nqt_parse_data(&cmd->sqe, cmd->capsule->data_bytes, &cmd->data);

@@ -80,6 +80,7 @@ struct nqt_cmd {
 	enum nqt_step step;
 	u16 status;
 	u8 liveness_checks;
+	u8 ns_list_retries;
 	u64 host_seen_at;		/* by its capsule or its last transfer */
 	bool held;			/* the scheduler has made it wait */
 	bool has_nvmet_refs;		/* set from nvmet_req_init() until completion */
@@ -233,12 +234,6 @@ static inline bool nqt_cmd_is_reservation(struct nqt_cmd *cmd)
 
 	return opcode == nvme_cmd_resv_register || opcode == nvme_cmd_resv_report ||
 	       opcode == nvme_cmd_resv_acquire || opcode == nvme_cmd_resv_release;
-}
-
-static inline bool nqt_cmd_is_ns_list(struct nqt_cmd *cmd)
-{
-	return !cmd->queue->info.qid && cmd->sqe.common.opcode == nvme_admin_identify &&
-	       cmd->sqe.identify.cns == NVME_ID_CNS_NS_ACTIVE_LIST;
 }
 
 static inline bool nqt_on_iwarp(struct nqt_queue *queue)

@@ -64,6 +64,20 @@ splits() {
 	on target 'clear_target; mv /srv/config.json /etc/nvmeqos; nvmeqos apply --prune /etc/nvmeqos/config.json'
 }
 
+in_a_pool() { compgen -G "$QOS_TARGET/pools/*/disks/$1" >/dev/null; }
+
+# In the target. Only udev runs the tool here.
+udev_follows_a_device() {
+	local loop
+	modprobe loop
+	udevadm settle
+	truncate -s 8M /srv/image
+	loop=$(losetup --find --show /srv/image)
+	wait_for 300 in_a_pool "${loop#/dev/}"
+	losetup --detach "$loop"
+	wait_for 300 eval "! in_a_pool ${loop#/dev/}"
+}
+
 # In the target. The subsystem gets a second port and a second volume, which a reboot takes away.
 save_with_more() {
 	cp /etc/nvmeqos/config.json /srv
@@ -104,6 +118,7 @@ run_case "the README's command installs beside stock at work, and says how to sw
 run_case "without a set-up file the unit is skipped" on target no_file
 run_case "once stock is unloaded, a port and a connect load ours" follows_advice
 run_case "two classes split a disk 80/20" splits
+run_case "udev adds a new loop device to a pool, and takes it out again" on target udev_follows_a_device
 run_case "without a readable image, the types come from sysfs" on target types_from_sysfs
 run_case "after a reboot the set-up is back, and the port's mark is on the cable" comes_back
 run_case "a boot without an address and a disk serves the rest, and those when they come" boots_without_something

@@ -13,7 +13,7 @@ SYSTEM_PACKAGES=(systemd-sysv udev dbus initramfs-tools e2fsprogs dkms openssl g
 # depmod takes minutes under emulation if it must read all the kernel's modules.
 KEPT_MODULES=(block crypto lib fs/{9p,autofs,configfs,ext4,fscache,jbd2,mbcache,netfs}
 	net/{9p,core,ipv4/udp_tunnel,ipv6/ip6_udp_tunnel}
-	drivers/{nvme,virtio,infiniband/{core,sw/rxe},block/{virtio_blk,null_blk}}
+	drivers/{nvme,virtio,infiniband/{core,sw/rxe},block/{virtio_blk,null_blk,loop}}
 	drivers/{char/virtio_console,net/{virtio_net,net_failover}})
 
 case $KERNEL in

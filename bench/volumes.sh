@@ -45,7 +45,10 @@ many_volumes() {
 	free=$(free_kib)
 	every-volume "$ADDRESS" 990 "${idle[@]}" >/tmp/every &
 	host=$!
-	until [[ -s /tmp/every ]]; do kill -0 "$host" && nap 1; done
+	until [[ -s /tmp/every ]]; do
+		kill -0 "$host" || fail "every-volume has ended"
+		nap 1
+	done
 	nap 3
 	figure "bytes for an idle flow" "$(((free - $(free_kib)) * 1024 / 9900))" - 4096
 	figure "flows" "$(nvmeqos stats --by flow | grep -c ' tier ')" 10000 10000

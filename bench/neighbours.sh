@@ -53,7 +53,7 @@ loop_devices() {
 
 # Each write goes to three mirrors that are on one disk.
 dear_writes() {
-	local legs scratch volumes
+	local legs scratch volumes LATE
 	/sbin/modprobe raid1
 	scratch=$(slots_disk 12 10)
 	legs=("$(mapping "0 393216 linear $scratch 0")" "$(mapping "0 393216 linear $scratch 393216")"
@@ -63,8 +63,11 @@ dear_writes() {
 	export_volumes "${volumes[@]:0:2}"
 	nvmeqos pool measure --scratch "${volumes[2]}" --yes
 	weigh_80_20
-	LATE=1 load gold1:48 bulk2:96:rw=randwrite
-	figure "gold's share of the disk's time, %" "$(calculate "100 * $(iops 1) / ($(iops 1) + 3 * $(iops 2))")" 75 85
+	for LATE in $ORDERS; do
+		load gold1:48 bulk2:96:rw=randwrite
+		figure "$(late_side) late: gold's share of the disk's time, %" \
+			"$(calculate "100 * $(iops 1) / ($(iops 1) + 3 * $(iops 2))")" 75 85
+	done
 	disconnect_all
 	remove_directories "$NVMET/subsystems/$NQN"/namespaces/*
 	dmsetup remove_all --noudevsync
@@ -109,6 +112,8 @@ row "dm-crypt" encrypted
 row "loop devices" loop_devices
 row "4 KiB beside 128 KiB" large_neighbour 128k
 row "4 KiB beside 1 MiB" large_neighbour 1m
+row "weights 10000 and 1 beside 128 KiB" extreme_weights 128k
+row "weights 10000 and 1 beside 1 MiB" extreme_weights 1m
 row "beside 300 cache hits a second" cache_hits_beside
 row "beside flushes" flushes_beside
 row "90% cache hits" mostly_hits

@@ -92,13 +92,14 @@ end_case() {
 }
 
 # load NAME:DEPTH[:FIO-OPTION...]...: readers of /tmp/NAME, which all stop together. Job number $LATE
-# starts a second after the others. Leaves each job's completions from then on in /tmp/done.<number>,
-# as milliseconds, latency in microseconds and bytes.
+# starts a second after the others; with $LATE_UP_TO, so do the next jobs up to that number.
+# Leaves each job's completions from then on in /tmp/done.<number>, as milliseconds, latency in
+# microseconds and bytes.
 load() {
 	local argument option fields number=0 delay jobs=() start
 	for argument; do
 		IFS=: read -ra fields <<<"$argument"
-		delay=$((++number == ${LATE:-0}))
+		delay=$((++number == ${LATE:-0} || (number > ${LATE:-0} && number <= ${LATE_UP_TO:-0})))
 		jobs+=("--name=$number" "--filename=/tmp/${fields[0]}" "--iodepth=${fields[1]}"
 			"--startdelay=$delay" "--runtime=$((RUNTIME + (${LATE:-0} > 0) - delay))")
 		for option in "${fields[@]:2}"; do jobs+=("--$option"); done

@@ -8,11 +8,14 @@
 ORDERS=${ORDERS:-1}
 share_variables ORDERS
 
+# late_side: names the job that starts late.
+late_side() { if [[ $LATE == 1 ]]; then echo gold; else echo bulk; fi; }
+
 # contend JOB JOB [JOB...]: gold is the first job, and bulk the second.
 contend() {
 	local LATE total who
 	for LATE in $ORDERS; do
-		who=$([[ $LATE == 1 ]] && echo gold || echo bulk)
+		who=$(late_side)
 		if [[ ${WITH_TOTALS-} ]]; then
 			drop_classes
 			load "$@"
@@ -46,6 +49,17 @@ large_neighbour() {
 	contend gold1:16 "bulk1:16:bs=$1"
 }
 
+extreme_weights() {
+	local LATE
+	export_volumes "$(make_null_disk deep irqmode=2 completion_nsec=1000000 mbps=8)"
+	set_class gold dscp=26 weight=10000
+	set_class bulk dscp=8 weight=1
+	for LATE in $ORDERS; do
+		load gold1:16 "bulk1:16:bs=$1"
+		figure "$(late_side) late: gold's share, %" "$(share_of 1 2)" 97 -
+	done
+}
+
 # cached_disk HITS-IN-TEN SLOTS: that part of it is on a disk that answers at once.
 cached_disk() {
 	local fast=$(($1 * 16384))
@@ -62,7 +76,7 @@ flushes_beside() {
 	export_volumes "$(cached_disk 5 8)"
 	# The mapping has no write cache, so its flushes end at once.
 	fio --name=flush --filename=/tmp/third1 --rw=write --bs=4k --size=4k --direct=1 --fsync=1 --time_based \
-		--runtime=600 --rate_iops=1000 --output=/dev/null &
+		--runtime=600 --rate_iops=1000 --thread --numjobs=3 --output=/dev/null &
 	flusher=$!
 	contend gold1:32:offset=50% bulk1:64:offset=50%
 	kill "$flusher"
@@ -76,34 +90,45 @@ mostly_hits() {
 }
 
 many_connections() {
-	local i LATE=1 RUNTIME=30
+	local i LATE RUNTIME=30
 	export_volumes "$(slots_disk 5 40)"
 	for i in 2 3 4; do add_controller "bulk$i-" 32 1; done
 	weigh_80_20
-	load gold1:32 bulk1:120 bulk{2,3,4}-1:120
-	figure "gold's share, %" "$(share_of 1 2 3 4 5)" 77 83
+	for LATE in $ORDERS; do
+		LATE_UP_TO=$((LATE == 1 ? 1 : 5)) load gold1:32 bulk1:120 bulk{2,3,4}-1:120
+		figure "$(late_side) late: gold's share, %" "$(share_of 1 2 3 4 5)" 77 83
+	done
 }
 
 quiet_class() {
-	local alone LATE=1
+	local alone LATE
 	export_volumes "$(slots_disk 48 40)"
 	LATE='' load bulk1:90
 	alone=$(iops 1 1)
 	weigh_80_20
-	load gold1:1:rate_iops=1 bulk1:90
-	figure "the busy class's worst second, % of its rate alone" "$(calculate "100 * $(worst_second 2 0) / $alone")" 95 -
-	figure "its p99, ms" "$(percentile 2 99)" - -
+	for LATE in $ORDERS; do
+		load gold1:1:rate_iops=1 bulk1:90
+		# If it is the busy class that arrives, the window may still be growing in its first second.
+		((LATE == 1)) || figure "bulk late: its first second, % of its rate alone" \
+			"$(calculate "100 * $(iops 2 0 1) / $alone")" - -
+		figure "$(late_side) late: the busy class's worst second, % of its rate alone" \
+			"$(calculate "100 * $(worst_second 2 $((LATE - 1))) / $alone")" 95 -
+		figure "$(late_side) late: its p99, ms" "$(percentile 2 99)" - -
+	done
 }
 
 bursts() {
-	local without jobs=(gold1:32:thinktime=1300ms:thinktime_iotime=200ms:thinktime_blocks_type=issue bulk1:96)
+	local without LATE jobs=(gold1:32:thinktime=1300ms:thinktime_iotime=200ms:thinktime_blocks_type=issue bulk1:96)
 	export_volumes "$(slots_disk 8 20)"
-	LATE=1 load "${jobs[@]}"
-	without=$(iops 1)
-	weigh_80_20
-	LATE=1 load "${jobs[@]}"
-	figure "gold's IOPS without classes" "$without" - -
-	figure "gold's IOPS" "$(iops 1)" "$without" -
+	for LATE in $ORDERS; do
+		drop_classes
+		load "${jobs[@]}"
+		without=$(iops 1)
+		weigh_80_20
+		load "${jobs[@]}"
+		figure "$(late_side) late: gold's IOPS without classes" "$without" - -
+		figure "$(late_side) late: gold's IOPS" "$(iops 1)" "$without" -
+	done
 }
 
 lone_reader_beside_large() {

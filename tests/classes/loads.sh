@@ -62,6 +62,9 @@ export_volumes() {
 	add_controller gold 104 $#
 	add_controller bulk 32 $#
 	add_controller third 72 $#
+	# A controller's disks divide its tags while they count as active, which lasts for seconds after
+	# the partition scan. fio would be short of its depth, and log its completions late.
+	(($# == 1)) || nap 12
 }
 
 # add_controller NAME TOS NAMESPACES

@@ -67,6 +67,19 @@ static void large_neighbour(struct setup *setup, struct dice *dice)
 	expect_80_20(setup, 0, 0);
 }
 
+/* As in classes/shares. Gold keeps its share only while the disk has one large command at a time. */
+static void small_joins_large(struct setup *setup, struct dice *dice)
+{
+	setup->disks[0] = (struct device_model) { METERED, .service = MS, .rate = 8 * MIB };
+	gold_and_bulk(setup, dice, 4 * KIB, 128 * KIB);
+	setup->jobs[GOLD].depth = setup->jobs[BULK].depth = 16;
+	setup->jobs[GOLD].start = SECOND;
+	setup->jobs[BULK].start = 0;
+	setup->duration = 6 * SECOND;
+	setup->cpu = dice_between(dice, 60, 140) * US;
+	expect_80_20(setup, 0.5, 0);
+}
+
 static void large_neighbour_on_slots(struct setup *setup, struct dice *dice)
 {
 	setup->disks[0] = any_slots(dice);
@@ -406,6 +419,7 @@ const struct sim_case share_cases[] = {
 	{ "80/20 on a disk with slots", slots, 10 },
 	{ "80/20 on a disk with a bandwidth limit", bandwidth, 5 },
 	{ "4 KiB beside 128 KiB or 1 MiB", large_neighbour, 10 },
+	{ "4 KiB at depth 16 joins 128 KiB", small_joins_large, 30 },
 	{ "4 KiB beside 128 KiB, on slots", large_neighbour_on_slots, 5 },
 	{ "80/20 on flash", flash, 1 },
 	{ "80/20 on two striped disks", striped, 3 },

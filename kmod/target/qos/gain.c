@@ -31,9 +31,7 @@ static bool nqos_size_took_time(const struct nqos_round *round)
 
 bool nqos_rounds_are_similar(const struct nqos_round *a, const struct nqos_round *b)
 {
-	u64 x = nqos_round_mean_cost(a), y = nqos_round_mean_cost(b);
-
-	return nqos_ratio(max(x, y), min(x, y)) < NQOS_SIMILAR_COST;
+	return nqos_spread(nqos_round_mean_cost(a), nqos_round_mean_cost(b)) < NQOS_SIMILAR_COST;
 }
 
 u64 nqos_growth(const struct nqos_round *more, const struct nqos_round *less)

@@ -4,7 +4,7 @@
  * room. While several flows are active and all have commands waiting, the order is fair
  * at any depth, so they may also use the window's extra room.
  *
- * There are two exceptions for a tenant or flow that is below its share.
+ * There are three exceptions for a tenant or flow that is below its share.
  *
  * If it has only a few commands in flight, its command bypasses the window: it does not
  * wait for room, and uses none.
@@ -12,6 +12,9 @@
  * If it has just filled the window by itself, its next commands are probably on their
  * way from the host. Others then wait briefly, because releasing a large command at
  * that moment would delay it for a long time.
+ *
+ * If all of its commands are in flight, another's much larger command must fit into the
+ * window whole.
  */
 #include <linux/math64.h>
 #include <linux/sizes.h>
@@ -144,6 +147,22 @@ static bool nqos_pool_share_is_in_reach(const struct nqos_pool *pool, const stru
 	       (u64)leaf->inflight * NQOS_ONE * 2 >= size->commands;
 }
 
+/*
+ * The last command into a window may overshoot it. Returns true if @ticket must not do
+ * that, because it is much larger than those in flight and another flow is short of its
+ * share. That flow has nothing waiting, so it could not make up for the lost time.
+ */
+static bool nqos_pool_forbids_overshoot(const struct nqos_pool *pool,
+					const struct nqos_ticket *ticket)
+{
+	const struct nqos_window *window = &pool->window;
+	const struct nqos_node *root = &pool->stage.root;
+
+	return pool->drained && window->saw_below_share && !ticket->below_share &&
+	       ticket->leaf->inflight && ticket->cost * root->inflight > 2 * root->inflight_cost &&
+	       window->load.cost + ticket->cost > window->limit.cost;
+}
+
 /* Accounts for a command that has left the fair tree and is about to start. */
 static void nqos_pool_start(struct nqos_pool *pool, struct nqos_ticket *ticket, u64 now)
 {
@@ -224,6 +243,10 @@ static struct nqos_ticket *nqos_pool_next(struct nqos_pool *pool, u64 now, u64 *
 			 */
 			if (pool->exceeded)
 				pool->window.saturated = false;
+			return NULL;
+		}
+		if (nqos_pool_forbids_overshoot(pool, ticket)) {
+			*due = minimum_due;
 			return NULL;
 		}
 		pool->exceeded |= !has_room;

@@ -16,6 +16,7 @@
 #define NVMEQOS_QOS_ROUND_H
 
 #include <linux/math64.h>
+#include <linux/minmax.h>
 
 /* Ratios are in thousandths. */
 #define NQOS_ONE	1000
@@ -55,6 +56,12 @@ struct nqos_round {
 static inline u64 nqos_ratio(u64 a, u64 b)
 {
 	return div64_u64(a * NQOS_ONE, b ?: 1);
+}
+
+/* Returns the ratio of the larger to the smaller. */
+static inline u64 nqos_spread(u64 a, u64 b)
+{
+	return nqos_ratio(max(a, b), min(a, b));
 }
 
 static inline u64 nqos_scale(u64 value, u64 ratio)

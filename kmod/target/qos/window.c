@@ -145,14 +145,15 @@ static void nqos_window_record_rate(struct nqos_window *window)
 	struct nqos_load mean = {
 		div_u64(full->load.cost, full->count), div_u64(full->load.commands, full->count)
 	};
-	u64 rate = nqos_round_rate(full);
+	u64 rate = nqos_round_rate(full), mean_cost = nqos_round_mean_cost(full);
 
-	if (nqos_ratio(max(rate, window->rate), min(rate, window->rate)) >
-	    CHANGE + 2 * nqos_round_noise(full))
+	/* A pause of the probes holds only for the device and the workload that caused it. */
+	if (nqos_spread(rate, window->rate) > CHANGE + 2 * nqos_round_noise(full) ||
+	    nqos_spread(mean_cost, window->mean_cost) > 2 * ONE)
 		window->no_probe_until = 0;
 	window->rate = rate;
 	window->fast_ns = nqos_round_slow_latency(full) * NSEC_PER_USEC / FAST_DIVISOR;
-	window->mean_cost = nqos_round_mean_cost(full);
+	window->mean_cost = mean_cost;
 	nqos_window_cap(window, nqos_load_scale(mean, CHANGE));
 }
 

@@ -149,17 +149,24 @@ static bool nqos_pool_share_is_in_reach(const struct nqos_pool *pool, const stru
 
 /*
  * The last command into a window may overshoot it. Returns true if @ticket must not do
- * that, because it is much larger than those in flight and another flow is short of its
- * share. That flow has nothing waiting, so it could not make up for the lost time.
+ * that, because it is much larger than those in flight, some flow was recently below its
+ * share, and some flow has nothing waiting with which to make up for lost time.
+ *
+ * The other flows must have a sixth of @ticket's cost in flight. With less, the window
+ * could never grow far enough in one step to find out what a further large command gains.
  */
 static bool nqos_pool_forbids_overshoot(const struct nqos_pool *pool,
 					const struct nqos_ticket *ticket)
 {
+	const struct nqos_node *root = &pool->stage.root, *leaf = ticket->leaf;
 	const struct nqos_window *window = &pool->window;
-	const struct nqos_node *root = &pool->stage.root;
 
-	return pool->drained && window->saw_below_share && !ticket->below_share &&
-	       ticket->leaf->inflight && ticket->cost * root->inflight > 2 * root->inflight_cost &&
+	/* Under a cap there are no probes, so nothing clears saw_below_share. */
+	if (!pool->drained || !window->saw_below_share || pool->cap.cost)
+		return false;
+	return !ticket->below_share && leaf->inflight &&
+	       ticket->cost * root->inflight > 2 * root->inflight_cost &&
+	       (root->inflight_cost - leaf->inflight_cost) * 6 >= ticket->cost &&
 	       window->load.cost + ticket->cost > window->limit.cost;
 }
 

@@ -249,6 +249,20 @@ static void shallow_gold_on_flash(struct setup *setup, struct dice *dice)
 	expect("total at worst, % of stock", 100 * total_of(setup, &ours) / total_of(setup, &stock), 75, INFINITY);
 }
 
+/* Every set-up misses the target. The second limit keeps the loss from growing unnoticed. */
+static void shallow_gold_on_wide_flash(struct setup *setup, struct dice *dice)
+{
+	struct result ours, stock;
+
+	setup->disks[0] = (struct device_model) { FLASH, 64, 64 * SECOND / 20000, .jitter = 0.5 };
+	gold_and_bulk(setup, dice, 4 * KIB, (128 * KIB) << dice_between(dice, 0, 3));
+	setup->jobs[GOLD].depth = 2 << dice_between(dice, 0, 3);
+	simulate(setup, &ours);
+	simulate_without_classes(setup, &stock);
+	expect_total(setup, &ours, &stock, 100);
+	expect("total at worst, % of stock", 100 * total_of(setup, &ours) / total_of(setup, &stock), 25, INFINITY);
+}
+
 static void bursts(struct setup *setup, struct dice *dice)
 {
 	struct result ours, stock;
@@ -435,6 +449,7 @@ const struct sim_case share_cases[] = {
 	{ "gold too shallow for its share", shallow_gold, 5 },
 	{ "gold too shallow, on a disk that seeks or caches", shallow_gold_on_noisy_disks, 2 },
 	{ "a few small reads beside large ones, on flash", shallow_gold_on_flash, 2 },
+	{ "the same on flash with 64 channels", shallow_gold_on_wide_flash, 2 },
 	{ "gold in bursts", bursts, 5 },
 	{ "depth 1 beside 1 MiB", lone_reader_beside_large, 5 },
 	{ "depth 1 beside 1 MiB that pause", large_commands_resume, 1 },

@@ -23,7 +23,7 @@ static bool nqos_round_has_cache_hits(const struct nqos_round *round)
 	return round->counted_cost > round->counted_slow_cost * 3 / 2;
 }
 
-static bool nqos_size_took_time(const struct nqos_round *round)
+bool nqos_size_took_time(const struct nqos_round *round)
 {
 	return nqos_ratio(div64_u64(round->weighted_latency, round->weight),
 			  div_u64(round->latency, round->count)) >= NQOS_SIZE_TAKES_TIME;

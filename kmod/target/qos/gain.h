@@ -10,6 +10,7 @@
 #include "round.h"
 
 bool nqos_round_has_fast_samples(const struct nqos_round *round);
+bool nqos_size_took_time(const struct nqos_round *round);
 bool nqos_rounds_are_similar(const struct nqos_round *a, const struct nqos_round *b);
 u64 nqos_growth(const struct nqos_round *more, const struct nqos_round *less);
 u64 nqos_estimated_gain(const struct nqos_round *more, const struct nqos_round *less);

@@ -161,11 +161,11 @@ static bool nqos_pool_forbids_overshoot(const struct nqos_pool *pool,
 	const struct nqos_node *root = &pool->stage.root, *leaf = ticket->leaf;
 	const struct nqos_window *window = &pool->window;
 
-	/*
-	 * A device that is not saturated serves the command at no cost to the others.
-	 * Under a cap there are no probes, so nothing clears saw_below_share.
-	 */
-	if (!pool->drained || !window->saw_below_share || !window->saturated || pool->cap.cost)
+	/* On any other device, the command delays the others no more than a small one. */
+	if (!window->saturated || !window->size_takes_time)
+		return false;
+	/* Under a cap there are no probes, so nothing clears saw_below_share. */
+	if (!pool->drained || !window->saw_below_share || pool->cap.cost)
 		return false;
 	return !ticket->below_share && leaf->inflight &&
 	       ticket->cost * root->inflight > 2 * root->inflight_cost &&

@@ -154,6 +154,7 @@ static void nqos_window_record_rate(struct nqos_window *window)
 	window->rate = rate;
 	window->fast_ns = nqos_round_slow_latency(full) * NSEC_PER_USEC / FAST_DIVISOR;
 	window->mean_cost = mean_cost;
+	window->size_takes_time = nqos_size_took_time(full);
 	nqos_window_cap(window, nqos_load_scale(mean, CHANGE));
 }
 

@@ -59,6 +59,7 @@ struct nqos_window {
 	struct nqos_round previous;	/* what the next round is compared with */
 	int streak;		/* consecutive steps up, or down if negative */
 	bool saturated;		/* a probe has lost little since the last search */
+	bool size_takes_time;	/* larger commands took longer in the last round */
 	u64 no_probe_until;	/* the earliest time for the next probe */
 
 	u64 limited_at;		/* when a command last had to wait */

@@ -62,9 +62,6 @@ export_volumes() {
 	add_controller gold 104 $#
 	add_controller bulk 32 $#
 	add_controller third 72 $#
-	# A controller's disks divide its tags while they count as active, which lasts for seconds after
-	# the partition scan. fio would be short of its depth, and log its completions late.
-	(($# == 1)) || nap 12
 }
 
 # add_controller NAME TOS NAMESPACES
@@ -77,6 +74,9 @@ add_controller() {
 		# With one queue it gets mq-deadline, which a real host's disks do not have.
 		echo none >"/sys/block/${disk#/dev/}/queue/scheduler"
 	done
+	# A controller's disks divide its tags while they count as active, which lasts for seconds after
+	# the partition scan. fio would be short of its depth, and log its completions late.
+	(($3 == 1)) || nap 12
 }
 
 weigh_80_20() {

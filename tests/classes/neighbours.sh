@@ -149,7 +149,9 @@ lone_reader_beside_large() {
 flows_under_a_ceiling() {
 	export_volumes "$(make_null_disk one)" "$(make_null_disk two)"
 	set_class gold dscp=26 max_iops=400
-	LATE=1 load gold1:4 gold2:120
+	# On one controller the two disks would divide its tags, and depth 120 would not fit.
+	add_controller deep 104 2
+	LATE=1 load gold1:4 deep2:120
 	figure "the share of depth 4 against 120, %" "$(share_of 1 2)" 45 55
 	figure "both, % of the ceiling" "$(calculate "($(iops 1) + $(iops 2)) / 4")" 97 103
 }

@@ -77,7 +77,7 @@ dear_writes() {
 # For the chart: gold's IOPS in each second, while bulk comes and goes.
 noisy_neighbour() {
 	local classes second RUNTIME=12
-	export_volumes "$(make_null_disk deep irqmode=2 completion_nsec=1000000 mbps=2)"
+	export_volumes "$(deep_disk 2)"
 	for classes in "no classes" "weights 80 and 20"; do
 		[[ $classes == no* ]] || weigh_80_20
 		load gold1:16 bulk1:120:startdelay=3:runtime=5

@@ -33,6 +33,9 @@ slots_disk() {
 	make_null_disk "slots$SRANDOM" irqmode=2 "hw_queue_depth=$1" "completion_nsec=${2}000000" "${@:3}"
 }
 
+# deep_disk MIB-A-SECOND
+deep_disk() { make_null_disk deep irqmode=2 completion_nsec=1000000 "mbps=$1"; }
+
 # mapping TABLE: a device-mapper device. Prints its path.
 mapping() {
 	local name=volume$SRANDOM

@@ -45,13 +45,13 @@ linear_volumes() {
 
 # large_neighbour SIZE
 large_neighbour() {
-	export_volumes "$(make_null_disk deep irqmode=2 completion_nsec=1000000 mbps=8)"
+	export_volumes "$(deep_disk 8)"
 	contend gold1:16 "bulk1:16:bs=$1"
 }
 
 extreme_weights() {
 	local LATE
-	export_volumes "$(make_null_disk deep irqmode=2 completion_nsec=1000000 mbps=8)"
+	export_volumes "$(deep_disk 8)"
 	set_class gold dscp=26 weight=10000
 	set_class bulk dscp=8 weight=1
 	for LATE in $ORDERS; do
@@ -133,7 +133,7 @@ bursts() {
 
 lone_reader_beside_large() {
 	local alone service LATE
-	export_volumes "$(make_null_disk deep irqmode=2 completion_nsec=1000000 mbps=8)"
+	export_volumes "$(deep_disk 8)"
 	load gold1:1
 	alone=$(percentile 1 99)
 	load bulk1:16:bs=1m
